@@ -1,0 +1,70 @@
+#include "proto/file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+
+#include "proto/error.h"
+
+namespace gpubench {
+
+void Fd::Close() {
+  if (fd_ >= 0) ::close(std::exchange(fd_, -1));
+}
+
+TempDir::TempDir() {
+  std::string pattern = std::filesystem::temp_directory_path() / "gpubench-XXXXXX";
+  if (::mkdtemp(pattern.data()) == nullptr) throw SystemError("Cannot create " + pattern);
+  path_ = pattern;
+}
+
+TempDir::~TempDir() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string ReadAll(int fd) {
+  std::string content;
+  std::array<char, 65536> chunk;
+  while (true) {
+    const ssize_t count = ::read(fd, chunk.data(), chunk.size());
+    if (count == 0) return content;
+    if (count > 0) content.append(chunk.data(), count);
+    if (count < 0 && errno != EINTR) throw SystemError("Cannot read");
+  }
+}
+
+void WriteAll(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(fd, bytes.data(), bytes.size());
+    if (count >= 0) bytes.remove_prefix(count);
+    if (count < 0 && errno != EINTR) throw SystemError("Cannot write");
+  }
+}
+
+std::string ReadFile(const std::filesystem::path& path) {
+  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!fd) throw SystemError("Cannot read " + path.string(), Code::kInvalidArgument);
+  try {
+    return ReadAll(fd.get());
+  } catch (const Error& error) {
+    throw Invalid("{}: {}", path.string(), error.what());
+  }
+}
+
+void WriteFile(const std::filesystem::path& path, std::string_view content) {
+  std::error_code reported_by_open;
+  std::filesystem::create_directories(path.parent_path(), reported_by_open);
+  const Fd fd(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!fd) throw SystemError("Cannot write " + path.string());
+  try {
+    WriteAll(fd.get(), content);
+  } catch (const Error& error) {
+    throw Error(Code::kInternal, "{}: {}", path.string(), error.what());
+  }
+}
+
+}  // namespace gpubench

@@ -1,0 +1,57 @@
+// Owners of descriptors and scratch folders, and whole-file reads and writes.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace gpubench {
+
+// Owns a file descriptor, or nothing.
+class Fd {
+ public:
+  Fd() = default;
+  explicit Fd(int fd) : fd_(fd) {}
+  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Fd& operator=(Fd&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Fd() { Close(); }
+
+  int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+  void Close();
+
+ private:
+  int fd_ = -1;
+};
+
+// A new, private folder under the system's temporary one, removed with all that is in it.
+class TempDir {
+ public:
+  TempDir();
+  TempDir(const TempDir&) = delete;
+  TempDir& operator=(const TempDir&) = delete;
+  ~TempDir();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+// Reads until the end. Throws Error.
+std::string ReadAll(int fd);
+
+// Writes all of `bytes` to a blocking descriptor. Throws Error.
+void WriteAll(int fd, std::string_view bytes);
+
+// Throws an Error with kInvalidArgument that names the path, if it cannot be read.
+std::string ReadFile(const std::filesystem::path& path);
+
+// Creates or replaces the file, and creates the folders above it. Throws Error.
+void WriteFile(const std::filesystem::path& path, std::string_view content);
+
+}  // namespace gpubench

@@ -1,0 +1,46 @@
+// Facts about element types that both the daemon and its workers need.
+#pragma once
+
+#include <cstdint>
+
+#include "gpubench/worker/program.pb.h"
+
+namespace gpubench {
+
+// Bytes in one element.
+constexpr std::uint32_t SizeOf(wire::Type type) {
+  switch (type) {
+    case wire::TYPE_F64:
+    case wire::TYPE_I64:
+    case wire::TYPE_U64:
+      return 8;
+    case wire::TYPE_F32:
+    case wire::TYPE_I32:
+    case wire::TYPE_U32:
+      return 4;
+    case wire::TYPE_F16:
+    case wire::TYPE_BF16:
+    case wire::TYPE_I16:
+    case wire::TYPE_U16:
+      return 2;
+    default:
+      return 1;
+  }
+}
+
+constexpr bool IsFloat(wire::Type type) { return type <= wire::TYPE_F8E5M2; }
+
+inline std::uint64_t BytesOf(const wire::Buffer& buffer) {
+  return buffer.count() * SizeOf(buffer.type());
+}
+
+inline bool IsOutput(const wire::Buffer& buffer) {
+  return buffer.role() == wire::Buffer::ROLE_OUT || buffer.role() == wire::Buffer::ROLE_INOUT;
+}
+
+// Whether the buffer gets its first values back before every sample.
+inline bool IsRestored(const wire::Buffer& buffer) {
+  return buffer.role() != wire::Buffer::ROLE_IN && buffer.has_init();
+}
+
+}  // namespace gpubench

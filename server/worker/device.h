@@ -1,0 +1,123 @@
+// What a kind of device must provide. Everything else in a worker is the same for all kinds.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "gpubench/worker/worker.pb.h"
+#include "proto/units.h"
+#include "server/worker/runtime/elements.h"
+
+namespace gpubench::worker {
+
+// Thrown for whatever the daemon should hear of as a wire::Failure. Any other exception is
+// reported as KIND_INTERNAL.
+class Failure : public std::runtime_error {
+ public:
+  Failure(wire::Failure::Kind kind, const std::string& message)
+      : std::runtime_error(message), kind_(kind) {}
+
+  wire::Failure::Kind kind() const { return kind_; }
+
+ private:
+  wire::Failure::Kind kind_;
+};
+
+// A place in a device's memory.
+using Address = std::uint64_t;
+
+// Owns an allocation, whose start is aligned to 256 bytes.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+  virtual Address address() const = 0;
+};
+
+// One timed sample.
+struct Sample {
+  // Of all its launches together.
+  Seconds time;
+  std::optional<float> clock_hz;
+};
+
+// A loaded wire::Program, bound to its buffers. Every call returns with the device idle, so that a
+// fault is thrown by the call that caused it.
+class Program {
+ public:
+  virtual ~Program() = default;
+
+  // Copies `value` to the start of the artifact's symbol of that index. KIND_MISMATCH if the
+  // variable is smaller.
+  virtual void SetSymbol(int index, std::span<const std::byte> value) = 0;
+  // Runs the setup call, if there is one.
+  virtual void Setup() = 0;
+  // Runs the calls once, untimed.
+  virtual void Run() = 0;
+  // Times `launches` runs on the program's timer, in cold mode after a flush. Run() came before.
+  virtual Sample Time(v1::Mode mode, std::uint32_t launches) = 0;
+};
+
+// Where a load's buffers are. With `host_memory`, the addresses are those of the host copies.
+struct Bindings {
+  const google::protobuf::RepeatedPtrField<wire::Buffer>& buffers;
+  std::span<const Address> addresses;
+};
+
+// An open device. Its operations take effect in the order of the calls, and accept a count of 0.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  // Null if there is not enough memory. `bytes` is above zero.
+  virtual std::unique_ptr<Memory> Allocate(std::uint64_t bytes) = 0;
+  virtual void Upload(Address to, std::span<const std::byte> from) = 0;
+  virtual void Download(std::span<std::byte> to, Address from) = 0;
+  virtual void Copy(Address to, Address from, std::uint64_t bytes) = 0;
+
+  // These four apply the functions of elements.h to `count` elements.
+  virtual void Fill(Address at, std::uint64_t count, const elements::Pattern& pattern) = 0;
+  // Finds the elements whose bits are not what Fill() would write.
+  virtual elements::Differences Verify(Address at, std::uint64_t count,
+                                       const elements::Pattern& pattern) = 0;
+  virtual elements::Differences Compare(Address actual, Address expected, std::uint64_t count,
+                                        const elements::Tolerance& tolerance) = 0;
+  virtual elements::Totals Reduce(Address at, std::uint64_t count, elements::Type type,
+                                  std::uint8_t poison) = 0;
+
+  // Checks the program's arguments against its entries' parameters. Runs none of its calls.
+  virtual std::unique_ptr<Program> Load(const wire::Program& program,
+                                        const wire::Artifact& artifact,
+                                        const Bindings& bindings) = 0;
+
+  // Runs a small kernel and, if asked, measures the timer and the memory.
+  virtual v1::Calibration Probe(bool calibrate) = 0;
+  // Adds the state at this moment to `state`. Called after each turn.
+  virtual void Observe(wire::DeviceState& state) = 0;
+};
+
+// The content of a blob that the daemon has sent.
+using BlobReader = std::function<std::string_view(const std::string& digest)>;
+
+// The entry points of a kind of device.
+struct Backend {
+  // Appends its devices, notices and toolchain.
+  void (*describe)(wire::DescribeReply& reply);
+  // Leaves `seconds` to the caller.
+  wire::BuildResult (*build)(const wire::BuildSpec& spec, const BlobReader& blobs);
+  // Takes a v1::Device's id.
+  std::unique_ptr<Device> (*open)(const std::string& id);
+};
+
+// In cpu/.
+Backend CpuBackend();
+// In cuda/. In a build without the CUDA Toolkit, it has no devices and says why.
+Backend CudaBackend();
+
+}  // namespace gpubench::worker
