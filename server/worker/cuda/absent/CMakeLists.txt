@@ -1,0 +1,1 @@
+gpubench_library(worker_cuda USES gpubench_worker_base)

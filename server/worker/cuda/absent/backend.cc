@@ -1,0 +1,31 @@
+// The cuda device of a build that had no CUDA Toolkit.
+#include "server/worker/device.h"
+
+namespace gpubench::worker {
+namespace {
+
+constexpr const char* kReason =
+    "This gpubench was built without the CUDA Toolkit, so it has only the cpu device. To use a "
+    "GPU, install CUDA 13 and build gpubench again.";
+
+void Describe(wire::DescribeReply& reply) {
+  reply.add_notices(kReason);
+  reply.set_no_cuda_compiler(kReason);
+}
+
+wire::BuildResult Build(const wire::BuildSpec& /*spec*/, const BlobReader& /*blobs*/) {
+  wire::BuildResult result;
+  result.set_outcome(wire::BuildResult::OUTCOME_UNSUPPORTED);
+  result.set_log(kReason);
+  return result;
+}
+
+std::unique_ptr<Device> Open(const std::string& /*id*/) {
+  throw Failure(wire::Failure::KIND_INTERNAL, kReason);
+}
+
+}  // namespace
+
+Backend CudaBackend() { return {.describe = Describe, .build = Build, .open = Open}; }
+
+}  // namespace gpubench::worker
