@@ -1,18 +1,13 @@
 // Making, comparing and summing single elements. The cpu device runs these functions in loops and
-// the cuda device in kernels, so this file includes nothing and compiles under g++ and NVRTC alike.
+// the cuda device in kernels, so it includes only its siblings, and compiles under g++ and NVRTC.
 #pragma once
 
-#ifdef __CUDACC__
-#define GPUBENCH_ELEMENT __host__ __device__ inline
-#else
-#define GPUBENCH_ELEMENT inline
-#endif
+#include "floats.h"
+#include "formula.h"
+#include "random.h"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
 namespace gpubench::elements {
-
-// An element's bits, in the low bytes; also a count or an index.
-using Bits = unsigned long long;
 
 // The numbers of wire::Type.
 enum class Type : unsigned char {
@@ -33,7 +28,6 @@ enum class Type : unsigned char {
   kBool,
 };
 
-constexpr int kMaxSteps = 64;
 constexpr Bits kNoIndex = ~0ULL;
 
 // What a buffer is filled with. Small enough to be a kernel's parameter.
@@ -85,15 +79,171 @@ struct Totals {
   Bits poisoned = 0;
 };
 
-GPUBENCH_ELEMENT Bits Read(const void* data, Bits index, Type type);
-GPUBENCH_ELEMENT void Write(void* data, Bits index, Type type, Bits bits);
-GPUBENCH_ELEMENT double Decode(Bits bits, Type type);
-GPUBENCH_ELEMENT Bits Encode(double value, Type type);
+GPUBENCH_ELEMENT bool IsFloat(Type type) { return type <= Type::kF8e5m2; }
+
+// Bytes in one element.
+GPUBENCH_ELEMENT int SizeOf(Type type) {
+  if (type == Type::kF32 || type == Type::kI32 || type == Type::kU32) return 4;
+  if (type == Type::kF64 || type == Type::kI64 || type == Type::kU64) return 8;
+  if (type == Type::kF16 || type == Type::kBf16) return 2;
+  return type == Type::kI16 || type == Type::kU16 ? 2 : 1;
+}
+
+// An element with all its bits set.
+GPUBENCH_ELEMENT Bits Ones(Type type) { return ~0ULL >> (64 - 8 * SizeOf(type)); }
+
+// An element all of whose bytes are `byte`.
+GPUBENCH_ELEMENT Bits Repeat(unsigned char byte, Type type) {
+  return (byte * 0x0101010101010101ULL) & Ones(type);
+}
+
+GPUBENCH_ELEMENT Bits Read(const void* data, Bits index, Type type) {
+  switch (SizeOf(type)) {
+    case 1:
+      return static_cast<const unsigned char*>(data)[index];
+    case 2:
+      return static_cast<const unsigned short*>(data)[index];
+    case 4:
+      return static_cast<const unsigned*>(data)[index];
+    default:
+      return static_cast<const Bits*>(data)[index];
+  }
+}
+
+GPUBENCH_ELEMENT void Write(void* data, Bits index, Type type, Bits bits) {
+  const int size = SizeOf(type);
+  if (size == 1) static_cast<unsigned char*>(data)[index] = static_cast<unsigned char>(bits);
+  if (size == 2) static_cast<unsigned short*>(data)[index] = static_cast<unsigned short>(bits);
+  if (size == 4) static_cast<unsigned*>(data)[index] = static_cast<unsigned>(bits);
+  if (size == 8) static_cast<Bits*>(data)[index] = bits;
+}
+
+GPUBENCH_ELEMENT double Decode(Bits bits, Type type) {
+  switch (type) {
+    case Type::kF32:
+      return BitCast<float>(static_cast<unsigned>(bits));
+    case Type::kF64:
+      return BitCast<double>(bits);
+    case Type::kF16:
+      return F16::Decode(bits);
+    case Type::kBf16:
+      return Bf16::Decode(bits);
+    case Type::kF8e4m3:
+      return F8e4m3::Decode(bits);
+    case Type::kF8e5m2:
+      return F8e5m2::Decode(bits);
+    case Type::kI8:
+      return static_cast<signed char>(bits);
+    case Type::kI16:
+      return static_cast<short>(bits);
+    case Type::kI32:
+      return static_cast<int>(bits);
+    case Type::kI64:
+      return static_cast<double>(static_cast<long long>(bits));
+    default:
+      return static_cast<double>(bits);
+  }
+}
+
+// Floats round to nearest even. Integers truncate, and then wrap as in C.
+GPUBENCH_ELEMENT Bits Encode(double value, Type type) {
+  switch (type) {
+    case Type::kF32:
+      return BitCast<unsigned>(static_cast<float>(value));
+    case Type::kF64:
+      return BitCast<Bits>(value);
+    case Type::kF16:
+      return F16::Encode(value);
+    case Type::kBf16:
+      return Bf16::Encode(value);
+    case Type::kF8e4m3:
+      return F8e4m3::Encode(value);
+    case Type::kF8e5m2:
+      return F8e5m2::Encode(value);
+    case Type::kBool:
+      return Truncate(value) != 0;
+    default:
+      if (type != Type::kU64 || !(value >= 0x1p63)) return Truncate(value) & Ones(type);
+      return value < 0x1p64 ? static_cast<Bits>(value) : ~0ULL;
+  }
+}
+
+GPUBENCH_ELEMENT Bits IntegerInRange(const Pattern& pattern, Bits random) {
+  const Type wide = pattern.type == Type::kU64 ? Type::kU64 : Type::kI64;
+  const Bits low = Encode(GPUBENCH_LIBC(ceil)(pattern.min), wide);
+  const Bits choices = Encode(GPUBENCH_LIBC(floor)(pattern.max), wide) - low + 1;
+  return (low + (choices == 0 ? random : random % choices)) & Ones(pattern.type);
+}
+
+GPUBENCH_ELEMENT Bits FloatInRange(const Pattern& pattern, Bits random) {
+  const double share = Uniform(random);
+  if (pattern.min >= pattern.max) return Encode(pattern.min, pattern.type);
+  const Bits bits = Encode(Times(pattern.min, 1 - share) + Times(pattern.max, share), pattern.type);
+  const double rounded = Decode(bits, pattern.type);
+  if (rounded >= pattern.min && rounded < pattern.max) return bits;
+  // Rounding has left the range, so the neighbour on the inside serves.
+  const bool down = rounded >= pattern.max;
+  if (rounded == 0) return down ? (Ones(pattern.type) >> 1) + 2 : 1;
+  return down == (rounded > 0) ? bits - 1 : bits + 1;
+}
+
 // The element of `pattern` at `index`.
-GPUBENCH_ELEMENT Bits Generate(const Pattern& pattern, Bits index);
-GPUBENCH_ELEMENT bool Passes(Bits actual, Bits expected, const Tolerance& tolerance);
-GPUBENCH_ELEMENT void Add(Totals& totals, Bits bits, Bits index, Type type, unsigned char poison);
-GPUBENCH_ELEMENT void Merge(Totals& totals, const Totals& other);
+GPUBENCH_ELEMENT Bits Generate(const Pattern& pattern, Bits index) {
+  switch (pattern.kind) {
+    case Pattern::Kind::kByte:
+      return Repeat(pattern.byte, pattern.type);
+    case Pattern::Kind::kNormal:
+      return Encode(Normal(Random(pattern.key, index)), pattern.type);
+    case Pattern::Kind::kRange:
+      return IsFloat(pattern.type) ? FloatInRange(pattern, Random(pattern.key, index))
+                                   : IntegerInRange(pattern, Random(pattern.key, index));
+    default:
+      return Encode(Evaluate(pattern.ops, pattern.constants, pattern.steps, index), pattern.type);
+  }
+}
+
+GPUBENCH_ELEMENT bool Passes(Bits actual, Bits expected, const Tolerance& tolerance) {
+  const bool exact = !IsFloat(tolerance.type) && tolerance.rtol == 0 && tolerance.atol == 0;
+  if (tolerance.bitwise || exact) return actual == expected;
+  const double a = Decode(actual, tolerance.type);
+  const double e = Decode(expected, tolerance.type);
+  return a == e || (IsFinite(a) && IsFinite(e) &&
+                    Magnitude(a - e) <= tolerance.atol + Times(tolerance.rtol, Magnitude(e)));
+}
+
+// `poison` is the byte that this buffer was poisoned with.
+GPUBENCH_ELEMENT void Add(Totals& totals, Bits bits, Bits index, Type type, unsigned char poison) {
+  if (bits == Repeat(poison, type)) ++totals.poisoned;
+  const double value = Decode(bits, type);
+  if (IsNan(value)) {
+    ++totals.nans;
+    if (index < totals.first_nan) totals.first_nan = index;
+    return;
+  }
+  if (totals.numbers == 0 || value < totals.min) totals.min = value;
+  if (totals.numbers == 0 || value > totals.max) totals.max = value;
+  ++totals.numbers;
+  totals.sum += value;
+  if (!IsFinite(value)) return;
+  ++totals.finite;
+  totals.sum_of_squares += Times(value, value);
+  if (Magnitude(value) > totals.max_magnitude) totals.max_magnitude = Magnitude(value);
+}
+
+GPUBENCH_ELEMENT void Merge(Totals& totals, const Totals& other) {
+  if (other.numbers != 0) {
+    if (totals.numbers == 0 || other.min < totals.min) totals.min = other.min;
+    if (totals.numbers == 0 || other.max > totals.max) totals.max = other.max;
+  }
+  if (other.max_magnitude > totals.max_magnitude) totals.max_magnitude = other.max_magnitude;
+  if (other.first_nan < totals.first_nan) totals.first_nan = other.first_nan;
+  totals.sum += other.sum;
+  totals.sum_of_squares += other.sum_of_squares;
+  totals.numbers += other.numbers;
+  totals.finite += other.finite;
+  totals.nans += other.nans;
+  totals.poisoned += other.poisoned;
+}
 
 }  // namespace gpubench::elements
 // NOLINTEND(modernize-avoid-c-arrays)

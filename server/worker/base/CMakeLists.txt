@@ -1,0 +1,1 @@
+gpubench_library(worker_base USES ${CMAKE_DL_LIBS})

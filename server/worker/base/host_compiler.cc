@@ -1,0 +1,140 @@
+#include "server/worker/base/host_compiler.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <ranges>
+
+#include "proto/process.h"
+#include "server/worker/base/thunk.h"
+
+namespace gpubench::worker {
+namespace {
+
+std::vector<std::string> Split(std::string_view text, std::string_view separators) {
+  std::vector<std::string> parts;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find_first_of(separators), text.size());
+    if (end > 0) parts.emplace_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return parts;
+}
+
+// nvcc's options that take a value, each with g++'s spelling; empty where g++ has none.
+const std::map<std::string, std::string, std::less<>> kValued = {
+    {"-D", "-D"},
+    {"--define-macro", "-D"},
+    {"-U", "-U"},
+    {"--undefine-macro", "-U"},
+    {"-I", "-I"},
+    {"--include-path", "-I"},
+    {"-L", "-L"},
+    {"--library-path", "-L"},
+    {"-l", "-l"},
+    {"--library", "-l"},
+    {"-isystem", "-isystem"},
+    {"--system-include", "-isystem"},
+    {"-include", "-include"},
+    {"--pre-include", "-include"},
+    {"-std", "-std="},
+    {"--std", "-std="},
+    {"--optimize", "-O"},
+    {"-Xlinker", "-Wl,"},
+    {"--linker-options", "-Wl,"},
+    {"--param", "--param="},
+    {"-Xptxas", ""},
+    {"--ptxas-options", ""},
+    {"-Xcudafe", ""},
+    {"-Xnvlink", ""},
+    {"-Xfatbin", ""},
+    {"-maxrregcount", ""},
+    {"-fmad", ""},
+    {"-ftz", ""},
+    {"-Werror", ""},
+    {"-x", ""},
+};
+
+bool MeansSomethingToGcc(std::string_view option) {
+  constexpr std::array kPrefixes = {"-D", "-U", "-I", "-L", "-l", "-O", "-f", "-m", "-W"};
+  constexpr std::array kOnlyNvcc = {
+      "-lineinfo",           "-lto",         "-forward-",       "-ftemplate-backtrace", "-Ofc",
+      "-Wno-deprecated-gpu", "-Wext-lambda", "-Wdefault-stream"};
+  const auto starts = [&](const char* prefix) { return option.starts_with(prefix); };
+  return option == "-w" || option == "-pthread" ||
+         (std::ranges::any_of(kPrefixes, starts) && std::ranges::none_of(kOnlyNvcc, starts));
+}
+
+}  // namespace
+
+std::string HostCompilerName() {
+  const std::string version = Capture({.argv = {"g++", "-dumpfullversion"}}).out;
+  return "g++ " + version.substr(0, version.find('\n'));
+}
+
+std::vector<std::string> HostOptions(const wire::BuildSpec& spec) {
+  std::vector<std::string> options;
+  for (int i = 0; i < spec.options_size(); ++i) {
+    const std::string& option = spec.options(i);
+    const std::string name = option.substr(0, option.find_first_of("= "));
+    const auto value = [&]() -> std::string {
+      if (name != option) return option.substr(name.size() + 1);
+      return i + 1 < spec.options_size() ? spec.options(++i) : "";
+    };
+    if (name == "-Xcompiler" || name == "--compiler-options") {
+      Extend(options, Split(value(), ", \""));
+    } else if (name == "-Werror" && !spec.source().ends_with(".cu")) {
+      options.push_back(option);
+    } else if (const auto known = kValued.find(name); known != kValued.end()) {
+      const std::string translated = known->second + value();
+      if (!known->second.empty()) options.push_back(translated);
+    } else if (MeansSomethingToGcc(option)) {
+      options.push_back(option);
+    }
+  }
+  // The thunk needs C++17.
+  std::erase_if(options, [](const std::string& option) {
+    return option.starts_with("-std=") &&
+           (option.ends_with("++03") || option.ends_with("++11") || option.ends_with("++14"));
+  });
+  return options;
+}
+
+std::vector<std::string> HostCompileCommand(const wire::BuildSpec& spec) {
+  std::vector<std::string> argv = {"g++", "-std=gnu++20", "-O2", "-pipe", "-fmax-errors=20"};
+  // Otherwise an edit elsewhere in the file moves a loop across a cache line, and changes its time.
+  Extend(argv, {"-falign-functions=64", "-falign-loops=32"});
+  Extend(argv, HostOptions(spec));
+  Extend(argv, Split(kPrivateCompileFlags, ","));
+  return argv;
+}
+
+std::vector<std::string> HostLinkFlags(const wire::BuildSpec& spec) {
+  std::vector<std::string> flags = {"-shared", std::string("-Wl,") + kPrivateLinkFlags};
+  for (const std::string& option : HostOptions(spec)) {
+    if (option.starts_with("-l")) flags.push_back(option);
+  }
+  for (const std::string& library : spec.link()) flags.push_back("-l" + library);
+  return flags;
+}
+
+wire::BuildResult BuildHostCxx(const wire::BuildSpec& spec, const BlobReader& blobs,
+                               const std::vector<std::string>& extra_flags) {
+  const Workspace workspace(spec, blobs);
+  const std::filesystem::path library = workspace.Scratch("library.so");
+  std::vector<std::string> argv = HostCompileCommand(spec);
+  Extend(argv, AppendThunk(spec, workspace));
+  Extend(argv, {workspace.source(), "-o", library});
+  Extend(argv, HostLinkFlags(spec));
+  Extend(argv, extra_flags);
+  const Workspace::Step step = workspace.Run(argv);
+
+  wire::BuildResult result;
+  result.set_compiler(HostCompilerName());
+  result.set_log(step.log);
+  if (step.ok) *result.mutable_artifact() = ThunkArtifact(spec, library);
+  if (!step.ok) result.set_outcome(wire::BuildResult::OUTCOME_COMPILE_ERROR);
+  return result;
+}
+
+}  // namespace gpubench::worker

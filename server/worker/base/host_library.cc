@@ -1,0 +1,112 @@
+#include "server/worker/base/host_library.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include "proto/error.h"
+#include "server/worker/base/arguments.h"
+
+namespace gpubench::worker {
+namespace {
+
+// The loader takes two libraries of one path for the same, even if the first could not be unloaded
+// and its descriptor has since been reused. So each load spells the path in its own way.
+std::string UniquePath(const Fd& file) {
+  static std::uint64_t loads = 0;
+  std::string path = "/proc/self/fd/";
+  for (std::uint64_t bits = ++loads; bits != 0; bits /= 2) path += bits % 2 != 0 ? "./" : "/";
+  return path + std::to_string(file.get());
+}
+
+template <typename Export>
+const Export* Described(void* describe) {
+  if (describe == nullptr) throw Error(Code::kInternal, "A library lacks one of its exports.");
+  return reinterpret_cast<const Export* (*)()>(describe)();
+}
+
+}  // namespace
+
+void RethrowAsFault(const std::string& name) {
+  try {
+    throw;
+  } catch (const Failure&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw Failure(wire::Failure::KIND_FAULT,
+                  fmt::format("{} threw an exception: {}", name, error.what()));
+  } catch (...) {
+    throw Failure(wire::Failure::KIND_FAULT, name + " threw an exception.");
+  }
+}
+
+HostCall::HostCall(std::string name, const thunk::Function& function,
+                   std::vector<std::uint64_t> values)
+    : name_(std::move(name)), function_(&function), values_(std::move(values)) {
+  for (std::uint64_t& value : values_) addresses_.push_back(&value);
+}
+
+void HostCall::operator()() const {
+  try {
+    function_->call(arguments());
+  } catch (...) {
+    RethrowAsFault(name_);
+  }
+}
+
+HostLibrary::HostLibrary(const wire::Artifact& artifact)
+    : file_(::memfd_create("gpubench-library", MFD_CLOEXEC)) {
+  if (!file_) throw SystemError("Cannot create a file in memory");
+  WriteAll(file_.get(), artifact.image());
+  handle_ = ::dlopen(UniquePath(file_).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle_ == nullptr) {
+    throw Failure(wire::Failure::KIND_MISMATCH,
+                  fmt::format("The build cannot be loaded: {}. Check `link`, and that the daemon's "
+                              "host has those libraries.",
+                              ::dlerror()));
+  }
+  for (const std::string& name : artifact.entries()) {
+    entries_.push_back(Described<thunk::Function>(Find(name.c_str())));
+  }
+  for (const std::string& name : artifact.symbols()) {
+    symbols_.push_back(Described<thunk::Symbol>(Find(name.c_str())));
+  }
+}
+
+HostLibrary::~HostLibrary() { ::dlclose(handle_); }
+
+HostCall HostLibrary::Bind(const wire::Call& call, const Bindings& bindings,
+                           const void* stream) const {
+  const thunk::Function& function = *entries_.at(call.entry());
+  CheckArguments(call, function, bindings);
+  std::vector<std::uint64_t> values;
+  for (const wire::Argument& argument : call.arguments()) {
+    values.push_back(ArgumentBits(argument, bindings, stream));
+  }
+  return {call.name(), function, std::move(values)};
+}
+
+HostCall HostLibrary::BindSetup(const wire::Call& call, const Bindings& bindings,
+                                const void* stream) const {
+  const thunk::Function& function = *entries_.at(call.entry());
+  return function.count == 0 ? HostCall(call.name(), function, {}) : Bind(call, bindings, stream);
+}
+
+void HostLibrary::SetSymbol(int index, std::span<const std::byte> value) const {
+  const thunk::Symbol& symbol = *symbols_.at(index);
+  if (value.size() > symbol.size) {
+    throw Failure(wire::Failure::KIND_MISMATCH,
+                  fmt::format("The suite fills a symbol of {} bytes with {}. Make the arg's type "
+                              "and shape fit the variable.",
+                              symbol.size, value.size()));
+  }
+  if (const char* error = symbol.fill(value.data(), value.size())) {
+    throw Failure(wire::Failure::KIND_MISMATCH,
+                  fmt::format("A symbol cannot be filled: {}. Name a __constant__ or __device__ "
+                              "variable that is not const.",
+                              error));
+  }
+}
+
+void* HostLibrary::Find(const char* name) const { return ::dlsym(handle_, name); }
+
+}  // namespace gpubench::worker

@@ -1,0 +1,52 @@
+// The folder in which one build runs.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proto/file.h"
+#include "server/worker/device.h"
+
+namespace gpubench::worker {
+
+// The folder of headers that the worker supplies: share/gpubench/runtime.
+std::filesystem::path RuntimeFolder();
+
+// A spec's files, laid out in a temporary folder. Compilers run in their root, so that diagnostics
+// and __FILE__ have the suite's own paths.
+class Workspace {
+ public:
+  struct Step {
+    bool ok = false;
+    // What the program printed, up to 64 KiB.
+    std::string log;
+  };
+
+  // Throws if a path would leave the root, or if the source is not among the files.
+  Workspace(const wire::BuildSpec& spec, const BlobReader& blobs);
+
+  const std::filesystem::path& root() const { return root_; }
+  // The source, as an argument for a compiler that runs in root().
+  const std::string& source() const { return source_; }
+  // A place for a file of the build's own, outside root().
+  std::filesystem::path Scratch(std::string_view name) const { return folder_.path() / name; }
+  // -I for the root and the spec's folders, and -D for its defines.
+  const std::vector<std::string>& preprocessor_flags() const { return preprocessor_flags_; }
+
+  // Adds lines to the end of the source.
+  void Append(std::string_view text) const;
+  // Runs a program in root(), in the C locale. Throws an Error with kNotFound if there is none.
+  Step Run(std::vector<std::string> argv) const;
+  // `log` with paths as in the suite, and cut to 64 KiB.
+  std::string Tidy(std::string log) const;
+
+ private:
+  TempDir folder_;
+  std::filesystem::path root_;
+  std::string source_;
+  std::vector<std::string> preprocessor_flags_;
+};
+
+}  // namespace gpubench::worker
