@@ -28,7 +28,8 @@ endfunction()
 set(here "${CMAKE_CURRENT_SOURCE_DIR}")
 gpubench_protoc(messages "${here}"
   gpubench/v1/device gpubench/v1/suite gpubench/v1/result gpubench/v1/run gpubench/v1/diff
-  gpubench/v1/service gpubench/worker/build gpubench/worker/program gpubench/worker/worker)
+  gpubench/v1/history gpubench/v1/service
+  gpubench/worker/build gpubench/worker/program gpubench/worker/worker)
 gpubench_protoc(stubs "${here}" GRPC gpubench/v1/service)
 add_custom_target(gpubench_generated DEPENDS ${messages} ${stubs})
 
@@ -39,7 +40,7 @@ add_dependencies(gpubench_proto gpubench_generated)
 target_include_directories(gpubench_proto PUBLIC "${PROJECT_SOURCE_DIR}")
 target_include_directories(gpubench_proto SYSTEM PUBLIC "${generated}")
 target_link_libraries(gpubench_proto
-  PUBLIC protobuf::libprotobuf fmt::fmt Threads::Threads PRIVATE OpenSSL::Crypto)
+  PUBLIC protobuf::libprotobuf fmt::fmt Threads::Threads PRIVATE OpenSSL::Crypto Boost::headers)
 set(common <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex> <optional>
   <ranges> <span> <string> <thread> <vector> <fmt/format.h> <gpubench/v1/service.pb.h>)
 target_precompile_headers(gpubench_proto PRIVATE ${common} <gpubench/worker/worker.pb.h>)
