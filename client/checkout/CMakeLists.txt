@@ -1,0 +1,1 @@
+gpubench_library(client_checkout USES gpubench_client_format tomlplusplus::tomlplusplus)

@@ -1,0 +1,45 @@
+// What git knows about a folder.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gpubench/v1/run.pb.h"
+
+namespace gpubench::client {
+
+// A folder in a working tree. Everything throws an Error with git's own words if git fails.
+class GitFolder {
+ public:
+  // Empty outside a repository, and where git is not installed.
+  static std::optional<GitFolder> At(const std::filesystem::path& folder);
+
+  // The repository's name, then the folder's path in it: "kernels/bench/attention". The name is
+  // that of the remote "origin", which clones share, or else that of the main working tree.
+  std::string Name() const;
+
+  bool IsIgnored() const;
+
+  // Only changes under this folder make it dirty.
+  v1::GitContext Context() const;
+
+  // The paths, relative to this folder, that are tracked or at least not ignored, with those in
+  // submodules. They may have been deleted, and may repeat.
+  std::vector<std::string> Files() const;
+
+ private:
+  GitFolder(std::filesystem::path folder, std::string prefix)
+      : folder_(std::move(folder)), prefix_(std::move(prefix)) {}
+
+  // What the command prints. Empty for exit code 1, by which git says "no" or "none".
+  std::string Ask(const std::vector<std::string>& arguments) const;
+
+  std::filesystem::path folder_;
+  // The folder's path in the repository; empty at the top.
+  std::string prefix_;
+};
+
+}  // namespace gpubench::client

@@ -1,0 +1,68 @@
+#include "client/commands/output.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "proto/error.h"
+#include "proto/file.h"
+
+namespace gpubench::client {
+
+void Print(std::string_view text) {
+  try {
+    WriteAll(STDOUT_FILENO, text);
+  } catch (const Error& error) {
+    throw Error(Code::kInternal, "stdout: {}", error.what());
+  }
+}
+
+void Say(std::string_view message) { std::fputs((PrintableLines(message) + '\n').c_str(), stderr); }
+
+FlagGroup Output::Flags() {
+  return {"Output",
+          {{"--format", "FORMAT", "table (default), csv or json",
+            [this](const std::string& value) { format_ = ParseFormat(value); }},
+           {.names = "--output",
+            .value = "FORMAT=PATH",
+            .help = "Also write that format to a file; repeatable",
+            .set = [this](const std::string& value) { AddFile(value); },
+            .repeatable = true}}};
+}
+
+void Output::AddFile(const std::string& argument) {
+  namespace fs = std::filesystem;
+  const std::size_t equals = argument.find('=');
+  if (equals == std::string::npos || equals + 1 == argument.size()) {
+    throw Invalid(R"("{}" is not FORMAT=PATH. Write it as in csv=results.csv.)", argument);
+  }
+  const Format format = ParseFormat(argument.substr(0, equals));
+  const fs::path path = fs::absolute(argument.substr(equals + 1));
+  if (fs::is_directory(path)) throw Invalid("{} is a folder. Name a file in it.", path.string());
+  if (::access((fs::exists(path) ? path : path.parent_path() / ".").c_str(), W_OK) != 0) {
+    throw Invalid("{}. Name a file in a folder that exists and that you can write.",
+                  SystemError("Cannot write " + path.string()).what());
+  }
+  if (!files_.emplace(path, format).second) {
+    throw Invalid("{} is named twice. Give each format a file of its own.", path.string());
+  }
+}
+
+void Output::Emit(const Report& report) const {
+  std::vector<std::string> faults;
+  // Files come first, since a reader of stdout that leaves early ends this process.
+  for (const auto& [path, format] : files_) {
+    try {
+      WriteFile(path, Render(report, format));
+    } catch (const Error& error) {
+      faults.emplace_back(error.what());
+    }
+  }
+  Print(Render(report, format_, StyleOf(STDOUT_FILENO)));
+  if (format_ == Format::kCsv) {
+    for (const std::string& notice : report.notices) Say("Note: " + notice);
+  }
+  if (!faults.empty()) throw Error(Code::kInternal, "{}", Join(faults, "\n"));
+}
+
+}  // namespace gpubench::client

@@ -1,0 +1,125 @@
+#include <CLI/CLI.hpp>
+#include <filesystem>
+#include <sstream>
+
+#include "client/commands/output.h"
+#include "client/commands/subcommand.h"
+#include "proto/error.h"
+
+namespace gpubench::client {
+namespace {
+
+std::string Examples(const std::vector<std::string>& examples) {
+  return "Examples:\n  " + Join(examples, "\n  ");
+}
+
+void Set(const Flag& flag, const std::string& name, const std::string& value) {
+  try {
+    // Paths may hold any bytes. All else travels as protobuf strings, which must be UTF-8.
+    const bool is_path = flag.value == "DIR" || flag.value.ends_with("PATH");
+    if (!is_path && !IsUtf8(value)) throw Invalid("\"{}\" is not UTF-8. Type it again.", value);
+    // Most likely an unset shell variable, and the default would quietly do something else.
+    if (value.empty()) throw Invalid("The value is empty. Give one, or leave it out.");
+    flag.set(value);
+  } catch (const Error& error) {
+    throw Error(error.code(), "{}: {}", name, error.what());
+  }
+}
+
+CLI::Option* Declare(CLI::App& app, const Flag& flag) {
+  const bool positional = !flag.names.starts_with('-');
+  const std::string name = Split(flag.names, ',').back();
+  if (!positional && flag.value.empty()) {
+    return app.add_flag_callback(flag.names, [flag] { flag.set(""); }, flag.help);
+  }
+  const CLI::callback_t take = [flag, name](const CLI::results_t& values) {
+    for (const std::string& value : values) Set(flag, name, value);
+    return true;
+  };
+  CLI::Option* option = app.add_option(flag.names, take, flag.help);
+  if (flag.repeatable) option->take_all();
+  if (flag.repeatable && positional) option->expected(1, -1)->allow_extra_args();
+  return option->required(flag.required)->type_name(flag.value);
+}
+
+// Leaves out the notes on counts and exclusions, which push the descriptions out of line.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_type_name().empty() ? "" : " " + option->get_type_name();
+  }
+};
+
+ExitCode ParseAndExecute(int argc, const char* const* argv) {
+  const std::vector<Subcommand> commands = {
+      InitCommand(),  ListCommand(),   RunCommand(),  RunsCommand(),   ShowCommand(),
+      WatchCommand(), CancelCommand(), DiffCommand(), StatusCommand(), StopCommand()};
+  std::string server;
+  const Flag server_flag = {"--server", "ADDRESS",
+                            "HOST:PORT, unix:PATH or local (default: $GPUBENCH_SERVER, or local)",
+                            [&](const std::string& value) { server = value; }};
+
+  CLI::App app("Did this change make my GPU code faster or slower, and is it still right?",
+               "gpubench");
+  app.formatter(std::make_shared<HelpFormatter>())->get_formatter()->column_width(26);
+  app.set_version_flag("--version", "gpubench " GPUBENCH_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer(Examples({"gpubench init            write a small suite here",
+                       "gpubench run             measure it; edit the kernel, and run it again",
+                       "gpubench diff previous   see what the edit changed",
+                       "gpubench run --help      flags and examples, as for every command"}));
+  Declare(app, server_flag);
+  for (const Subcommand& command : commands) {
+    CLI::App& parser = *app.add_subcommand(command.name, command.summary);
+    parser.footer(Examples(command.examples));
+    if (command.calls_daemon) Declare(parser, server_flag);
+    for (const FlagGroup& group : command.groups) {
+      for (const Flag& flag : group.flags) {
+        CLI::Option* option = Declare(parser, flag)->group(group.title);
+        for (const std::string& other : flag.excludes) option->excludes(parser.get_option(other));
+      }
+    }
+  }
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    app.exit(request, text);
+    Print(text.str());
+    return ExitCode::kDone;
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> named = app.get_subcommands();
+    throw Invalid("{}. See `gpubench {}--help`.", error.what(),
+                  named.empty() ? "" : named.front()->get_name() + " ");
+  }
+  for (const Subcommand& command : commands) {
+    if (app.got_subcommand(command.name)) return command.execute(server);
+  }
+  Say(app.help());
+  return ExitCode::kWrongInput;
+}
+
+ExitCode Fail(std::string_view message, ExitCode code) {
+  Say(fmt::format("gpubench: {}", message));
+  return code;
+}
+
+}  // namespace
+
+ExitCode Main(int argc, const char* const* argv) {
+  try {
+    return ParseAndExecute(argc, argv);
+  } catch (const Error& error) {
+    const bool wrong_input = error.code() == Code::kInvalidArgument ||
+                             error.code() == Code::kNotFound ||
+                             error.code() == Code::kFailedPrecondition;
+    return Fail(error.what(), wrong_input ? ExitCode::kWrongInput : ExitCode::kFault);
+  } catch (const std::filesystem::filesystem_error& error) {
+    return Fail(error.what(), ExitCode::kWrongInput);
+  } catch (const std::exception& error) {
+    return Fail(error.what(), ExitCode::kFault);
+  }
+}
+
+}  // namespace gpubench::client

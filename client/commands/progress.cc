@@ -1,0 +1,73 @@
+#include "client/commands/progress.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "client/commands/output.h"
+#include "client/format/describe.h"
+#include "client/rpc/runs.h"
+#include "proto/error.h"
+#include "proto/words.h"
+
+namespace gpubench::client {
+namespace {
+
+// Owns the terminal's last line, and leaves it empty.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() {
+    if (drawn_) Draw("");
+  }
+
+  void Show(const v1::Run& run) {
+    if (HasEnded(run.state())) return;
+    if (id_ == 0)
+      Say(fmt::format("Run {} has {}.", run.id(), Count(run.progress().total(), "case")));
+    id_ = run.id();
+    // Asked each time, since the window may have been resized.
+    const std::size_t width = StyleOf(STDERR_FILENO).width;
+    if (width > 0) return Draw(ProgressBar(run, width));
+    const v1::Progress& progress = run.progress();
+    const std::string activity = Printable(DescribeActivity(progress));
+    const std::string line = fmt::format("[{}/{}] {}", progress.done(), progress.total(), activity);
+    if (!activity.empty() && line != last_line_) Say(last_line_ = line);
+  }
+
+  // 0 until a run that is still going has been shown.
+  std::int64_t id() const { return id_; }
+
+ private:
+  void Draw(const std::string& line) {
+    std::fputs(("\r" + line + "\x1b[K").c_str(), stderr);
+    drawn_ = true;
+  }
+
+  std::int64_t id_ = 0;
+  bool drawn_ = false;
+  std::string last_line_;
+};
+
+}  // namespace
+
+v1::GetRunResponse FollowWithProgress(Connection& daemon, const v1::RunRef& ref) {
+  ProgressLine line;
+  try {
+    return Follow(daemon, ref, [&](const v1::Run& run) { line.Show(run); });
+  } catch (const Error& error) {
+    if (error.code() != Code::kUnavailable || line.id() == 0) throw;
+    throw Error(error.code(), "{0}\nRun {1} is not lost: `gpubench watch {1}` joins it again.",
+                error.what(), line.id());
+  }
+}
+
+ExitCode ExitCodeOf(const v1::Run& run) {
+  if (run.state() == v1::RUN_STATE_CANCELLED) return ExitCode::kFailed;
+  if (run.state() != v1::RUN_STATE_FINISHED) return ExitCode::kFault;
+  return run.progress().failed() > 0 ? ExitCode::kFailed : ExitCode::kDone;
+}
+
+}  // namespace gpubench::client

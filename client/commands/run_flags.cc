@@ -1,0 +1,106 @@
+#include "client/commands/run_flags.h"
+
+#include <algorithm>
+
+#include "client/commands/flags.h"
+#include "client/format/text.h"
+#include "proto/error.h"
+#include "proto/file.h"
+#include "proto/units.h"
+#include "proto/words.h"
+
+namespace gpubench::client {
+namespace {
+
+template <typename Enum>
+Enum Either(const std::string& word, Enum first, Enum second) {
+  if (word == Word(first)) return first;
+  if (word == Word(second)) return second;
+  throw Invalid(R"("{}" will not do. Choose {} or {}.)", word, Word(first), Word(second));
+}
+
+void AddAxis(const std::string& text, v1::Selection& selection) {
+  const std::size_t equals = text.find('=');
+  const std::string name = text.substr(0, equals);
+  const std::vector<std::string> values = Split(text.substr(equals + 1), ',');
+  if (equals == std::string::npos || name.empty() || values.empty()) {
+    throw Invalid(R"("{}" is not NAME=VALUE,…. Write it as in cols=256,1024.)", text);
+  }
+  if (text.find('=', equals + 1) != std::string::npos) {
+    throw Invalid(R"("{}" names several axes. Give each one an --axis of its own.)", text);
+  }
+  auto& axes = *selection.mutable_axes();
+  const auto known = std::ranges::find(axes, name, &v1::Axis::name);
+  v1::Axis& axis = known != axes.end() ? *known : *axes.Add();
+  axis.set_name(name);
+  axis.mutable_values()->Add(values.begin(), values.end());
+}
+
+void SetShard(const std::string& text, v1::Shard& shard) {
+  const std::vector<std::string> parts = Split(text, '/');
+  if (parts.size() != 2) throw Invalid(R"("{}" is not I/N. Write it as in 1/4.)", text);
+  shard.set_count(ParseWhole(parts[1]));
+  shard.set_index(ParseWhole(parts[0], 1, shard.count()));
+}
+
+void SetKernelList(const std::string& path, v1::KernelList& list) {
+  list.set_name(Printable(path));
+  list.set_content(ReadFile(path));
+}
+
+}  // namespace
+
+FlagGroup WhichFlags(v1::Selection& selection) {
+  using Value = const std::string&;
+  return {
+      "Which cases",
+      {NamesFlag("KERNELS", "", "Names or globs, between commas or spaces (default: all)",
+                 *selection.mutable_kernels()),
+       {"--kernels-file", "PATH", "A file with more names or globs",
+        [&](Value path) { SetKernelList(path, *selection.mutable_kernel_list()); }},
+       NamesFlag("--variant", "GLOB,...", "Only these variants", *selection.mutable_variants()),
+       NamesFlag("--tag", "TAG,...", "Only what has one of these tags", *selection.mutable_tags()),
+       {.names = "--axis",
+        .value = "NAME=V,...",
+        .help = "Replace an axis's values; repeatable",
+        .set = [&](Value text) { AddAxis(text, selection); },
+        .repeatable = true},
+       {"--max-shapes", "N", "At most N evenly spaced shapes of each kernel",
+        [&](Value text) { selection.set_max_shapes(ParseWhole(text)); }},
+       {"--max-tunings", "N", "At most N evenly spaced tunings of each variant",
+        [&](Value text) { selection.set_max_tunings(ParseWhole(text)); }},
+       {"--shard", "I/N", "Only part I of N, counted from 1",
+        [&](Value text) { SetShard(text, *selection.mutable_shard()); }}}};
+}
+
+FlagGroup WhereAndHowFlags(v1::RunConfig& config) {
+  using Value = const std::string&;
+  return {"Where and how",
+          {{"--device", "DEVICE", "cpu, cuda:N or part of a model's name (default: a GPU, or cpu)",
+            [&](Value device) { config.set_device(device); }},
+           {"--size", "small|full", "Which shapes (default: small on cpu, full on a GPU)",
+            [&](Value word) { config.set_size(Either(word, v1::SIZE_SMALL, v1::SIZE_FULL)); }},
+           {"--mode", "cold|warm", "Flush L2 before each launch (default), or launch back to back",
+            [&](Value word) { config.set_mode(Either(word, v1::MODE_COLD, v1::MODE_WARM)); }},
+           {"--max-time", "TIME", "The sampling budget of one case (default: 1s)",
+            [&](Value text) { config.set_max_seconds(ParseDuration(text).count()); }},
+           {"--precision", "PERCENT", "Stop once the 95% interval is this tight, as in 0.5%",
+            [&](Value text) { config.set_precision(ParsePercent(text)); }},
+           {"--seed", "N", "Seeds the inputs and the order of turns (default: 0)",
+            [&](Value text) { config.set_seed(ParseWhole(text, 0, UINT64_MAX)); }}}};
+}
+
+FlagGroup GoalFlags(v1::RunConfig& config) {
+  using Value = const std::string&;
+  return {"Doing less",
+          {{"--check-only", "", "Build and check, but take no samples",
+            [&](Value) { config.set_goal(v1::GOAL_CHECK); }},
+           {.names = "--build-only",
+            .help = "Only build",
+            .set = [&](Value) { config.set_goal(v1::GOAL_BUILD); },
+            .excludes = {"--check-only"}},
+           {"--arch", "ARCH", "With --build-only: build for this, as in sm_90a",
+            [&](Value arch) { config.set_arch(arch); }}}};
+}
+
+}  // namespace gpubench::client

@@ -1,0 +1,52 @@
+#include "client/commands/sources.h"
+
+#include "client/commands/output.h"
+#include "client/rpc/upload.h"
+#include "proto/error.h"
+
+namespace gpubench::client {
+namespace {
+
+bool CanList(Connection& daemon, const v1::ListKernelsRequest& request) {
+  try {
+    daemon.Call(&Stub::ListKernels, request);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// Whether the suite is sound, and only a kernel's name is wrong.
+bool LacksKernel(Connection& daemon, const v1::RunSpec& spec) {
+  if (spec.sources().suites().empty() || spec.selection().kernels().empty()) return false;
+  v1::ListKernelsRequest request;
+  *request.mutable_sources() = spec.sources();
+  if (!CanList(daemon, request)) return false;
+  *request.mutable_kernels() = spec.selection().kernels();
+  return !CanList(daemon, request);
+}
+
+}  // namespace
+
+void AddSources(Connection& daemon, const std::string& where, v1::RunSpec& spec) {
+  const std::optional<Suite> suite = FindSuite(where);
+  if (!suite) {
+    if (where.empty()) Say("There is no gpubench.toml here, so this is the daemon's catalog.");
+    return;
+  }
+  spec.set_project(suite->project);
+  if (const auto git = GitContextOf(*suite)) *spec.mutable_git() = *git;
+  *spec.mutable_sources() = Upload(daemon, *suite);
+}
+
+void WithCatalogHint(Connection& daemon, const v1::RunSpec& spec,
+                     const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (error.code() != Code::kInvalidArgument || !LacksKernel(daemon, spec)) throw;
+    throw Invalid("{}\nFor a kernel of the daemon's catalog, add `-s builtin`.", error.what());
+  }
+}
+
+}  // namespace gpubench::client

@@ -1,0 +1,20 @@
+// Where `list` and `run` get their kernels from.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "client/rpc/connection.h"
+
+namespace gpubench::client {
+
+// Uploads the suite that -s names as `where`, and gives `spec` its sources, project and git
+// context. The catalog needs none of them.
+void AddSources(Connection& daemon, const std::string& where, v1::RunSpec& spec);
+
+// Does `action`. If it fails because the suite lacks a kernel that `spec` names, the error also
+// points at the catalog.
+void WithCatalogHint(Connection& daemon, const v1::RunSpec& spec,
+                     const std::function<void()>& action);
+
+}  // namespace gpubench::client

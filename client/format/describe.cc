@@ -1,0 +1,49 @@
+#include "client/format/describe.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "proto/words.h"
+
+namespace gpubench::client {
+
+std::string DescribeGit(const v1::GitContext& git) {
+  if (git.commit().empty()) return "";
+  return Join(
+      {Join({git.commit().substr(0, 8), git.branch()}, " on "), git.dirty() ? "edited" : ""}, ", ");
+}
+
+std::string DescribeMethod(const v1::RunConfig& config) {
+  const bool measures = config.goal() == v1::GOAL_MEASURE || config.goal() == v1::GOAL_UNSPECIFIED;
+  return measures ? Word(config.mode()) : Word(config.goal()) + " only";
+}
+
+std::string DescribeRun(const v1::Run& run) {
+  return Join(
+      {run.project(), run.device_model(), DescribeMethod(run.config()), DescribeGit(run.git())},
+      " · ");
+}
+
+std::string DescribeActivity(const v1::Progress& progress) {
+  const std::uint32_t place = progress.queue_position();
+  return Join({place > 0 ? fmt::format("place {} in the queue", place) : "", progress.activity()},
+              ", ");
+}
+
+std::string ProgressBar(const v1::Run& run, std::size_t width) {
+  const v1::Progress& progress = run.progress();
+  const std::size_t cells = std::min<std::size_t>(24, width / 5);
+  const std::size_t filled = cells * progress.done() / std::max(1U, progress.total());
+  std::string bar;
+  for (std::size_t i = 0; i < cells; ++i) bar += i < filled ? "█" : "░";
+  const std::string line =
+      Join({bar, fmt::format("{}/{}", progress.done(), progress.total()),
+            progress.failed() > 0 ? fmt::format("({} failed)", progress.failed()) : "",
+            Printable(DescribeActivity(progress))},
+           " ");
+  // Writing in the last column makes some terminals start a new line.
+  return std::string(Clip(line, width - 1));
+}
+
+}  // namespace gpubench::client

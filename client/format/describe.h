@@ -1,0 +1,26 @@
+// Short phrases about a run, which several reports share.
+#pragma once
+
+#include <string>
+
+#include "client/format/text.h"
+#include "gpubench/v1/run.pb.h"
+
+namespace gpubench::client {
+
+// "3fa9c1d2 on main, edited". Empty outside git.
+std::string DescribeGit(const v1::GitContext& git);
+
+// "cold" or "warm", or else "check only" or "build only".
+std::string DescribeMethod(const v1::RunConfig& config);
+
+// "attention · NVIDIA H100 · cold · 3fa9c1d2 on main".
+std::string DescribeRun(const v1::Run& run);
+
+// "place 2 in the queue" while it waits there, and what the daemon says it is doing.
+std::string DescribeActivity(const v1::Progress& progress);
+
+// The one printable line, narrower than `width`, that shows how far a run has come.
+std::string ProgressBar(const v1::Run& run, std::size_t width);
+
+}  // namespace gpubench::client

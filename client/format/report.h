@@ -1,0 +1,46 @@
+// What a command has to say, before a format is chosen.
+#pragma once
+
+#include <google/protobuf/message.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "client/format/text.h"
+#include "gpubench/v1/service.pb.h"
+
+namespace gpubench::client {
+
+enum class Format : std::uint8_t { kTable, kCsv, kJson };
+
+// Throws an Error with kInvalidArgument that lists the formats.
+Format ParseFormat(std::string_view name);
+
+// Refers to the response that it was made from, which must outlive it.
+struct Report {
+  // The JSON is this message's own.
+  const google::protobuf::Message& message;
+  std::function<std::string(const Style&)> table;
+  std::function<std::string()> csv;
+  // What a reader should know, but CSV has no column for.
+  std::vector<std::string> notices = {};
+};
+
+std::string Render(const Report& report, Format format, const Style& style = {});
+
+// A run's results, with the logs and samples that they carry.
+Report ResultsReport(const v1::GetRunResponse& response);
+// Likewise, but its CSV has one row for each sample.
+Report SamplesReport(const v1::GetRunResponse& response);
+Report DiffReport(const v1::DiffRunsResponse& response);
+Report KernelsReport(const v1::ListKernelsResponse& response);
+Report PlanReport(const v1::PlanRunResponse& response);
+// Its table is the run's id alone, for scripts.
+Report SubmittedReport(const v1::SubmitRunResponse& response);
+Report RunsReport(const v1::ListRunsResponse& response);
+Report StatusReport(const v1::GetStatusResponse& response);
+
+}  // namespace gpubench::client

@@ -1,0 +1,202 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "client/format/csv.h"
+#include "client/format/describe.h"
+#include "client/format/notes.h"
+#include "client/format/quantity.h"
+#include "client/format/report.h"
+#include "client/format/table.h"
+#include "proto/words.h"
+
+namespace gpubench::client {
+namespace {
+
+using Cases = std::vector<const v1::CaseResult*>;
+
+const v1::Metric* FindMetric(const v1::CaseResult& result, const std::string& name) {
+  for (const v1::Metric& metric : result.metrics()) {
+    if (metric.name() == name) return &metric;
+  }
+  return nullptr;
+}
+
+// The metrics that get a column, each by its first occurrence: time, what derives from it, then
+// signals. Resources would crowd those out, so they show only where nothing was timed.
+std::vector<const v1::Metric*> ShownMetrics(const Cases& cases) {
+  std::vector<const v1::Metric*> shown;
+  for (const v1::CaseResult* result : cases) {
+    for (const v1::Metric& metric : result->metrics()) {
+      if (std::ranges::count(shown, metric.name(), &v1::Metric::name) == 0)
+        shown.push_back(&metric);
+    }
+  }
+  std::ranges::stable_sort(shown, {}, &v1::Metric::kind);
+  if (std::ranges::count(shown, v1::METRIC_KIND_TIME, &v1::Metric::kind) > 0) {
+    std::erase_if(shown, [](const v1::Metric* metric) {
+      return metric->kind() == v1::METRIC_KIND_RESOURCE ||
+             metric->kind() == v1::METRIC_KIND_COMPILE_TIME;
+    });
+  }
+  return shown;
+}
+
+int Expendability(const v1::Metric& metric) {
+  if (metric.kind() == v1::METRIC_KIND_TIME) return 0;
+  return metric.kind() == v1::METRIC_KIND_SIGNAL || metric.name() == "speedup" ? 1 : 2;
+}
+
+// What derives from time alone has time's own margin.
+bool HasMargin(const v1::Metric& metric) { return Expendability(metric) < 2; }
+
+Cell StatusCell(const v1::CaseResult& result, const std::string& marks) {
+  const bool timed = FindMetric(result, "time") != nullptr;
+  const std::string timer = result.timer() == v1::TIMER_WALL ? "wall clock" : "";
+  const std::string text = Join({timed ? timer : Word(result.status()), marks}, " ");
+  if (IsFailure(result.status())) return {text, Colour::kRed};
+  return {text, marks.empty() ? Colour::kNone : Colour::kYellow};
+}
+
+std::string KernelTable(const Cases& cases, Notes& notes, const Style& style) {
+  const std::vector<const v1::Metric*> metrics = ShownMetrics(cases);
+  std::vector<Column> columns = {{"case", Column::Kind::kCase}};
+  for (const v1::Metric* metric : metrics) {
+    const int expendable = Expendability(*metric);
+    const std::string title = metric->name() == "bandwidth_share" ? "of ceiling" : metric->name();
+    columns.push_back({title, Column::Kind::kNumber, expendable});
+    // A margin stands to the right of its value, and so leaves before it.
+    if (HasMargin(*metric)) columns.push_back({"", Column::Kind::kText, expendable});
+  }
+  columns.emplace_back();
+
+  Table table(columns);
+  for (const v1::CaseResult* result : cases) {
+    std::vector<Cell> row = {{result->name()}};
+    for (const v1::Metric* column : metrics) {
+      const v1::Metric* metric = FindMetric(*result, column->name());
+      Cell value;
+      Cell margin = {"", Colour::kDim};
+      if (column->name() == "speedup" && result->reference() == result->name()) {
+        value = {"ref", Colour::kDim};
+      } else if (metric != nullptr) {
+        value.text = Quantity(metric->value(), metric->unit());
+        margin.text = Margin(metric->interval(), metric->value());
+      }
+      row.push_back(value);
+      if (HasMargin(*column)) row.push_back(margin);
+    }
+    row.push_back(StatusCell(*result, notes.Add(result->name(), result->status(), result->message(),
+                                                result->warnings())));
+    table.Add(row);
+  }
+  return table.Render(style);
+}
+
+std::string SamplesAndLog(const v1::CaseResult& result, const Style& style) {
+  std::string samples;
+  for (const v1::Turn& turn : result.turns()) {
+    std::vector<std::string> times;
+    for (const double seconds : turn.seconds()) times.push_back(Quantity(seconds, "s"));
+    samples += Paragraph(Join(times, ", ") + (turn.throttled() ? " (throttled)" : ""), style,
+                         fmt::format("  round {:>2}: ", turn.round()));
+  }
+  const auto block = [&](std::string_view what, const std::string& body) {
+    const std::string title = fmt::format("{} of {}", what, Printable(result.name()));
+    return Paint(title, Colour::kBold, style) + '\n' + body;
+  };
+  return Join({samples.empty() ? "" : block("Samples", samples),
+               result.log().empty() ? "" : block("Log", PrintableLines(result.log(), "  ") + '\n')},
+              "\n");
+}
+
+std::string Outcome(const v1::Run& run) {
+  const v1::Progress& progress = run.progress();
+  const auto some = [](std::uint32_t count, std::string_view what) {
+    return count > 0 ? fmt::format("{} {}", count, what) : "";
+  };
+  const std::string counts =
+      Join({some(progress.done() - progress.failed() - progress.skipped(), "ok"),
+            some(progress.failed(), "failed"), some(progress.skipped(), "skipped")},
+           ", ");
+  std::string cases = Count(progress.total(), "case");
+  if (run.state() != v1::RUN_STATE_FINISHED) {
+    cases = fmt::format("The run {} {}, with {} of {} done",
+                        run.state() == v1::RUN_STATE_FAILED ? "has" : "is", Word(run.state()),
+                        progress.done(), cases);
+  }
+  return Join({Join({cases, counts}, ": ") + ".", run.error()}, " ");
+}
+
+std::string ResultsTable(const v1::GetRunResponse& response, const Style& style) {
+  const v1::Run& run = response.run();
+  std::vector<std::string> blocks = {
+      Paragraph(DescribeRun(run), style, fmt::format("Run {}: ", run.id()))};
+  std::vector<Cases> kernels;
+  for (const v1::CaseResult& result : response.results()) {
+    if (kernels.empty() || kernels.back().front()->kernel() != result.kernel()) {
+      kernels.emplace_back();
+    }
+    kernels.back().push_back(&result);
+  }
+  Notes notes;
+  for (const Cases& cases : kernels) blocks.push_back(KernelTable(cases, notes, style));
+  blocks.push_back(notes.Footnotes(style));
+  for (const v1::CaseResult& result : response.results()) {
+    blocks.push_back(SamplesAndLog(result, style));
+  }
+  blocks.push_back(notes.Failures(style));
+  blocks.push_back(Paragraph(Outcome(run), style) + Notices(run.notices(), style));
+  return Join(blocks, "\n");
+}
+
+std::string ResultsCsv(const v1::GetRunResponse& response) {
+  Csv csv("run,case,status,metric,unit,value,low,high,note");
+  for (const v1::CaseResult& result : response.results()) {
+    const auto add = [&](const v1::Metric& metric) {
+      csv.Number(response.run().id()).Text(result.name()).Text(Word(result.status()));
+      csv.Text(metric.name()).Text(metric.unit()).Number(metric.value(), !result.metrics().empty());
+      csv.Bounds(metric.interval(), metric.has_interval());
+      csv.Note(result.message(), result.warnings()).EndRow();
+    };
+    if (result.metrics().empty()) add(v1::Metric());
+    std::ranges::for_each(result.metrics(), add);
+  }
+  return csv.text();
+}
+
+std::string SamplesCsv(const v1::GetRunResponse& response) {
+  Csv csv("run,case,side,round,order,sample,seconds,launches,clock_hz,throttled");
+  for (const v1::CaseResult& result : response.results()) {
+    for (const v1::Turn& turn : result.turns()) {
+      for (int i = 0; i < turn.seconds_size(); ++i) {
+        const bool clocked = i < turn.clock_hz_size();
+        csv.Number(response.run().id()).Text(result.name()).Text(Word(turn.side()));
+        csv.Number(turn.round()).Number(turn.order()).Number(i).Number(turn.seconds(i));
+        csv.Number(turn.launches()).Number(clocked ? turn.clock_hz(i) : 0, clocked);
+        csv.Text(turn.throttled() ? "true" : "false").EndRow();
+      }
+    }
+  }
+  return csv.text();
+}
+
+}  // namespace
+
+Report ResultsReport(const v1::GetRunResponse& response) {
+  const v1::Run& run = response.run();
+  std::vector<std::string> notices(run.notices().begin(), run.notices().end());
+  if (run.state() != v1::RUN_STATE_FINISHED) notices.push_back(Outcome(run));
+  return {.message = response,
+          .table = [&](const Style& style) { return ResultsTable(response, style); },
+          .csv = [&] { return ResultsCsv(response); },
+          .notices = notices};
+}
+
+Report SamplesReport(const v1::GetRunResponse& response) {
+  Report report = ResultsReport(response);
+  report.csv = [&] { return SamplesCsv(response); };
+  return report;
+}
+
+}  // namespace gpubench::client

@@ -1,0 +1,153 @@
+#include <fmt/format.h>
+#include <google/protobuf/util/time_util.h>
+
+#include <array>
+#include <ctime>
+
+#include "client/format/csv.h"
+#include "client/format/describe.h"
+#include "client/format/notes.h"
+#include "client/format/quantity.h"
+#include "client/format/report.h"
+#include "client/format/table.h"
+#include "proto/words.h"
+
+namespace gpubench::client {
+namespace {
+
+using google::protobuf::util::TimeUtil;
+
+std::string LocalTime(const google::protobuf::Timestamp& timestamp) {
+  const std::time_t seconds = timestamp.seconds();
+  std::tm local{};
+  ::localtime_r(&seconds, &local);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M", &local)};
+}
+
+Cell CasesCell(const v1::Progress& progress) {
+  std::string text = std::to_string(progress.total());
+  if (progress.done() != progress.total()) text = fmt::format("{}/{}", progress.done(), text);
+  if (progress.failed() == 0) return {text};
+  return {fmt::format("{} ({} failed)", text, progress.failed()), Colour::kRed};
+}
+
+Cell StateCell(v1::RunState state) {
+  if (state == v1::RUN_STATE_FINISHED) return {Word(state)};
+  return {Word(state), state == v1::RUN_STATE_FAILED ? Colour::kRed : Colour::kYellow};
+}
+
+std::string RunsTable(const v1::ListRunsResponse& response, const Style& style) {
+  if (response.runs().empty()) return "No runs yet. Make one with `gpubench run`.\n";
+  Table table({{"run", Column::Kind::kNumber},
+               {"submitted"},
+               {"state"},
+               {"cases"},
+               {"project", Column::Kind::kWrapping},
+               {"device", Column::Kind::kText, 2},
+               {"mode", Column::Kind::kText, 1},
+               {"owner", Column::Kind::kText, 2},
+               {"commit", Column::Kind::kWrapping, 1}});
+  for (const v1::Run& run : response.runs()) {
+    table.Add({{std::to_string(run.id())},
+               {LocalTime(run.created())},
+               StateCell(run.state()),
+               CasesCell(run.progress()),
+               {run.project()},
+               {run.device_model()},
+               {DescribeMethod(run.config())},
+               {run.owner()},
+               {DescribeGit(run.git())}});
+  }
+  const bool more = !response.next_page_token().empty();
+  return table.Render(style) + (more ? "There are older runs: raise --limit to see them.\n" : "");
+}
+
+std::string RunsCsv(const std::vector<v1::Run>& runs) {
+  Csv csv(
+      "run,state,project,owner,device,mode,goal,commit,branch,dirty,created,ended,cases,done,"
+      "failed,skipped");
+  for (const v1::Run& run : runs) {
+    const v1::Progress& progress = run.progress();
+    csv.Number(run.id()).Text(Word(run.state())).Text(run.project()).Text(run.owner());
+    csv.Text(run.device_model()).Text(Word(run.config().mode())).Text(Word(run.config().goal()));
+    csv.Text(run.git().commit())
+        .Text(run.git().branch())
+        .Text(run.git().dirty() ? "true" : "false");
+    csv.Text(TimeUtil::ToString(run.created()));
+    csv.Text(run.has_ended() ? TimeUtil::ToString(run.ended()) : "");
+    csv.Number(progress.total()).Number(progress.done());
+    csv.Number(progress.failed()).Number(progress.skipped()).EndRow();
+  }
+  return csv.text();
+}
+
+std::string StatusTable(const v1::GetStatusResponse& response, const Style& style) {
+  Table devices({{"device"},
+                 {"model", Column::Kind::kWrapping},
+                 {"arch"},
+                 {"memory", Column::Kind::kNumber},
+                 {"driver", Column::Kind::kText, 1},
+                 {"state"}});
+  for (const v1::DeviceStatus& status : response.devices()) {
+    const v1::Device& device = status.device();
+    devices.Add({{device.id()},
+                 {device.model()},
+                 {device.arch()},
+                 {device.memory_bytes() > 0 ? Quantity(device.memory_bytes(), "B") : ""},
+                 {device.driver()},
+                 status.run_id() == 0 ? Cell{"free", Colour::kGreen}
+                                      : Cell{fmt::format("run {}", status.run_id())}});
+  }
+  Table runs({{"run", Column::Kind::kNumber},
+              {"state"},
+              {"cases"},
+              {"owner"},
+              {"project", Column::Kind::kWrapping},
+              {"activity", Column::Kind::kWrapping}});
+  for (const v1::Run& run : response.runs()) {
+    runs.Add({{std::to_string(run.id())},
+              StateCell(run.state()),
+              CasesCell(run.progress()),
+              {run.owner()},
+              {run.project()},
+              {DescribeActivity(run.progress())}});
+  }
+  return Join({Paragraph(response.version(), style, "gpubenchd "), devices.Render(style),
+               response.runs().empty() ? "No run is queued or running.\n" : runs.Render(style),
+               Notices(response.notices(), style)},
+              "\n");
+}
+
+std::string StatusCsv(const v1::GetStatusResponse& response) {
+  Csv csv("device,model,arch,memory,driver,run");
+  for (const v1::DeviceStatus& status : response.devices()) {
+    const v1::Device& device = status.device();
+    csv.Text(device.id()).Text(device.model()).Text(device.arch()).Number(device.memory_bytes());
+    csv.Text(device.driver()).Number(status.run_id(), status.run_id() != 0).EndRow();
+  }
+  return csv.text();
+}
+
+}  // namespace
+
+Report SubmittedReport(const v1::SubmitRunResponse& response) {
+  return {.message = response,
+          .table = [&](const Style&) { return fmt::format("{}\n", response.run().id()); },
+          .csv = [&] { return RunsCsv({response.run()}); }};
+}
+
+Report RunsReport(const v1::ListRunsResponse& response) {
+  return {.message = response,
+          .table = [&](const Style& style) { return RunsTable(response, style); },
+          .csv = [&] { return RunsCsv({response.runs().begin(), response.runs().end()}); }};
+}
+
+Report StatusReport(const v1::GetStatusResponse& response) {
+  return {.message = response,
+          .table = [&](const Style& style) { return StatusTable(response, style); },
+          .csv = [&] { return StatusCsv(response); },
+          .notices = {response.notices().begin(), response.notices().end()}};
+}
+
+}  // namespace gpubench::client

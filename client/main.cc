@@ -1,0 +1,17 @@
+#include <clocale>
+#include <csignal>
+#include <cstdlib>
+
+#include "client/commands/subcommand.h"
+
+int main(int argc, char** argv) {
+  using gpubench::client::ExitCode;
+  // For the width of characters on a terminal. Numbers keep the "C" locale.
+  std::setlocale(LC_CTYPE, "");
+  // gRPC's own resolver waits for seconds on a silent name server.
+  ::setenv("GRPC_DNS_RESOLVER", "native", /*overwrite=*/0);
+  const ExitCode code = gpubench::client::Main(argc, argv);
+  // Only a death by the signal makes a shell end the loop or script around this command.
+  if (code == ExitCode::kInterrupted) std::raise(SIGINT);
+  return static_cast<int>(code);
+}

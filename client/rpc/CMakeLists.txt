@@ -1,0 +1,1 @@
+gpubench_library(client_rpc PCH gpubench_grpc USES gpubench_grpc gpubench_client_checkout)

@@ -1,0 +1,95 @@
+// Calls to a daemon that outlast a passing fault.
+#pragma once
+
+#include <grpcpp/grpcpp.h>
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "client/rpc/private_daemon.h"
+#include "gpubench/v1/service.grpc.pb.h"
+
+namespace gpubench::client {
+
+using Stub = v1::GpuBench::Stub;
+
+// How long a call keeps trying while the daemon is unavailable.
+struct Patience {
+  // A daemon that has never answered is most likely not there.
+  std::chrono::milliseconds at_first = std::chrono::seconds(1);
+  // One that has may be restarting.
+  std::chrono::milliseconds later = std::chrono::seconds(60);
+};
+
+// Every call throws an Error with the daemon's code and message. Thread-safe.
+class Connection {
+ public:
+  // `server` is "HOST:PORT", "unix:PATH", or "local" for the private daemon, which the first call
+  // starts. If it is empty, GPUBENCH_SERVER names the server, and else it is "local".
+  explicit Connection(const std::string& server, const Patience& patience = {});
+
+  // Unset for any other server.
+  const std::optional<PrivateDaemon>& private_daemon() const { return private_daemon_; }
+  const std::string& address() const { return address_; }
+
+  // Makes `attempt` until it ends with another status than UNAVAILABLE, or patience runs out.
+  void Retry(const std::function<grpc::Status(Stub&, grpc::ClientContext&)>& attempt);
+
+  template <typename Request, typename Response>
+  Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                const Request& request) {
+    Response response;
+    Retry([&](Stub& stub, grpc::ClientContext& context) {
+      context.set_deadline(std::chrono::system_clock::now() + kLongestCall);
+      return (stub.*method)(&context, request, &response);
+    });
+    return response;
+  }
+
+  template <typename Request, typename Response>
+  using StreamMethod = std::unique_ptr<grpc::ClientReader<Response>> (Stub::*)(grpc::ClientContext*,
+                                                                               const Request&);
+
+  // Hands each message of a stream to `receive`. After a break it calls `method` again, with
+  // whatever `next_request` gives then.
+  template <typename Request, typename Response, typename NextRequest, typename Receive>
+  void Stream(StreamMethod<Request, Response> method, const NextRequest& next_request,
+              const Receive& receive) {
+    Retry([&](Stub& stub, grpc::ClientContext& context) {
+      const auto reader = (stub.*method)(&context, next_request());
+      for (Response message; reader->Read(&message); ++answers_) receive(message);
+      return reader->Finish();
+    });
+  }
+
+  // All messages of a stream, merged. After a break it starts afresh.
+  template <typename Request, typename Response>
+  Response Collect(StreamMethod<Request, Response> method, const Request& request) {
+    Response whole;
+    const auto afresh = [&] {
+      whole.Clear();
+      return request;
+    };
+    Stream(method, afresh, [&](const Response& part) { whole.MergeFrom(part); });
+    return whole;
+  }
+
+ private:
+  static constexpr std::chrono::minutes kLongestCall{2};
+
+  std::shared_ptr<Stub> Connect(bool afresh);
+
+  std::optional<PrivateDaemon> private_daemon_;
+  std::string address_;
+  Patience patience_;
+  std::atomic<std::size_t> answers_ = 0;
+  std::mutex mutex_;
+  std::shared_ptr<Stub> stub_;
+};
+
+}  // namespace gpubench::client

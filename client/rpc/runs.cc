@@ -1,0 +1,80 @@
+#include "client/rpc/runs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <random>
+
+namespace gpubench::client {
+
+v1::SubmitRunResponse Submit(Connection& daemon, const v1::RunSpec& spec) {
+  v1::SubmitRunRequest request;
+  *request.mutable_spec() = spec;
+  std::random_device random;
+  request.set_request_id(
+      fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random()));
+  return daemon.Call(&Stub::SubmitRun, request);
+}
+
+v1::GetRunResponse Follow(Connection& daemon, const v1::RunRef& ref,
+                          const std::function<void(const v1::Run&)>& observe) {
+  v1::GetRunResponse whole;
+  const auto next_request = [&] {
+    v1::WatchRunRequest request;
+    // By now "latest" may mean another run.
+    *request.mutable_run() = whole.has_run() ? RefTo(whole.run()) : ref;
+    request.set_skip_results(whole.results_size());
+    return request;
+  };
+  daemon.Stream(&Stub::WatchRun, next_request, [&](const v1::WatchRunResponse& message) {
+    *whole.mutable_run() = message.run();
+    whole.mutable_results()->MergeFrom(message.results());
+    observe(message.run());
+  });
+  auto& results = *whole.mutable_results();
+  std::sort(results.pointer_begin(), results.pointer_end(),
+            [](const auto* a, const auto* b) { return a->position() < b->position(); });
+  return whole;
+}
+
+v1::GetRunResponse GetWholeRun(Connection& daemon, v1::GetRunRequest request) {
+  v1::GetRunResponse whole;
+  do {
+    const v1::GetRunResponse page = daemon.Call(&Stub::GetRun, request);
+    // The first page's state never claims results that were stored too late to be listed.
+    if (!whole.has_run()) *whole.mutable_run() = page.run();
+    whole.mutable_results()->MergeFrom(page.results());
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  return whole;
+}
+
+v1::ListRunsResponse ListRuns(Connection& daemon, const std::string& project, std::uint32_t limit) {
+  constexpr std::uint32_t kLargestPage = 1000;
+  v1::ListRunsResponse whole;
+  v1::ListRunsRequest request;
+  request.set_project(project);
+  do {
+    request.set_page_size(std::min(limit, kLargestPage));
+    const v1::ListRunsResponse page = daemon.Call(&Stub::ListRuns, request);
+    whole.mutable_runs()->MergeFrom(page.runs());
+    limit -= std::min<std::uint32_t>(limit, page.runs_size());
+    request.set_page_token(page.next_page_token());
+  } while (limit > 0 && !request.page_token().empty());
+  whole.set_next_page_token(request.page_token());
+  return whole;
+}
+
+v1::Run Cancel(Connection& daemon, const v1::RunRef& ref) {
+  v1::CancelRunRequest request;
+  *request.mutable_run() = ref;
+  return daemon.Call(&Stub::CancelRun, request).run();
+}
+
+v1::RunRef RefTo(const v1::Run& run) {
+  v1::RunRef ref;
+  ref.set_ref(std::to_string(run.id()));
+  return ref;
+}
+
+}  // namespace gpubench::client

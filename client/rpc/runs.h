@@ -1,0 +1,29 @@
+// The calls about runs that take more than one request.
+#pragma once
+
+#include <functional>
+
+#include "client/rpc/connection.h"
+
+namespace gpubench::client {
+
+// Makes one run, however often the request has to be sent.
+v1::SubmitRunResponse Submit(Connection& daemon, const v1::RunSpec& spec);
+
+// Follows a run to its end, across broken streams, and tells `observe` each state. Gives the ended
+// run with every result once, in the order of its plan.
+v1::GetRunResponse Follow(Connection& daemon, const v1::RunRef& ref,
+                          const std::function<void(const v1::Run&)>& observe);
+
+// All pages as one.
+v1::GetRunResponse GetWholeRun(Connection& daemon, v1::GetRunRequest request);
+
+// The newest `limit` runs of a project, or of all if it is empty.
+v1::ListRunsResponse ListRuns(Connection& daemon, const std::string& project, std::uint32_t limit);
+
+// Returns once the run has ended.
+v1::Run Cancel(Connection& daemon, const v1::RunRef& ref);
+
+v1::RunRef RefTo(const v1::Run& run);
+
+}  // namespace gpubench::client
