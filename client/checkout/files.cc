@@ -5,6 +5,7 @@
 
 #include "client/checkout/git.h"
 #include "client/checkout/glob.h"
+#include "client/checkout/home.h"
 #include "client/format/quantity.h"
 #include "client/format/text.h"
 #include "proto/error.h"
@@ -17,13 +18,15 @@ namespace fs = std::filesystem;
 // The files found so far.
 class FileSet {
  public:
-  FileSet(const Suite& suite, const UploadLimits& limits) : suite_(suite), limits_(limits) {}
+  FileSet(const Suite& suite, const UploadLimits& limits) : suite_(suite), limits_(limits) {
+    if (const auto home = HomeFolder()) home_ = home->lexically_relative(suite.root) / "";
+  }
 
   // Passes over what is no regular file, or no longer there.
   void Add(const std::string& path) {
     std::error_code no_file;
     const std::uintmax_t size = fs::file_size(suite_.root / path, no_file);
-    if (no_file) return;
+    if (no_file || (!home_.empty() && path.starts_with(home_))) return;
     if (!IsUtf8(path)) throw Refusal(fmt::format("The name of {} is not UTF-8", path));
     sizes_.emplace(path, size);
     // At once, since the folder may be a whole home directory.
@@ -67,6 +70,8 @@ class FileSet {
 
   const Suite& suite_;
   UploadLimits limits_;
+  // How a path starts if it leads into GPUBENCH_HOME, which a CI job may well keep in its checkout.
+  std::string home_;
   std::map<std::string, std::uintmax_t> sizes_;
 };
 

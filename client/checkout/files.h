@@ -18,9 +18,9 @@ struct UploadLimits {
 };
 
 // The suite's toml file and what its `files` key matches. Without that key, what git does not
-// ignore; and where git has no say, all files outside hidden folders. Sorted, and relative to the
-// root. Reads no file. Throws an Error with kInvalidArgument past a limit, and for a pattern that
-// matches nothing.
+// ignore; and where git has no say, all files outside hidden folders. Never those in GPUBENCH_HOME.
+// Sorted, and relative to the root. Reads no file. Throws an Error with kInvalidArgument past a
+// limit, and for a pattern that matches nothing.
 std::vector<std::string> ListFiles(const Suite& suite, const UploadLimits& limits = {});
 
 }  // namespace gpubench::client

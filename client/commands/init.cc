@@ -43,8 +43,8 @@ __global__ void row_sum_warp(const float* x, float* sums, int rows, int cols) {
 constexpr std::string_view kStarterSuite =
     R"toml(# `gpubench run` checks and times each variant below at each point of the axes.
 
-# What goes to the daemon. Without this key: all that git does not ignore.
-files = ["*.cu"]
+# What goes to the daemon: here, .cu and .cuh files. Without this key, all that git does not ignore.
+files = ["*.cu*"]
 
 [kernel.row_sum]
 source = "row_sum.cu"

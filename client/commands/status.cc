@@ -14,7 +14,8 @@ Subcommand StatusCommand() {
   };
   return {.name = "status",
           .summary = "Show the daemon's devices, and the runs that are queued or running",
-          .examples = {"gpubench status", "gpubench status --server localhost:7433 --format json"},
+          .examples = {"gpubench status",
+                       "gpubench status --server unix:/run/gpubench.sock --format json"},
           .groups = {output->Flags()},
           .execute = execute};
 }

@@ -15,12 +15,12 @@ bool IsAlive(const Connection& daemon) {
 }
 
 ExitCode Stop(const std::string& server) {
-  // With no second attempt, which would start a private daemon in place of one that just left.
-  Connection daemon(server, {.at_first = {}, .later = {}});
+  const Connection daemon(server);
   const bool is_private = daemon.private_daemon().has_value();
   const bool is_running = !is_private || daemon.private_daemon()->IsRunning();
   try {
-    if (is_running) daemon.Call(&Stub::StopDaemon, v1::StopDaemonRequest());
+    // By its address, since a call to "local" would replace a daemon that has just left.
+    if (is_running) Connection(daemon.address()).Call(&Stub::StopDaemon, v1::StopDaemonRequest());
   } catch (const Error& error) {
     // It may have been leaving already.
     if (!is_private || error.code() != Code::kUnavailable) throw;

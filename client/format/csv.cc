@@ -9,7 +9,8 @@ namespace gpubench::client {
 Csv& Csv::Text(std::string_view text) {
   std::string field = PrintableLines(text);
   const std::size_t first = field.find_first_not_of(" \t\n");
-  if (first != std::string::npos && field.find_first_of("=+-@") == first) field.insert(0, "'");
+  if (first != std::string::npos && field.find_first_of("=+-@") == first)
+    field = fmt::format("'{}", field);
   // Some spreadsheets also split at semicolons and tabs, where a formula could then start.
   if (field.find_first_of(",;\t\"\n") == std::string::npos) {
     text_ += field + ',';

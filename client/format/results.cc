@@ -131,7 +131,7 @@ std::string Outcome(const v1::Run& run) {
 std::string ResultsTable(const v1::GetRunResponse& response, const Style& style) {
   const v1::Run& run = response.run();
   std::vector<std::string> blocks = {
-      Paragraph(DescribeRun(run), style, fmt::format("Run {}: ", run.id()))};
+      Paragraph(Join({fmt::format("Run {}", run.id()), DescribeRun(run)}, ": "), style)};
   std::vector<Cases> kernels;
   for (const v1::CaseResult& result : response.results()) {
     if (kernels.empty() || kernels.back().front()->kernel() != result.kernel()) {

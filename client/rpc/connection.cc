@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "client/checkout/home.h"
 #include "client/format/text.h"
 #include "proto/error.h"
 
@@ -82,7 +83,9 @@ Connection::Connection(const std::string& server, const Patience& patience)
   const char* configured = std::getenv("GPUBENCH_SERVER");
   if (address_.empty() && configured != nullptr) address_ = configured;
   if (address_.empty() || address_ == "local") {
-    address_ = "unix:" + private_daemon_.emplace(HomeFolder()).socket().string();
+    const std::optional<std::filesystem::path> home = HomeFolder();
+    if (!home) throw Invalid("HOME is not set. Set GPUBENCH_HOME to a folder for your runs.");
+    address_ = "unix:" + private_daemon_.emplace(*home).socket().string();
   }
   CheckAddress(address_);
 }
@@ -100,7 +103,8 @@ void Connection::Retry(const std::function<grpc::Status(Stub&, grpc::ClientConte
     const std::size_t answers_before = answers_;
     const grpc::Status status = attempt(*stub, context);
     if (status.ok()) break;
-    if (answers_ != answers_before) {
+    // The wait counts from when the daemon was lost, however long the attempt had gone well.
+    if (answers_ != answers_before || (!again && answers_ > 0)) {
       last_heard = Clock::now();
       pause = kFirstPause;
     }
@@ -120,10 +124,15 @@ void Connection::Retry(const std::function<grpc::Status(Stub&, grpc::ClientConte
 std::shared_ptr<Stub> Connection::Connect(bool afresh) {
   const std::scoped_lock lock(mutex_);
   if (stub_ && !afresh) return stub_;
-  if (private_daemon_) {
+  if (private_daemon_ && !private_daemon_->IsRunning()) {
     // A crash leaves the socket behind. A daemon that took it along was told to go.
     if (answers_ > 0 && !std::filesystem::exists(private_daemon_->socket())) {
       throw Error(Code::kUnavailable, "The private daemon was stopped.");
+    }
+    constexpr int kMostStarts = 5;
+    if (++starts_ > kMostStarts) {
+      throw Error(Code::kUnavailable, "The private daemon keeps ending. See why in {}.",
+                  private_daemon_->log().string());
     }
     private_daemon_->Start();
   }

@@ -90,6 +90,7 @@ class Connection {
   std::atomic<std::size_t> answers_ = 0;
   std::mutex mutex_;
   std::shared_ptr<Stub> stub_;
+  int starts_ = 0;
 };
 
 }  // namespace gpubench::client

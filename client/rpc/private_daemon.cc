@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
-#include <cstdlib>
 #include <thread>
 #include <utility>
 
@@ -28,11 +27,6 @@ using namespace std::chrono_literals;
 constexpr int kDataFolderBusy = 4;
 // The first start on a host with many GPUs has to wake all of them.
 constexpr auto kLongestStart = 60s;
-
-fs::path PathInEnvironment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 fs::path SocketFor(const fs::path& home) {
   const std::string inside = home / "socket" / "daemon";
@@ -76,15 +70,6 @@ Child Spawn(const Command& command) {
 
 }  // namespace
 
-fs::path HomeFolder() {
-  if (fs::path home = PathInEnvironment("GPUBENCH_HOME"); !home.empty()) return home;
-  const fs::path state = PathInEnvironment("XDG_STATE_HOME");
-  if (state.is_absolute()) return state / "gpubench";
-  const fs::path user = PathInEnvironment("HOME");
-  if (user.empty()) throw Invalid("HOME is not set. Set GPUBENCH_HOME to a folder for your runs.");
-  return user / ".local/state/gpubench";
-}
-
 std::string DaemonProgram() {
   const fs::path beside = InstallPrefix() / "bin/gpubenchd";
   return ::access(beside.c_str(), X_OK) == 0 ? beside : beside.filename();
@@ -98,8 +83,8 @@ bool IsListening(const fs::path& socket) {
   return ::connect(fd.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) == 0;
 }
 
-PrivateDaemon::PrivateDaemon(const fs::path& home, std::string program)
-    : home_((fs::weakly_canonical(fs::absolute(home)) / "").parent_path()),
+PrivateDaemon::PrivateDaemon(fs::path home, std::string program)
+    : home_(std::move(home)),
       log_(home_ / "daemon.log"),
       socket_(SocketFor(home_)),
       program_(std::move(program)) {}

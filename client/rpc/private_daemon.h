@@ -6,9 +6,6 @@
 
 namespace gpubench::client {
 
-// GPUBENCH_HOME, or else gpubench in the XDG state folder.
-std::filesystem::path HomeFolder();
-
 // The gpubenchd beside this program, or else its bare name, to be found on PATH.
 std::string DaemonProgram();
 
@@ -17,11 +14,12 @@ bool IsListening(const std::filesystem::path& socket);
 
 class PrivateDaemon {
  public:
-  // Touches no file.
-  explicit PrivateDaemon(const std::filesystem::path& home, std::string program = DaemonProgram());
+  // `home` is absolute. Touches no file.
+  explicit PrivateDaemon(std::filesystem::path home, std::string program = DaemonProgram());
 
   // Short enough to bind, however deep `home` is.
   const std::filesystem::path& socket() const { return socket_; }
+  const std::filesystem::path& log() const { return log_; }
 
   // Throws Error if other users could reach or replace the socket.
   bool IsRunning() const;

@@ -1,0 +1,78 @@
+#!/usr/bin/env bash
+# Measures a kernel, changes it and shows the diff: on a GPU if there is one, else on the cpu device.
+# It first installs what is missing and builds, unless GPUBENCH_BIN names a folder with the programs.
+set -euo pipefail
+
+checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+if [[ -z ${GPUBENCH_BIN:-} ]]; then
+  "$checkout/deploy/setup.sh"
+fi
+bin=$(cd "${GPUBENCH_BIN:-$checkout/build/bin}" && pwd)
+
+# A daemon of the demo's own, so that it neither sees nor disturbs the user's runs.
+scratch=$(mktemp -d)
+export PATH="$bin:$PATH" GPUBENCH_HOME="$scratch/home" GPUBENCH_SERVER=local
+trap 'gpubench stop; rm -rf "$scratch"' EXIT
+mkdir "$scratch/demo"
+cd "$scratch/demo"
+
+step() {
+  printf '\n$ %s\n' "$*"
+  "$@"
+}
+
+cat >gpubench.toml <<'TOML'
+[kernel.polynomial]
+source = "polynomial.cu"
+axes = { n = [1048576, 16777216] }
+small = { n = [1024, 4096] }
+args = [
+  { name = "x", type = "f32", shape = ["n"], init = { min = 0.5, max = 0.9 } },
+  { name = "y", type = "f32", shape = ["n"], role = "out" },
+  { name = "n", type = "i32", value = "n" },
+]
+grid = ["cdiv(n, 256)"]
+block = [256]
+reference = "exact"
+tolerance = { rtol = 1e-4, atol = 0 }
+
+[kernel.polynomial.variant.exact]
+entry = "polynomial_exact"
+timed = false
+
+[kernel.polynomial.variant.series]
+entry = "polynomial_series"
+TOML
+
+# Writes the kernels, with the given lines as the body of the one that is timed.
+write_kernels() {
+  cat >polynomial.cu <<CUDA
+// y = 1 + x + x^2 + ... + x^63
+
+__global__ void polynomial_exact(const float* x, float* y, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = (1 - pow(double(x[i]), 64.0)) / (1 - double(x[i]));
+}
+
+__global__ void polynomial_series(const float* x, float* y, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  float sum = 0;
+  $1
+  y[i] = sum;
+}
+CUDA
+}
+
+write_kernels 'for (int k = 0; k < 64; ++k) sum += powf(x[i], float(k));'
+step cat polynomial.cu
+step gpubench run
+
+printf "\nNow the edit: Horner's rule, with one multiply-add in place of each powf.\n"
+cp polynomial.cu "$scratch/before.cu"
+write_kernels 'for (int k = 0; k < 64; ++k) sum = sum * x[i] + 1;'
+diff "$scratch/before.cu" polynomial.cu || [[ $? == 1 ]]
+step gpubench run
+
+step gpubench diff previous
+echo
