@@ -38,9 +38,9 @@ gpubench_sources(sources)
 add_library(gpubench_proto STATIC ${sources} ${messages})
 add_dependencies(gpubench_proto gpubench_generated)
 target_include_directories(gpubench_proto PUBLIC "${PROJECT_SOURCE_DIR}")
-target_include_directories(gpubench_proto SYSTEM PUBLIC "${generated}")
+target_include_directories(gpubench_proto SYSTEM PUBLIC "${generated}" ${Boost_INCLUDE_DIRS})
 target_link_libraries(gpubench_proto
-  PUBLIC protobuf::libprotobuf fmt::fmt Threads::Threads PRIVATE OpenSSL::Crypto Boost::headers)
+  PUBLIC protobuf::libprotobuf fmt::fmt Threads::Threads PRIVATE OpenSSL::Crypto)
 set(common <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex> <optional>
   <ranges> <span> <string> <thread> <vector> <fmt/format.h> <gpubench/v1/service.pb.h>)
 target_precompile_headers(gpubench_proto PRIVATE ${common} <gpubench/worker/worker.pb.h>)
