@@ -1,5 +1,7 @@
 #include "server/worker/base/host_compiler.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
@@ -110,7 +112,7 @@ std::vector<std::string> HostCompileCommand(const wire::BuildSpec& spec) {
 }
 
 std::vector<std::string> HostLinkFlags(const wire::BuildSpec& spec) {
-  std::vector<std::string> flags = {"-shared", std::string("-Wl,") + kPrivateLinkFlags};
+  std::vector<std::string> flags = {"-shared", fmt::format("-Wl,{}", kPrivateLinkFlags)};
   for (const std::string& option : HostOptions(spec)) {
     if (option.starts_with("-l")) flags.push_back(option);
   }

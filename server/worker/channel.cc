@@ -1,0 +1,69 @@
+#include "server/worker/channel.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <iostream>
+#include <thread>
+
+#include "proto/error.h"
+#include "proto/frame.h"
+
+namespace gpubench::worker {
+namespace {
+
+Fd MoveAside(int fd, int replacement) {
+  Fd moved(::fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  if (!moved || ::dup2(replacement, fd) < 0) throw SystemError("Cannot take over stdin and stdout");
+  return moved;
+}
+
+[[noreturn]] void EndOnHangUp(int fd) {
+  pollfd watched{.fd = fd, .events = POLLRDHUP};
+  while (::poll(&watched, 1, -1) <= 0) {
+  }
+  EndWorker(0);
+}
+
+}  // namespace
+
+Channel::Channel()
+    : in_(MoveAside(STDIN_FILENO, Fd(::open("/dev/null", O_RDONLY)).get())),
+      out_(MoveAside(STDOUT_FILENO, STDERR_FILENO)) {
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
+  // The daemon has usually done this. EndWorker() must not reach anyone else's processes.
+  ::setpgid(0, 0);
+  std::thread(EndOnHangUp, in_.get()).detach();
+}
+
+wire::Request Channel::Receive() {
+  wire::Request request;
+  std::array<char, 65536> chunk;
+  while (!Unframe(received_, request)) {
+    const ssize_t count = ::read(in_.get(), chunk.data(), chunk.size());
+    if (count > 0) received_.append(chunk.data(), count);
+    if (count == 0) EndWorker(0);
+    if (count < 0 && errno != EINTR) throw SystemError("Cannot read a request");
+  }
+  return request;
+}
+
+void Channel::Send(const wire::Reply& reply) {
+  std::cout.flush();
+  std::fflush(stdout);
+  WriteAll(out_.get(), Frame(reply));
+}
+
+void EndWorker(int code) {
+  // Stepping out of the group first keeps the exit code. Where that fails, the signal serves.
+  ::setpgid(0, ::getpgid(::getppid()));
+  ::kill(-::getpid(), SIGKILL);
+  ::_exit(code);
+}
+
+}  // namespace gpubench::worker

@@ -1,0 +1,29 @@
+// The worker's end of its conversation with the daemon.
+#pragma once
+
+#include <string>
+
+#include "gpubench/worker/worker.pb.h"
+#include "proto/file.h"
+
+namespace gpubench::worker {
+
+// Takes stdin and stdout for itself. Other code then reads /dev/null and prints to stderr,
+// unbuffered, so that a crash loses nothing. Once stdin closes, the process ends at once.
+class Channel {
+ public:
+  Channel();
+
+  wire::Request Receive();
+  void Send(const wire::Reply& reply);
+
+ private:
+  Fd in_;
+  Fd out_;
+  std::string received_;
+};
+
+// Ends this process and all that it started. No destructor runs, since user code may hang in one.
+[[noreturn]] void EndWorker(int code);
+
+}  // namespace gpubench::worker

@@ -1,0 +1,160 @@
+// The cpu device's memory, and its entry points.
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "proto/error.h"
+#include "server/worker/base/host_compiler.h"
+#include "server/worker/cpu/compiler.h"
+#include "server/worker/cpu/host.h"
+#include "server/worker/cpu/pages.h"
+#include "server/worker/cpu/program.h"
+#include "server/worker/cpu/timer.h"
+#include "server/worker/runtime/machine.h"
+
+namespace gpubench::worker {
+namespace {
+
+using elements::Bits;
+
+std::byte* Pointer(Address address) { return reinterpret_cast<std::byte*>(address); }
+
+elements::Differences FindFailing(std::uint64_t count, const auto& passes) {
+  elements::Differences found;
+  for (Bits i = 0; i < count; ++i) {
+    if (!passes(i) && found.count++ == 0) found.first = i;
+  }
+  return found;
+}
+
+// Pages that count against a budget for as long as they exist.
+class Allocation : public Memory {
+ public:
+  Allocation(std::unique_ptr<Pages> pages, std::uint64_t bytes, std::uint64_t& budget)
+      : pages_(std::move(pages)), bytes_(bytes), budget_(budget) {
+    budget_ -= bytes_;
+  }
+  ~Allocation() override { budget_ += bytes_; }
+
+  Address address() const override { return pages_->address(); }
+
+ private:
+  std::unique_ptr<Pages> pages_;
+  std::uint64_t bytes_;
+  std::uint64_t& budget_;
+};
+
+class CpuDevice : public Device {
+ public:
+  std::unique_ptr<Memory> Allocate(std::uint64_t bytes) override {
+    auto pages = bytes <= budget_ ? Pages::Map(bytes) : nullptr;
+    return pages ? std::make_unique<Allocation>(std::move(pages), bytes, budget_) : nullptr;
+  }
+
+  void Upload(Address to, std::span<const std::byte> from) override {
+    std::ranges::copy(from, Pointer(to));
+  }
+
+  void Download(std::span<std::byte> to, Address from) override {
+    std::copy_n(Pointer(from), to.size(), to.data());
+  }
+
+  void Copy(Address to, Address from, std::uint64_t bytes) override {
+    std::copy_n(Pointer(from), bytes, Pointer(to));
+  }
+
+  void Fill(Address at, std::uint64_t count, const elements::Pattern& pattern) override {
+    if (pattern.kind == elements::Pattern::Kind::kByte) {
+      std::memset(Pointer(at), pattern.byte, count * elements::SizeOf(pattern.type));
+      return;
+    }
+    for (Bits i = 0; i < count; ++i) {
+      elements::Write(Pointer(at), i, pattern.type, elements::Generate(pattern, i));
+    }
+  }
+
+  elements::Differences Verify(Address at, std::uint64_t count,
+                               const elements::Pattern& pattern) override {
+    return FindFailing(count, [&](Bits i) {
+      return elements::Read(Pointer(at), i, pattern.type) == elements::Generate(pattern, i);
+    });
+  }
+
+  elements::Differences Compare(Address actual, Address expected, std::uint64_t count,
+                                const elements::Tolerance& tolerance) override {
+    return FindFailing(count, [&](Bits i) {
+      return elements::Passes(elements::Read(Pointer(actual), i, tolerance.type),
+                              elements::Read(Pointer(expected), i, tolerance.type), tolerance);
+    });
+  }
+
+  elements::Totals Reduce(Address at, std::uint64_t count, elements::Type type,
+                          std::uint8_t poison) override {
+    elements::Totals totals;
+    for (Bits i = 0; i < count; ++i) {
+      elements::Add(totals, elements::Read(Pointer(at), i, type), i, type, poison);
+    }
+    return totals;
+  }
+
+  std::unique_ptr<Program> Load(const wire::Program& program, const wire::Artifact& artifact,
+                                const Bindings& bindings) override {
+    return LoadCpuProgram(program, artifact, bindings);
+  }
+
+  v1::Calibration Probe(bool calibrate) override { return ProbeCpu(calibrate); }
+  void Observe(wire::DeviceState& /*state*/) override {}
+
+ private:
+  // Linux grants more than it has, and kills some process when the pages are touched.
+  std::uint64_t budget_ = AvailableBytes() / 4 * 3;
+};
+
+std::string ProcessorName() {
+  const std::string name = ProcValue("/proc/cpuinfo", "model name");
+  utsname system{};
+  ::uname(&system);
+  return name.empty() ? fmt::format("{} processor", &system.machine[0]) : name;
+}
+
+// Changes with the worker's own program and with each header that it supplies.
+std::size_t WorkerFingerprint() {
+  std::vector<std::filesystem::path> files = {"/proc/self/exe"};
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(RuntimeFolder())) {
+    if (entry.is_regular_file()) files.push_back(entry.path());
+  }
+  std::sort(files.begin() + 1, files.end());
+  std::string contents;
+  for (const std::filesystem::path& file : files) contents += ReadFile(file);
+  return std::hash<std::string>()(contents);
+}
+
+void DescribeCpu(wire::DescribeReply& reply) {
+  v1::Device& device = *reply.add_devices();
+  device.set_id("cpu");
+  device.set_arch("cpu");
+  device.set_model(ProcessorName());
+  device.set_memory_bytes(MemoryBytes());
+  device.set_sms(cpu::kMultiprocessors);
+  device.set_shared_bytes(cpu::kMaxSharedBytes);
+  device.set_l2_bytes(L2Bytes());
+  // The processor's features decide what -march=native means.
+  const std::string features =
+      ProcValue("/proc/cpuinfo", "flags") + ProcValue("/proc/cpuinfo", "Features");
+  *reply.mutable_toolchain() +=
+      fmt::format("cpu: {}, worker {:x}, {} {:x}\n", CpuCompilerVersion(), WorkerFingerprint(),
+                  device.model(), std::hash<std::string>()(features));
+}
+
+}  // namespace
+
+Backend CpuBackend() {
+  return {.describe = DescribeCpu,
+          .build = BuildForCpu,
+          .open = [](const std::string&) -> std::unique_ptr<Device> {
+            return std::make_unique<CpuDevice>();
+          }};
+}
+
+}  // namespace gpubench::worker

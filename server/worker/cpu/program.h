@@ -1,0 +1,14 @@
+// A program on the cpu device.
+#pragma once
+
+#include <memory>
+
+#include "server/worker/device.h"
+
+namespace gpubench::worker {
+
+// As Device::Load(). A launch beyond CUDA's limits, or with clusters, is KIND_UNSUPPORTED.
+std::unique_ptr<Program> LoadCpuProgram(const wire::Program& program,
+                                        const wire::Artifact& artifact, const Bindings& bindings);
+
+}  // namespace gpubench::worker

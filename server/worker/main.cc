@@ -1,0 +1,45 @@
+// gpubench-worker: compiles, loads and times users' code for the daemon, as worker.proto describes.
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "server/worker/channel.h"
+#include "server/worker/session.h"
+
+namespace gpubench::worker {
+namespace {
+
+[[noreturn]] void Serve() {
+  // A crash is an ordinary result here, and its dump would hold every buffer.
+  const rlimit none{};
+  ::setrlimit(RLIMIT_CORE, &none);
+
+  Channel channel;
+  Session session([&](std::uint32_t program) {
+    wire::Reply notice;
+    notice.set_running(program);
+    channel.Send(notice);
+  });
+  try {
+    while (true) {
+      const wire::Reply reply = session.Handle(channel.Receive());
+      channel.Send(reply);
+      if (reply.has_failure() && IsFatal(reply.failure().kind())) break;
+    }
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "gpubench-worker: {}\n", error.what());
+  }
+  EndWorker(1);
+}
+
+}  // namespace
+}  // namespace gpubench::worker
+
+int main(int argc, char** /*argv*/) {
+  if (argc > 1 || ::isatty(STDIN_FILENO) != 0) {
+    std::fputs("gpubench-worker is started by gpubenchd. Use `gpubench run`.\n", stderr);
+    return 2;
+  }
+  gpubench::worker::Serve();
+}

@@ -1,0 +1,194 @@
+#include "server/worker/session.h"
+
+#include <sys/resource.h>
+
+#include "proto/error.h"
+#include "proto/types.h"
+
+namespace gpubench::worker {
+namespace {
+
+// For integer buffers, until a check names its own.
+constexpr std::uint8_t kFirstPoison = 0xa5;
+
+// Takes a device's id or an architecture.
+Backend BackendFor(const std::string& name) { return name == "cpu" ? CpuBackend() : CudaBackend(); }
+
+Seconds ProcessorTime() {
+  Seconds total{};
+  for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+    rusage usage{};
+    ::getrusage(who, &usage);
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
+      total += std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
+    }
+  }
+  return total;
+}
+
+wire::BuildResult Build(const wire::BuildSpec& spec, const BlobReader& blobs) {
+  const Seconds start = ProcessorTime();
+  wire::BuildResult result = BackendFor(spec.arch()).build(spec, blobs);
+  result.set_seconds((ProcessorTime() - start).count());
+  return result;
+}
+
+// Messages quote user code, whose bytes protobuf would refuse unless they are UTF-8.
+wire::Failure ToWire(wire::Failure::Kind kind, std::string message) {
+  if (!google::protobuf::internal::IsStructurallyValidUTF8(message)) {
+    std::ranges::replace_if(message, [](unsigned char byte) { return byte > 127; }, '?');
+  }
+  wire::Failure failure;
+  failure.set_kind(kind);
+  failure.set_message(std::move(message));
+  return failure;
+}
+
+}  // namespace
+
+bool IsFatal(wire::Failure::Kind kind) {
+  return kind != wire::Failure::KIND_UNSUPPORTED && kind != wire::Failure::KIND_MISMATCH;
+}
+
+wire::Reply Session::Handle(wire::Request request) {
+  for (wire::Blob& blob : *request.mutable_blobs()) {
+    blobs_.try_emplace(blob.digest(), std::move(*blob.mutable_content()));
+  }
+  wire::Reply reply;
+  try {
+    reply = Dispatch(request);
+  } catch (const Failure& failure) {
+    *reply.mutable_failure() = ToWire(failure.kind(), failure.what());
+  } catch (const std::exception& error) {
+    *reply.mutable_failure() = ToWire(wire::Failure::KIND_INTERNAL, error.what());
+  }
+  return reply;
+}
+
+wire::Reply Session::Dispatch(const wire::Request& request) {
+  wire::Reply reply;
+  switch (request.kind_case()) {
+    case wire::Request::kDescribe:
+      CudaBackend().describe(*reply.mutable_describe());
+      CpuBackend().describe(*reply.mutable_describe());
+      break;
+    case wire::Request::kBuild:
+      *reply.mutable_build() = Build(request.build(), read_blob_);
+      break;
+    case wire::Request::kProbe:
+      *reply.mutable_probe() = Open(request.probe().device()).Probe(request.probe().calibrate());
+      break;
+    case wire::Request::kLoad:
+      *reply.mutable_load() = Load(request.load());
+      break;
+    case wire::Request::kCheck: {
+      Trial& trial = Start(request.check().program());
+      Seed(request.check().seed());
+      *reply.mutable_check() = trial.Check(request.check());
+      break;
+    }
+    case wire::Request::kSample:
+      *reply.mutable_sample() = Sample(request.sample());
+      break;
+    case wire::Request::KIND_NOT_SET:
+      throw Invalid("The worker does not know this request. Install it together with the daemon.");
+  }
+  return reply;
+}
+
+std::string_view Session::Blob(const std::string& digest) const {
+  const auto found = blobs_.find(digest);
+  if (found == blobs_.end()) throw Invalid("The worker was not sent the blob {}.", digest);
+  return found->second;
+}
+
+Device& Session::Open(const std::string& id) {
+  if (!device_) {
+    device_ = BackendFor(id).open(id);
+    device_id_ = id;
+  }
+  if (id != device_id_) throw Invalid("The worker of {} cannot open {} too.", device_id_, id);
+  return *device_;
+}
+
+void Session::Allocate(const wire::LoadRequest& request) {
+  try {
+    for (const wire::Buffer& spec : request.buffers())
+      buffers_.emplace_back(*device_, spec, read_blob_);
+  } catch (const Failure& failure) {
+    if (IsFatal(failure.kind())) throw;
+    buffers_.clear();
+    if (failure.kind() != wire::Failure::KIND_UNSUPPORTED) throw;
+    double bytes = 0;
+    for (const wire::Buffer& spec : request.buffers()) {
+      bytes += static_cast<double>(spec.count()) * SizeOf(spec.type());
+    }
+    throw Failure(failure.kind(),
+                  fmt::format("The buffers need {:.0f} bytes, which is more than {} "
+                              "has free. Choose a smaller shape.",
+                              bytes, device_id_));
+  }
+}
+
+void Session::Seed(std::uint64_t seed) {
+  if (seed_ == seed) return;
+  for (Buffer& buffer : buffers_) buffer.Reset(seed, kFirstPoison);
+  seed_ = seed;
+}
+
+Session::Slot Session::LoadProgram(const wire::Program& program) {
+  const std::string_view bytes = Blob(program.artifact());
+  wire::Artifact artifact;
+  if (!artifact.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    throw Invalid("The blob {} is no artifact.", program.artifact());
+  }
+  try {
+    return {.trial = std::make_unique<Trial>(*device_, program, artifact, buffers_, *seed_)};
+  } catch (const Failure& failure) {
+    if (IsFatal(failure.kind())) throw;
+    return {.failure = ToWire(failure.kind(), failure.what())};
+  }
+}
+
+wire::LoadReply Session::Load(const wire::LoadRequest& request) {
+  for (; !slots_.empty(); slots_.pop_back()) {
+    if (slots_.back().trial) running_(slots_.size() - 1);
+  }
+  if (!request.keep_buffers()) buffers_.clear();
+  wire::LoadReply reply;
+  if (request.buffers().empty() && request.programs().empty()) return reply;
+
+  Open(request.device());
+  if (buffers_.empty()) {
+    seed_.reset();
+    Allocate(request);
+  }
+  Seed(request.seed());
+  for (const wire::Program& program : request.programs()) {
+    running_(slots_.size());
+    const Slot& slot = slots_.emplace_back(LoadProgram(program));
+    wire::LoadReply::Loaded& loaded = *reply.add_programs();
+    if (!slot.trial) *loaded.mutable_failure() = slot.failure;
+  }
+  return reply;
+}
+
+Trial& Session::Start(std::uint32_t program) {
+  if (program >= slots_.size()) throw Invalid("The load has no program {}.", program);
+  running_(program);
+  const Slot& slot = slots_[program];
+  if (!slot.trial) throw Failure(slot.failure.kind(), slot.failure.message());
+  return *slot.trial;
+}
+
+wire::SampleReply Session::Sample(const wire::SampleRequest& request) {
+  wire::SampleReply reply;
+  for (const wire::SampleRequest::Turn& turn : request.turns()) {
+    Trial& trial = Start(turn.program());
+    *reply.add_turns() = trial.Sample(request.mode(), turn, *seed_);
+    device_->Observe(*reply.mutable_state());
+  }
+  return reply;
+}
+
+}  // namespace gpubench::worker

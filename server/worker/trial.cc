@@ -1,0 +1,144 @@
+#include "server/worker/trial.h"
+
+#include "proto/error.h"
+#include "proto/types.h"
+#include "server/worker/base/arguments.h"
+
+namespace gpubench::worker {
+
+Trial::Trial(Device& device, wire::Program spec, const wire::Artifact& artifact,
+             std::span<Buffer> buffers, std::uint64_t seed)
+    : device_(device), spec_(std::move(spec)), buffers_(buffers) {
+  for (const Buffer& buffer : buffers) {
+    *buffer_specs_.Add() = buffer.spec();
+    addresses_.push_back(buffer.address());
+  }
+  if (spec_.host_memory()) {
+    for (const std::uint32_t index : spec_.buffers()) addresses_.at(index) = AddHostCopy(At(index));
+  }
+  program_ = device_.Load(spec_, artifact, {.buffers = buffer_specs_, .addresses = addresses_});
+  Prepare(seed);
+}
+
+Buffer& Trial::At(std::uint32_t index) {
+  if (index >= buffers_.size()) throw Invalid("The load has no buffer {}.", index);
+  return buffers_[index];
+}
+
+Address Trial::AddHostCopy(const Buffer& buffer) {
+  const std::size_t size = BytesOf(buffer.spec()) + 2 * Buffer::kGuardBytes;
+  void* bytes = nullptr;
+  if (::posix_memalign(&bytes, 256, size) != 0) {
+    throw Failure(
+        wire::Failure::KIND_UNSUPPORTED,
+        fmt::format("The host has no room for the {} bytes of {}. Choose a smaller shape.", size,
+                    buffer.spec().name()));
+  }
+  host_copies_.push_back({.device = buffer.address() - Buffer::kGuardBytes,
+                          .size = size,
+                          .bytes = {static_cast<std::byte*>(bytes), &std::free}});
+  return reinterpret_cast<Address>(bytes) + Buffer::kGuardBytes;
+}
+
+void Trial::CopyToHost() {
+  for (const HostCopy& copy : host_copies_)
+    device_.Download({copy.bytes.get(), copy.size}, copy.device);
+}
+
+void Trial::CopyToDevice() {
+  for (const HostCopy& copy : host_copies_)
+    device_.Upload(copy.device, {copy.bytes.get(), copy.size});
+}
+
+void Trial::Restore() {
+  for (const std::uint32_t index : spec_.buffers()) {
+    if (IsRestored(At(index).spec())) At(index).Restore();
+  }
+  CopyToHost();
+}
+
+void Trial::Prepare(std::uint64_t seed) {
+  if (prepared_ == seed) return;
+  for (int i = 0; i < spec_.symbols_size(); ++i) {
+    const wire::Argument& symbol = spec_.symbols(i);
+    std::vector<std::byte> value = ScalarBytes(symbol.scalar());
+    if (symbol.has_buffer()) {
+      value.resize(BytesOf(At(symbol.buffer()).spec()));
+      device_.Download(value, At(symbol.buffer()).address());
+    }
+    program_->SetSymbol(i, value);
+  }
+  if (spec_.has_setup()) {
+    Restore();
+    program_->Setup();
+    CopyToDevice();
+    // What a setup damages must not reach the other programs.
+    for (const std::uint32_t index : spec_.buffers()) {
+      wire::BufferReport ignored;
+      At(index).Inspect(ignored);
+    }
+  }
+  prepared_ = seed;
+}
+
+void Trial::Run() {
+  Restore();
+  program_->Run();
+  CopyToDevice();
+  has_run_ = true;
+}
+
+wire::CheckReply Trial::Check(const wire::CheckRequest& request) {
+  const auto reset = [&] {
+    for (const std::uint32_t index : spec_.buffers())
+      At(index).Reset(request.seed(), request.poison());
+  };
+  // Samples are not inspected, and may have damaged anything.
+  reset();
+  if (prepared_ != request.seed()) {
+    Prepare(request.seed());
+    // Or a setup could write the outputs, and leave the calls nothing to do.
+    if (spec_.has_setup()) reset();
+  }
+  Run();
+
+  wire::CheckReply reply;
+  for (const std::uint32_t index : spec_.buffers()) {
+    wire::BufferReport& report = *reply.add_buffers();
+    report.set_buffer(index);
+    At(index).Inspect(report);
+    for (const wire::Comparison& comparison : request.compare()) {
+      if (comparison.buffer() != index) continue;
+      if (const auto wrong = At(index).Compare(comparison)) *report.mutable_wrong() = *wrong;
+    }
+  }
+  for (const std::uint32_t index : request.keep()) At(index).Keep();
+  return reply;
+}
+
+wire::SampleReply::Turn Trial::Sample(v1::Mode mode, const wire::SampleRequest::Turn& turn,
+                                      std::uint64_t seed) {
+  const std::uint32_t launches = std::max(turn.launches(), 1U);
+  for (const std::uint32_t index : spec_.buffers()) {
+    if (launches == 1 || !IsRestored(At(index).spec())) continue;
+    throw Failure(wire::Failure::KIND_UNSUPPORTED,
+                  fmt::format("Warm mode cannot restore {} between the launches of one sample. Use "
+                              "--mode cold.",
+                              At(index).spec().name()));
+  }
+  Prepare(seed);
+  if (!has_run_) Run();
+
+  wire::SampleReply::Turn reply;
+  for (std::uint32_t i = 0; i < turn.samples(); ++i) {
+    Restore();
+    const worker::Sample sample = program_->Time(mode, launches);
+    reply.add_seconds(sample.time.count() / launches);
+    if (sample.clock_hz) reply.add_clock_hz(*sample.clock_hz);
+  }
+  if (!turn.reduce().empty()) CopyToDevice();
+  for (const std::uint32_t index : turn.reduce()) *reply.add_reductions() = At(index).Reduce();
+  return reply;
+}
+
+}  // namespace gpubench::worker

@@ -1,0 +1,56 @@
+// One loaded program at work on its buffers.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "server/worker/buffer.h"
+
+namespace gpubench::worker {
+
+// A wire::Program on a device. `buffers` are all of the load's, and outlive it.
+class Trial {
+ public:
+  // Loads the program, fills its symbols and runs its setup. The buffers hold the values of `seed`.
+  Trial(Device& device, wire::Program spec, const wire::Artifact& artifact,
+        std::span<Buffer> buffers, std::uint64_t seed);
+
+  // The buffers hold the values of the request's seed.
+  wire::CheckReply Check(const wire::CheckRequest& request);
+  // The buffers hold the values of `seed`.
+  wire::SampleReply::Turn Sample(v1::Mode mode, const wire::SampleRequest::Turn& turn,
+                                 std::uint64_t seed);
+
+ private:
+  // A buffer with its guard bands, in the host's memory.
+  struct HostCopy {
+    Address device;
+    std::size_t size;
+    std::unique_ptr<std::byte, decltype(&std::free)> bytes;
+  };
+
+  Buffer& At(std::uint32_t index);
+  Address AddHostCopy(const Buffer& buffer);
+  void CopyToHost();
+  void CopyToDevice();
+  void Restore();
+  void Prepare(std::uint64_t seed);
+  void Run();
+
+  Device& device_;
+  wire::Program spec_;
+  std::span<Buffer> buffers_;
+  google::protobuf::RepeatedPtrField<wire::Buffer> buffer_specs_;
+  std::vector<Address> addresses_;
+  std::vector<HostCopy> host_copies_;
+  std::unique_ptr<Program> program_;
+  // The seed for which the symbols were filled and the setup ran.
+  std::optional<std::uint64_t> prepared_;
+  bool has_run_ = false;
+};
+
+}  // namespace gpubench::worker
