@@ -1,0 +1,10 @@
+find_package(CUDAToolkit 13 QUIET)
+if(NOT GPUBENCH_CUDA OR NOT CUDAToolkit_FOUND)
+  message(STATUS "gpubench: without the CUDA Toolkit, the cuda device's tests are not built")
+  return()
+endif()
+
+add_subdirectory(fake)
+gpubench_test(worker_cuda
+  USES gpubench_worker_harness gpubench_worker_cuda gpubench_worker_cpu
+  NEEDS gpubench-worker gpubench_fake_cuda)

@@ -1,0 +1,61 @@
+// The cuda device's entry points.
+#include "proto/digest.h"
+#include "proto/file.h"
+#include "server/worker/cuda/build.h"
+#include "server/worker/cuda/gpu.h"
+#include "server/worker/cuda/nvrtc.h"
+#include "server/worker/cuda/open.h"
+#include "server/worker/cuda/toolkit.h"
+
+namespace gpubench::worker {
+namespace cuda {
+namespace {
+
+std::string Toolchain() {
+  // The version has no patch level, which the library's size stands in for.
+  const Toolkit& toolkit = FindToolkit();
+  return fmt::format("gpubench {}, CUDA {} ({}) in {}, headers {}\n", GPUBENCH_VERSION,
+                     NvrtcVersion(), std::filesystem::file_size(toolkit.libraries / NvrtcName()),
+                     toolkit.root.string(), Digest(ReadFile(SharedFile("standard.h"))));
+}
+
+void ListGpus(wire::DescribeReply& reply) {
+  int count = 0;
+  Check(Cuda().cuDeviceGetCount(&count), "count the GPUs");
+  if (count == 0) reply.add_notices("The NVIDIA driver sees no GPU. Check with nvidia-smi.");
+  // Without a compiler the worker has no kernels of its own, and can measure nothing.
+  if (!reply.no_cuda_compiler().empty()) return;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    v1::Device gpu = DescribeGpu(ordinal);
+    gpu.set_id(fmt::format("cuda:{}", ordinal));
+    if (KnowsArch(gpu.arch())) {
+      *reply.add_devices() = std::move(gpu);
+    } else {
+      reply.add_notices(fmt::format("{} ({}) is left out: CUDA {} cannot build for {}.", gpu.id(),
+                                    gpu.model(), NvrtcVersion(), gpu.arch()));
+    }
+  }
+}
+
+void Describe(wire::DescribeReply& reply) {
+  try {
+    reply.mutable_toolchain()->append(Toolchain());
+  } catch (const std::runtime_error& error) {
+    reply.set_no_cuda_compiler(error.what());
+    reply.add_notices(error.what());
+  }
+  try {
+    ListGpus(reply);
+  } catch (const std::runtime_error& error) {
+    reply.add_notices(error.what());
+  }
+}
+
+}  // namespace
+}  // namespace cuda
+
+Backend CudaBackend() {
+  return {.describe = cuda::Describe, .build = cuda::Build, .open = cuda::Open};
+}
+
+}  // namespace gpubench::worker

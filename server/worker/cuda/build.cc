@@ -1,0 +1,162 @@
+#include "server/worker/cuda/build.h"
+
+#include <algorithm>
+
+#include "proto/error.h"
+#include "server/worker/base/host_compiler.h"
+#include "server/worker/cuda/compilers.h"
+#include "server/worker/cuda/cubin.h"
+#include "server/worker/cuda/ptxas_log.h"
+#include "server/worker/cuda/toolkit.h"
+
+namespace gpubench::worker::cuda {
+namespace {
+
+wire::BuildResult Refusal(wire::BuildResult::Outcome outcome, const std::string& why) {
+  wire::BuildResult result;
+  result.set_outcome(outcome);
+  result.set_log(why);
+  return result;
+}
+
+// nvcc would hand these to a shell, or split them at a comma.
+void RequirePlain(const std::string& name, const char* special) {
+  if (const std::size_t at = name.find_first_of(special); at != std::string::npos) {
+    throw Invalid("nvcc cannot take the character {} in {}. Rename it.", name[at], name);
+  }
+}
+
+void RequirePlainNames(const wire::BuildSpec& spec) {
+  RequirePlain(spec.source(), "\"\n");
+  for (const std::string& folder : spec.include()) RequirePlain(folder, "\"\n\\$`,");
+  for (const std::string& library : spec.link()) RequirePlain(library, "\"\n\\$`,' \t;&|<>()*?#");
+}
+
+std::string Squeezed(std::string text) {
+  std::erase(text, ' ');
+  return text;
+}
+
+// Of a source that is compiled already: the one symbol that `name` spells, mangled or not.
+std::string Lookup(const std::string& name, const std::vector<std::string_view>& symbols,
+                   const wire::BuildSpec& spec) {
+  std::vector<std::string_view> matches;
+  for (const std::string_view symbol : symbols) {
+    if (symbol == name) return name;
+    if (Squeezed(Demangle(symbol).name) == Squeezed(name)) matches.push_back(symbol);
+  }
+  if (matches.size() == 1) return std::string(matches[0]);
+  throw Invalid("{} has {} {}. Name one of these: {}.", spec.source(),
+                matches.empty() ? "no" : "more than one", name,
+                fmt::join(matches.empty() ? symbols : matches, ", "));
+}
+
+void FillArtifact(const wire::BuildSpec& spec, const Compiled& compiled, wire::Artifact& artifact) {
+  const std::optional<Cubin> cubin = ReadCubin(compiled.cubin);
+  if (!cubin) throw Invalid("{} is not a whole cubin. Make it with nvcc -cubin.", spec.source());
+  std::vector<std::string_view> variables;
+  for (const Cubin::Variable& variable : cubin->variables) variables.push_back(variable.name);
+  std::size_t next = 0;
+  const auto find = [&](const std::string& name, const std::vector<std::string_view>& symbols,
+                        std::string_view what, std::string_view remedy) {
+    if (compiled.names.empty()) return Lookup(name, symbols, spec);
+    const std::string& symbol = compiled.names.at(next++);
+    if (std::ranges::count(symbols, symbol) != 0) return symbol;
+    throw Invalid("{} in {} is not {}. {}", name, spec.source(), what, remedy);
+  };
+  for (const std::string& entry : spec.entries()) {
+    artifact.add_entries(find(entry, cubin->kernels, "a __global__ function",
+                              "For a launcher, set kind = \"host\"."));
+  }
+  for (const std::string& symbol : spec.symbols()) {
+    artifact.add_symbols(
+        find(symbol, variables, "a __constant__ or __device__ variable", "Check `symbol`."));
+  }
+  artifact.set_kind(spec.kind());
+  artifact.set_image(compiled.cubin);
+}
+
+// The compiler's name, and what it made.
+std::pair<std::string, Compiled> CompileKernels(const wire::BuildSpec& spec,
+                                                const Compilers& compilers) {
+  const std::string version = " " + NvrtcVersion();
+  if (spec.source().ends_with(".cubin")) {
+    return {"prebuilt", {.cubin = ReadFile(compilers.workspace().root() / spec.source())}};
+  }
+  if (spec.source().ends_with(".ptx")) return {"ptxas" + version, compilers.CubinFromPtx()};
+  // NVRTC's complaints about host code would hide the real error, so nvcc has the last word.
+  if (auto compiled = compilers.CubinByNvrtc(); compiled && !compiled->cubin.empty()) {
+    return {"nvrtc" + version, *std::move(compiled)};
+  }
+  return {"nvcc" + version, compilers.CubinByNvcc()};
+}
+
+wire::BuildResult BuildKernels(const wire::BuildSpec& spec, const BlobReader& blobs) {
+  const Compilers compilers(spec, blobs);
+  auto [compiler, compiled] = CompileKernels(spec, compilers);
+  const std::map<std::string, wire::Resources> resources = TakeResources(compiled.log);
+  wire::BuildResult result;
+  result.set_compiler(compiler);
+  result.set_log(compilers.workspace().Tidy(compiled.log));
+  if (compiled.cubin.empty() && !spec.source().ends_with(".cubin")) {
+    result.set_outcome(wire::BuildResult::OUTCOME_COMPILE_ERROR);
+    return result;
+  }
+  FillArtifact(spec, compiled, *result.mutable_artifact());
+  for (const std::string& entry : result.artifact().entries()) {
+    const auto found = resources.find(entry);
+    *result.add_resources() = found == resources.end() ? wire::Resources() : found->second;
+  }
+  return result;
+}
+
+wire::BuildResult BuildLaunchers(const wire::BuildSpec& spec, const BlobReader& blobs) {
+  if (spec.source().ends_with(".cu")) {
+    wire::BuildResult result = Compilers(spec, blobs).LibraryByNvcc();
+    result.set_compiler("nvcc " + NvrtcVersion());
+    return result;
+  }
+  const Toolkit& toolkit = FindToolkit();
+  const std::string libraries = toolkit.libraries;
+  return BuildHostCxx(
+      spec, blobs,
+      {"-isystem", toolkit.include(), "-isystem", toolkit.include() / "cccl", "-L" + libraries,
+       "-L" + libraries + "/stubs", "-Wl,-rpath=" + libraries, "-Wl,--as-needed", "-lcudart"});
+}
+
+// Tells the errors that are the architecture's from those that are the source's.
+void Judge(wire::BuildResult& result) {
+  if (result.outcome() != wire::BuildResult::OUTCOME_COMPILE_ERROR) return;
+  const auto says = [&](const char* text) { return result.log().find(text) != std::string::npos; };
+  if (says("uses too much shared data") || says("is higher than default SM version") ||
+      says("cannot be compiled for architecture") || says("cannot be compiled to future")) {
+    result.set_outcome(wire::BuildResult::OUTCOME_UNSUPPORTED);
+  } else if (says("not supported on .target") || says("requires .target")) {
+    result.mutable_log()->append(
+        "Name the architecture that the code needs, as in requires = \"sm_90a\".\n");
+  }
+}
+
+}  // namespace
+
+wire::BuildResult Build(const wire::BuildSpec& spec, const BlobReader& blobs) try {
+  if (!KnowsArch(spec.arch())) {
+    return Refusal(wire::BuildResult::OUTCOME_UNSUPPORTED,
+                   fmt::format("CUDA {} cannot build for \"{}\". Name a target such as sm_90.",
+                               NvrtcVersion(), spec.arch()));
+  }
+  RequirePlainNames(spec);
+  wire::BuildResult result = spec.kind() == wire::BuildSpec::KIND_HOST ? BuildLaunchers(spec, blobs)
+                                                                       : BuildKernels(spec, blobs);
+  Judge(result);
+  return result;
+} catch (const Error& error) {
+  if (error.code() == Code::kInvalidArgument) {
+    return Refusal(wire::BuildResult::OUTCOME_COMPILE_ERROR, error.what());
+  }
+  // No toolkit, or no compiler in it.
+  if (error.code() != Code::kNotFound) throw;
+  return Refusal(wire::BuildResult::OUTCOME_UNSUPPORTED, error.what());
+}
+
+}  // namespace gpubench::worker::cuda

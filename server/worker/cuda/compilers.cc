@@ -1,0 +1,182 @@
+#include "server/worker/cuda/compilers.h"
+
+#include <sstream>
+
+#include "proto/error.h"
+#include "server/worker/base/host_compiler.h"
+#include "server/worker/base/thunk.h"
+#include "server/worker/cuda/toolkit.h"
+
+namespace gpubench::worker::cuda {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Under NVRTC these are empty, and standard.h has what kernels use of them.
+constexpr std::array kStandIns = {"assert.h", "cassert",  "float.h", "cfloat",   "limits.h",
+                                  "climits",  "math.h",   "cmath",   "stddef.h", "cstddef",
+                                  "stdint.h", "cstdint",  "stdio.h", "cstdio",   "stdlib.h",
+                                  "cstdlib",  "string.h", "cstring", "cuda.h"};
+
+constexpr std::string_view kMarker = "gpubench_marker_";
+// Tells a kernel from the built-in functions that share its name, as `norm` and `any` do.
+constexpr std::string_view kChooseKernel = R"(
+template <typename... gpubench_types>
+__host__ __device__ constexpr auto gpubench_kernel(void (*gpubench_address)(gpubench_types...)) {
+  return gpubench_address;
+}
+)";
+
+// NVRTC finds files from the process's folder, and writes their paths into the code as it got them.
+class WorkingFolder {
+ public:
+  explicit WorkingFolder(const fs::path& folder) { fs::current_path(folder); }
+  WorkingFolder(const WorkingFolder&) = delete;
+  WorkingFolder& operator=(const WorkingFolder&) = delete;
+  ~WorkingFolder() {
+    std::error_code gone;
+    fs::current_path(previous_.empty() ? "/" : previous_, gone);
+  }
+
+ private:
+  std::error_code unknown_;
+  fs::path previous_ = fs::current_path(unknown_);
+};
+
+// Removes lines such as ".global .u64 gpubench_marker_0 = generic(table);" from `ptx`, and returns
+// the names that they point to, by their numbers.
+std::vector<std::string> TakeMarkers(std::string& ptx, std::size_t count) {
+  std::vector<std::string> names(count);
+  std::istringstream lines(std::exchange(ptx, ""));
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t marker = line.find(kMarker);
+    const std::size_t equals = line.find(" = ");
+    if (marker == std::string::npos || equals == std::string::npos) {
+      ptx += line + "\n";
+      continue;
+    }
+    const std::size_t start = std::max(equals + 3, line.find('(') + 1);
+    names.at(std::stoul(line.substr(marker + kMarker.size()))) =
+        line.substr(start, line.find_first_of(");", start) - start);
+  }
+  return names;
+}
+
+}  // namespace
+
+Compilers::Compilers(const wire::BuildSpec& spec, const BlobReader& blobs)
+    : spec_(spec), workspace_(spec, blobs), options_(ReadOptions(spec)) {}
+
+std::optional<Compiled> Compilers::CubinByNvrtc() const {
+  if (!options_.nvrtc) return std::nullopt;
+  for (const char* header : kStandIns) WriteFile(workspace_.Scratch("standard") / header, "");
+  std::vector<std::string> options = {"--pre-include=" + SharedFile("standard.h").string(),
+                                      "--ptxas-options=-v"};
+  Extend(options, *options_.nvrtc);
+  Extend(options, IncludeFlags());
+  options.push_back("-I" + workspace_.Scratch("standard").string());
+  const WorkingFolder folder(workspace_.root());
+  return CompileWithNvrtc(Unit() + TypeIncludes(spec_), options_.arch, options, Addresses());
+}
+
+// nvcc has no way to ask for a name. Taking an entry's address instantiates it, keeps it if it is
+// static, and leaves its name in the PTX.
+Compiled Compilers::CubinByNvcc() const {
+  const std::vector<std::string> addresses = Addresses();
+  std::string unit = Unit() + TypeIncludes(spec_) + std::string(kChooseKernel);
+  for (std::size_t i = 0; i < addresses.size(); ++i) {
+    const bool entry = std::cmp_less(i, spec_.entries_size());
+    unit += fmt::format("#line 1 \"<{}>\"\n__device__ const void* {}{} = (const void*){}({});\n",
+                        entry ? "entry" : "symbol", kMarker, i, entry ? "gpubench_kernel" : "",
+                        addresses[i]);
+  }
+  WriteFile(workspace_.root() / "gpubench-unit.cu", unit);
+  const fs::path output = workspace_.Scratch("unit.ptx");
+  const Workspace::Step step = Nvcc("compute", {"--ptx", "gpubench-unit.cu", "-o", output});
+  if (!step.ok) return {.log = step.log};
+  std::string ptx = ReadFile(output);
+  std::vector<std::string> names = TakeMarkers(ptx, addresses.size());
+  Compiled compiled = Assemble(ptx, "the PTX of " + spec_.source());
+  compiled.names = std::move(names);
+  compiled.log.insert(0, step.log);
+  return compiled;
+}
+
+Compiled Compilers::CubinFromPtx() const {
+  return Assemble(ReadFile(workspace_.root() / spec_.source()), spec_.source());
+}
+
+wire::BuildResult Compilers::LibraryByNvcc() const {
+  AppendThunk(spec_, workspace_);
+  WriteFile(workspace_.root() / "gpubench-unit.cu", "#define main gpubench_unused_main\n" + Unit());
+  const fs::path library = workspace_.Scratch("library.so");
+  // With the runtime linked in, each load of the library would start a runtime of its own.
+  std::vector<std::string> arguments = {
+      "--shared",
+      "--cudart=shared",
+      "-Xcompiler",
+      kPrivateCompileFlags,
+      "-Xlinker",
+      fmt::format("{},-rpath={}", kPrivateLinkFlags, FindToolkit().libraries.string()),
+      "-o",
+      library,
+      "gpubench-unit.cu"};
+  for (const std::string& name : spec_.link()) arguments.push_back("-l" + name);
+  const Workspace::Step step = Nvcc("sm", arguments);
+
+  wire::BuildResult result;
+  result.set_log(step.log);
+  if (step.ok) *result.mutable_artifact() = ThunkArtifact(spec_, library);
+  if (!step.ok) result.set_outcome(wire::BuildResult::OUTCOME_COMPILE_ERROR);
+  return result;
+}
+
+// The macros and the source's name stay off the command line, since nvcc splits its arguments at
+// commas and hands them to a shell. So too the runtime's own headers come before a macro such as N.
+std::string Compilers::Unit() const {
+  std::string unit;
+  for (const wire::Define& define : spec_.defines()) {
+    unit += fmt::format("#define {} {}\n", define.name(), define.value());
+  }
+  return unit + fmt::format("#include \"{}\"\n", spec_.source());
+}
+
+std::vector<std::string> Compilers::IncludeFlags() const {
+  std::vector<std::string> flags = workspace_.preprocessor_flags();
+  std::erase_if(flags, [](const std::string& flag) { return !flag.starts_with("-I"); });
+  return flags;
+}
+
+std::vector<std::string> Compilers::Addresses() const {
+  std::vector<std::string> addresses;
+  for (const auto* names : {&spec_.entries(), &spec_.symbols()}) {
+    for (const std::string& name : *names) addresses.push_back("&" + name);
+  }
+  return addresses;
+}
+
+// A plain -arch=sm_90a would also build for compute_90, where wgmma does not assemble.
+Workspace::Step Compilers::Nvcc(std::string_view code,
+                                const std::vector<std::string>& arguments) const {
+  std::vector<std::string> argv = {
+      FindToolkit().nvcc(), "--forward-unknown-to-host-compiler",
+      fmt::format("--generate-code=arch=compute_{0},code={1}_{0}", options_.arch.substr(3), code)};
+  Extend(argv, options_.nvcc);
+  Extend(argv, IncludeFlags());
+  Extend(argv, arguments);
+  return workspace_.Run(argv);
+}
+
+Compiled Compilers::Assemble(const std::string& ptx, const std::string& shown_as) const {
+  const std::string input = "gpubench-unit.ptx";
+  const fs::path output = workspace_.Scratch("unit.cubin");
+  WriteFile(workspace_.root() / input, ptx);
+  Workspace::Step step = Nvcc("sm", {"--cubin", "--ptxas-options=-v", input, "-o", output});
+  for (std::size_t at = 0; (at = step.log.find(input, at)) != std::string::npos;
+       at += shown_as.size()) {
+    step.log.replace(at, input.size(), shown_as);
+  }
+  return {.cubin = step.ok ? ReadFile(output) : "", .log = step.log};
+}
+
+}  // namespace gpubench::worker::cuda

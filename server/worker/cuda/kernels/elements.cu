@@ -1,0 +1,79 @@
+// Fills, compares and sums buffers where they lie. Each kernel takes any grid of kThreads-wide
+// blocks. Those with an answer leave one part of it for each block, for the host to merge in order,
+// so that the same values always give the same sum.
+#include "elements.h"
+#include "signals.h"
+
+namespace elements = gpubench::elements;
+using elements::Bits;
+using gpubench::worker::cuda::kThreads;
+
+namespace {
+
+__device__ Bits FirstIndex() { return Bits{blockIdx.x} * kThreads + threadIdx.x; }
+__device__ Bits Stride() { return Bits{gridDim.x} * kThreads; }
+
+__device__ void Merge(elements::Differences& all, const elements::Differences& other) {
+  all.count += other.count;
+  if (other.first < all.first) all.first = other.first;
+}
+
+template <typename Part>
+__device__ void MergeBlock(const Part& mine, Part* parts) {
+  // Shared variables cannot have initialisers, which Part's members do.
+  __shared__ Bits storage[kThreads * sizeof(Part) / sizeof(Bits)];
+  Part* tree = reinterpret_cast<Part*>(storage);
+  tree[threadIdx.x] = mine;
+  for (unsigned half = kThreads / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) Merge(tree[threadIdx.x], tree[threadIdx.x + half]);
+  }
+  if (threadIdx.x == 0) parts[blockIdx.x] = tree[0];
+}
+
+template <typename Test>
+__device__ void FindFailures(Bits count, elements::Differences* parts, const Test& passes) {
+  elements::Differences found;
+  for (Bits i = FirstIndex(); i < count; i += Stride()) {
+    if (!passes(i)) Merge(found, {1, i});
+  }
+  MergeBlock(found, parts);
+}
+
+}  // namespace
+
+extern "C" __global__ void __launch_bounds__(kThreads)
+    gpubench_fill(void* __restrict__ data, Bits count,
+                  const elements::Pattern* __restrict__ pattern) {
+  for (Bits i = FirstIndex(); i < count; i += Stride()) {
+    elements::Write(data, i, pattern->type, elements::Generate(*pattern, i));
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads)
+    gpubench_verify(const void* data, Bits count, const elements::Pattern* pattern,
+                    elements::Differences* parts) {
+  FindFailures(count, parts, [&](Bits i) {
+    return elements::Read(data, i, pattern->type) == elements::Generate(*pattern, i);
+  });
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads)
+    gpubench_compare(const void* actual, const void* expected, Bits count,
+                     const elements::Tolerance* tolerance, elements::Differences* parts) {
+  FindFailures(count, parts, [&](Bits i) {
+    return elements::Passes(elements::Read(actual, i, tolerance->type),
+                            elements::Read(expected, i, tolerance->type), *tolerance);
+  });
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads)
+    gpubench_reduce(const void* data, Bits count, unsigned char type_number, unsigned char poison,
+                    elements::Totals* parts) {
+  const auto type = static_cast<elements::Type>(type_number);
+  elements::Totals totals;
+  for (Bits i = FirstIndex(); i < count; i += Stride()) {
+    elements::Add(totals, elements::Read(data, i, type), i, type, poison);
+  }
+  MergeBlock(totals, parts);
+}

@@ -1,0 +1,137 @@
+#include "server/worker/cuda/launch.h"
+
+#include "server/worker/base/arguments.h"
+#include "server/worker/cuda/parameters.h"
+
+namespace gpubench::worker::cuda {
+namespace {
+
+using Extents = std::array<std::uint64_t, 3>;
+
+// Larger clusters work on some GPUs only, and must be asked for.
+constexpr std::uint64_t kPortableCluster = 8;
+
+Extents ExtentsOf(const wire::Dim3& dim) { return {dim.x(), dim.y(), dim.z()}; }
+std::uint64_t Volume(const Extents& extents) { return extents[0] * extents[1] * extents[2]; }
+std::string Text(const Extents& extents) { return fmt::format("[{}]", fmt::join(extents, ", ")); }
+
+}  // namespace
+
+Launch::Launch(const Gpu& gpu, CUfunction kernel, const std::string& symbol, const wire::Call& call,
+               const Bindings& bindings)
+    : name_(call.name()),
+      kernel_(kernel),
+      config_{.gridDimX = call.grid().x(),
+              .gridDimY = call.grid().y(),
+              .gridDimZ = call.grid().z(),
+              .blockDimX = call.block().x(),
+              .blockDimY = call.block().y(),
+              .blockDimZ = call.block().z(),
+              .sharedMemBytes = call.shared_bytes(),
+              .hStream = gpu.stream()} {
+  CheckKernelArguments(call, symbol, ParameterSizes(kernel), bindings);
+  CheckExtents(gpu, call);
+  ReserveSharedMemory(gpu, call.shared_bytes());
+  FormClusters(gpu, call);
+  for (const wire::Argument& argument : call.arguments()) {
+    values_.push_back(ArgumentBits(argument, bindings, gpu.stream()));
+  }
+  for (std::uint64_t& value : values_) arguments_.push_back(&value);
+}
+
+void Launch::Queue() {
+  const CUresult result =
+      UnlessFault(Cuda().cuLaunchKernelEx(&config_, kernel_, arguments_.data(), nullptr));
+  if (result == CUDA_SUCCESS) return;
+  throw Failure(wire::Failure::KIND_UNSUPPORTED,
+                fmt::format("The GPU refuses to launch {}: {}. Try a smaller block or cluster.",
+                            name_, Explain(Cuda(), result)));
+}
+
+int Launch::Attribute(CUfunction_attribute attribute) const {
+  int value = 0;
+  Check(Cuda().cuFuncGetAttribute(&value, attribute, kernel_), "read a kernel's attributes");
+  return value;
+}
+
+void Launch::Limit(std::uint64_t asked, std::uint64_t most, std::string_view what) const {
+  if (asked <= most) return;
+  throw Failure(wire::Failure::KIND_UNSUPPORTED,
+                fmt::format("{} asks for {} {}, and on this GPU it can have {}. Use a smaller "
+                            "launch, or leave this one out with `where`.",
+                            name_, asked, what, most));
+}
+
+void Launch::CheckExtents(const Gpu& gpu, const wire::Call& call) const {
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto most = [&](int along_x) {
+      return gpu.Attribute(static_cast<CUdevice_attribute>(along_x + axis));
+    };
+    Limit(ExtentsOf(call.grid())[axis], most(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+          fmt::format("blocks along {}", "xyz"[axis]));
+    Limit(ExtentsOf(call.block())[axis], most(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+          fmt::format("threads along {}", "xyz"[axis]));
+  }
+  // This limit allows for the kernel's registers and its __launch_bounds__.
+  Limit(Volume(ExtentsOf(call.block())), Attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+        "threads in a block");
+}
+
+void Launch::ReserveSharedMemory(const Gpu& gpu, std::uint32_t bytes) {
+  Limit(std::uint64_t{bytes} + Attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+        gpu.description().shared_bytes(), "bytes of shared memory");
+  // Never lowered, since another launch of this kernel may need more.
+  if (std::cmp_greater(bytes, Attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES))) {
+    Check(Cuda().cuFuncSetAttribute(kernel_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                    static_cast<int>(bytes)),
+          "reserve shared memory");
+  }
+}
+
+void Launch::FormClusters(const Gpu& gpu, const wire::Call& call) {
+  if (gpu.Attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) == 0) {
+    if (!call.has_cluster()) return;
+    throw Failure(wire::Failure::KIND_UNSUPPORTED,
+                  fmt::format("{} is launched in clusters, which this {} GPU does not have. Say so "
+                              "with requires = \"sm_90\".",
+                              name_, gpu.description().arch()));
+  }
+  const Extents declared = {
+      static_cast<std::uint64_t>(Attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH)),
+      static_cast<std::uint64_t>(Attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT)),
+      static_cast<std::uint64_t>(Attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH))};
+  const Extents cluster = call.has_cluster() ? ExtentsOf(call.cluster()) : declared;
+  if (Volume(cluster) == 0) return;
+  if (Volume(declared) != 0 && cluster != declared) {
+    throw Failure(wire::Failure::KIND_MISMATCH,
+                  fmt::format("{} declares clusters of {}, but `cluster` is {}. Leave it out.",
+                              name_, Text(declared), Text(cluster)));
+  }
+  const Extents grid = ExtentsOf(call.grid());
+  if (grid[0] % cluster[0] + grid[1] % cluster[1] + grid[2] % cluster[2] != 0) {
+    throw Failure(wire::Failure::KIND_MISMATCH,
+                  fmt::format("The grid {} of {} is not made of whole clusters of {}. Round it up.",
+                              Text(grid), name_, Text(cluster)));
+  }
+  cluster_.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+  cluster_.value.clusterDim = {static_cast<unsigned>(cluster[0]), static_cast<unsigned>(cluster[1]),
+                               static_cast<unsigned>(cluster[2])};
+  config_.attrs = &cluster_;
+  config_.numAttrs = 1;
+  if (Volume(cluster) > kPortableCluster) {
+    Check(
+        Cuda().cuFuncSetAttribute(kernel_, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),
+        "allow large clusters");
+  }
+  int resident = 0;
+  if (UnlessFault(Cuda().cuOccupancyMaxActiveClusters(&resident, kernel_, &config_)) !=
+          CUDA_SUCCESS ||
+      resident == 0) {
+    throw Failure(wire::Failure::KIND_UNSUPPORTED,
+                  fmt::format("This GPU cannot hold a cluster of {} blocks of {}. Use a smaller "
+                              "cluster, or less shared memory.",
+                              Volume(cluster), name_));
+  }
+}
+
+}  // namespace gpubench::worker::cuda

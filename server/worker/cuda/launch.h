@@ -1,0 +1,40 @@
+// One launch of a user's kernel.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "server/worker/cuda/gpu.h"
+#include "server/worker/device.h"
+
+namespace gpubench::worker::cuda {
+
+class Launch {
+ public:
+  // `symbol` is the kernel's name in its module. Throws KIND_MISMATCH if the call does not fit the
+  // kernel, and KIND_UNSUPPORTED if it is beyond what the GPU can do.
+  Launch(const Gpu& gpu, CUfunction kernel, const std::string& symbol, const wire::Call& call,
+         const Bindings& bindings);
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+
+  // Puts it on the GPU's stream. KIND_UNSUPPORTED if the driver refuses.
+  void Queue();
+
+ private:
+  int Attribute(CUfunction_attribute attribute) const;
+  void Limit(std::uint64_t asked, std::uint64_t most, std::string_view what) const;
+  void CheckExtents(const Gpu& gpu, const wire::Call& call) const;
+  void ReserveSharedMemory(const Gpu& gpu, std::uint32_t bytes);
+  void FormClusters(const Gpu& gpu, const wire::Call& call);
+
+  std::string name_;
+  CUfunction kernel_;
+  CUlaunchConfig config_;
+  CUlaunchAttribute cluster_{};
+  std::vector<std::uint64_t> values_;
+  std::vector<void*> arguments_;
+};
+
+}  // namespace gpubench::worker::cuda

@@ -1,0 +1,95 @@
+#include "server/worker/cuda/monitor.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "server/worker/cuda/library.h"
+
+namespace gpubench::worker::cuda {
+namespace {
+
+constexpr auto kReasons = std::to_array<std::pair<unsigned long long, const char*>>({
+    {nvml::kPowerCap, "power_cap"},
+    {nvml::kHardwareSlowdown, "hardware_slowdown"},
+    {nvml::kSoftwareThermal | nvml::kHardwareThermal, "thermal"},
+    {nvml::kPowerBrake, "power_brake"},
+});
+
+struct Api {
+  nvml::GetDriverVersion* driver_version = nullptr;
+  nvml::GetHandle* handle = nullptr;
+  nvml::GetReasons* reasons = nullptr;
+  nvml::GetProcesses* processes = nullptr;
+};
+
+Api Load() {
+  try {
+    const Library library("libnvidia-ml.so.1");
+    if (library.Get<nvml::Init>("nvmlInit_v2")() != nvml::kSuccess) return {};
+    auto* reasons = library.Find<nvml::GetReasons>("nvmlDeviceGetCurrentClocksEventReasons");
+    return {
+        .driver_version = library.Find<nvml::GetDriverVersion>("nvmlSystemGetDriverVersion"),
+        .handle = library.Find<nvml::GetHandle>("nvmlDeviceGetHandleByUUID"),
+        .reasons = reasons != nullptr ? reasons
+                                      : library.Find<nvml::GetReasons>(
+                                            "nvmlDeviceGetCurrentClocksThrottleReasons"),
+        .processes = library.Find<nvml::GetProcesses>("nvmlDeviceGetComputeRunningProcesses_v3")};
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+const Api& Nvml() {
+  static const Api api = Load();
+  return api;
+}
+
+// Counts, because the pids may be those of another namespace.
+std::optional<unsigned> CountProcesses(nvml::Handle device) {
+  if (Nvml().processes == nullptr) return std::nullopt;
+  for (const unsigned room : {64U, 4096U}) {
+    std::vector<nvml::Process> processes(room);
+    unsigned count = room;
+    const nvml::Result result = Nvml().processes(device, &count, processes.data());
+    if (result == nvml::kSuccess) return count;
+    if (result != nvml::kInsufficientSize) break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> DriverRelease() {
+  std::array<char, 80> text{};
+  if (Nvml().driver_version == nullptr ||
+      Nvml().driver_version(text.data(), text.size()) != nvml::kSuccess) {
+    return std::nullopt;
+  }
+  return text.data();
+}
+
+Monitor::Monitor(const std::string& uuid) {
+  if (Nvml().handle == nullptr || Nvml().handle(uuid.c_str(), &device_) != nvml::kSuccess) {
+    device_ = nullptr;
+  }
+}
+
+void Monitor::Observe(wire::DeviceState& state) const {
+  if (device_ == nullptr) return;
+  unsigned long long reasons = 0;
+  if (Nvml().reasons != nullptr && Nvml().reasons(device_, &reasons) == nvml::kSuccess) {
+    for (const auto& [bits, word] : kReasons) {
+      if ((reasons & bits) != 0 && std::ranges::count(state.throttle_reasons(), word) == 0) {
+        state.add_throttle_reasons(word);
+      }
+    }
+  }
+  // A list that lacks even this process says nothing about others.
+  if (const unsigned count = CountProcesses(device_).value_or(0); count > 0) {
+    state.set_other_processes(std::max(state.other_processes(), count - 1));
+  }
+}
+
+}  // namespace gpubench::worker::cuda

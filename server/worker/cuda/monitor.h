@@ -1,0 +1,27 @@
+// What NVML knows about a GPU. NVML is optional: whatever it cannot tell is left unset.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "gpubench/worker/worker.pb.h"
+#include "server/worker/cuda/nvml_api.h"
+
+namespace gpubench::worker::cuda {
+
+// Such as "580.65.06".
+std::optional<std::string> DriverRelease();
+
+class Monitor {
+ public:
+  // By UUID, since NVML and CUDA number the GPUs differently.
+  explicit Monitor(const std::string& uuid);
+
+  // Adds to `state`. This process must hold a context on the GPU.
+  void Observe(wire::DeviceState& state) const;
+
+ private:
+  nvml::Handle device_ = nullptr;
+};
+
+}  // namespace gpubench::worker::cuda

@@ -1,0 +1,46 @@
+// Loaded programs. The two kinds differ in how they queue their work, and are timed alike.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "server/worker/cuda/timer.h"
+
+namespace gpubench::worker::cuda {
+
+class GpuProgram : public Program {
+ public:
+  GpuProgram(const wire::Program& program, Timer& timer);
+
+  void Setup() final;
+  void Run() final;
+  Sample Time(v1::Mode mode, std::uint32_t launches) final;
+
+ protected:
+  // Queues the setup call, if there is one.
+  virtual void QueueSetup() = 0;
+  virtual void QueueCalls() = 0;
+  // Throws KIND_UNSUPPORTED if it is plain without trying that no graph can hold the calls.
+  virtual void RequireCapturable() const {}
+
+  // A graph refers to the program's code, so a subclass calls this before it unloads that.
+  void DropGraph() { graph_ = {}; }
+  const std::string& name() const { return name_; }
+
+ private:
+  Timer& timer_;
+  std::string name_;
+  bool wall_;
+  GraphExec graph_;
+  std::uint32_t graph_launches_ = 0;
+};
+
+// As Device::Load(), for `__global__` functions.
+std::unique_ptr<Program> LoadKernels(const Gpu& gpu, Timer& timer, const wire::Program& program,
+                                     const wire::Artifact& artifact, const Bindings& bindings);
+
+// As Device::Load(), for host functions.
+std::unique_ptr<Program> LoadLaunchers(const Gpu& gpu, Timer& timer, const wire::Program& program,
+                                       const wire::Artifact& artifact, const Bindings& bindings);
+
+}  // namespace gpubench::worker::cuda

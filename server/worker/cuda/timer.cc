@@ -1,0 +1,180 @@
+#include "server/worker/cuda/timer.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <memory>
+
+namespace gpubench::worker::cuda {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::chrono::nanoseconds kGateTimeout = 2s;
+constexpr std::chrono::nanoseconds kClockSpan = 8us;
+// Several ticks of the coarsest timer, at any clock.
+constexpr unsigned kMaxDelayCycles = 8192;
+// L2 does not evict strictly by age, so once its size would leave some lines in it.
+constexpr std::uint64_t kFlushesPerL2 = 3;
+constexpr std::uint64_t kFlushUnit = 16;
+
+// Keeps the gate closed while it lives, and no longer, whatever is thrown.
+class ClosedGate {
+ public:
+  explicit ClosedGate(volatile Signals& signals) : signals_(signals) {
+    signals_.timed_out = 0;
+    signals_.open = 0;
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+  }
+  ClosedGate(const ClosedGate&) = delete;
+  ClosedGate& operator=(const ClosedGate&) = delete;
+  ~ClosedGate() {
+    // The driver's writes to its queue must reach the GPU first.
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    signals_.open = 1;
+  }
+
+ private:
+  volatile Signals& signals_;
+};
+
+Failure CannotCapture(const Work& work, const std::string& reason) {
+  return {wire::Failure::KIND_UNSUPPORTED,
+          fmt::format("Warm mode cannot capture {} in a graph: {}. Queue all its work on the "
+                      "`stream` that it is passed, or use --mode cold, or set timer = \"wall\".",
+                      work.name, reason)};
+}
+
+}  // namespace
+
+Timer::Timer(const Gpu& gpu)
+    : gpu_(gpu),
+      flush_bytes_(kFlushesPerL2 * std::max<std::uint64_t>(gpu.description().l2_bytes(), 1 << 20)),
+      flush_(Allocate(flush_bytes_)) {
+  Check(Cuda().cuMemHostAlloc(pinned_.out(), 2 * sizeof(Signals), CU_MEMHOSTALLOC_DEVICEMAP),
+        "allocate pinned memory");
+  std::uninitialized_fill_n(static_cast<Signals*>(pinned_.get()), 2, Signals{.open = 1});
+  Check(Cuda().cuMemHostGetDevicePointer(&signals_, pinned_.get(), 0), "map pinned memory");
+  for (Event* event : {&start_, &stop_}) {
+    Check(Cuda().cuEventCreate(event->out(), CU_EVENT_DEFAULT), "create an event");
+  }
+  // A kernel's first launch may wait for the device, so none may have it behind the gate.
+  Flush();
+  Spin(0);
+  FinishWithClock();
+}
+
+Sample Timer::Cold(const Work& work) {
+  Flush();
+  {
+    const ClosedGate gate(signals());
+    // Starting at a random phase of the timer's tick lets a mean resolve less than a tick.
+    QueueGate(signals_, random_() % kMaxDelayCycles);
+    Check(Cuda().cuEventRecordWithFlags(start_.get(), gpu_.stream(), CU_EVENT_RECORD_DEFAULT),
+          "record an event");
+    work.queue();
+    Check(Cuda().cuEventRecordWithFlags(stop_.get(), gpu_.stream(), CU_EVENT_RECORD_DEFAULT),
+          "record an event");
+  }
+  const float clock_hz = FinishWithClock();
+  if (signals().timed_out != 0) {
+    throw Failure(wire::Failure::KIND_BLOCKED,
+                  fmt::format("{} did not return within {} s while the GPU was held back for "
+                              "timing. It synchronises, allocates, frees or copies to the host, or "
+                              "queues very many launches. Move that into `setup`, or set "
+                              "timer = \"wall\".",
+                              work.name, kGateTimeout / 1s));
+  }
+  return {.time = Elapsed(), .clock_hz = clock_hz};
+}
+
+GraphExec Timer::Capture(const Work& work) {
+  const Driver& cuda = Cuda();
+  CUstream stream = gpu_.stream();
+  Graph graph;
+  // Capturing a blocking stream makes any use of the default stream an error, which spoils the
+  // capture. On a non-blocking one, that work would run at once and be missing from the graph.
+  Check(cuda.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL), "capture a graph");
+  CUresult recorded = CUDA_SUCCESS;
+  try {
+    Check(cuda.cuEventRecordWithFlags(start_.get(), stream, CU_EVENT_RECORD_EXTERNAL),
+          "record an event in a graph");
+    work.queue();
+    recorded =
+        UnlessFault(cuda.cuEventRecordWithFlags(stop_.get(), stream, CU_EVENT_RECORD_EXTERNAL));
+  } catch (...) {
+    if (!Faulted()) cuda.cuStreamEndCapture(stream, graph.out());
+    throw;
+  }
+  const CUresult ended = UnlessFault(cuda.cuStreamEndCapture(stream, graph.out()));
+  // Whatever escaped the capture is running.
+  Synchronize();
+  if (ended == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED) {
+    throw CannotCapture(work, "it uses the default stream, synchronises or allocates");
+  }
+  if (ended != CUDA_SUCCESS) throw CannotCapture(work, Explain(cuda, ended));
+  Check(recorded, "record an event in a graph");
+
+  std::size_t nodes = 0;
+  Check(cuda.cuGraphGetNodes(graph.get(), nullptr, &nodes), "read a graph");
+  if (nodes <= 2) throw CannotCapture(work, "it queues nothing on the captured stream");
+  GraphExec executable;
+  if (const CUresult result =
+          UnlessFault(cuda.cuGraphInstantiate(executable.out(), graph.get(), 0));
+      result != CUDA_SUCCESS) {
+    throw CannotCapture(work, Explain(cuda, result));
+  }
+  // Otherwise the first sample would include the upload.
+  Check(cuda.cuGraphUpload(executable.get(), stream), "upload a graph");
+  Synchronize();
+  return executable;
+}
+
+Sample Timer::Warm(const GraphExec& graph) {
+  Spin(random_() % kMaxDelayCycles);
+  Check(Cuda().cuGraphLaunch(graph.get(), gpu_.stream()), "launch a graph");
+  const float clock_hz = FinishWithClock();
+  return {.time = Elapsed(), .clock_hz = clock_hz};
+}
+
+Sample Timer::Wall(const Work& work, bool flush) {
+  if (flush) Flush();
+  Synchronize();
+  const auto start = std::chrono::steady_clock::now();
+  work.queue();
+  Synchronize();
+  const Seconds time = std::chrono::steady_clock::now() - start;
+  return {.time = time, .clock_hz = FinishWithClock()};
+}
+
+void Timer::Spin(unsigned cycles) { QueueGate(signals_ + sizeof(Signals), cycles); }
+
+void Timer::Flush() {
+  // Lines that a launcher marked as persisting would survive. Not every GPU has any.
+  if (const CUresult result = Cuda().cuCtxResetPersistingL2Cache();
+      result != CUDA_ERROR_NOT_SUPPORTED) {
+    Check(result, "reset the L2 cache");
+  }
+  const std::uint64_t count = flush_bytes_ / kFlushUnit;
+  gpu_.Launch("gpubench_flush", (count + kThreads - 1) / kThreads, kThreads, flush_.get(), count);
+}
+
+void Timer::QueueGate(CUdeviceptr signals, unsigned delay_cycles) {
+  gpu_.Launch("gpubench_gate", 1, 1, signals, kGateTimeout.count(), delay_cycles);
+}
+
+float Timer::FinishWithClock() {
+  gpu_.Launch("gpubench_clock", 1, 1, signals_, kClockSpan.count());
+  // This, and not the reading of the events, is sure to report a fault.
+  Synchronize();
+  return static_cast<float>(1e9 * static_cast<double>(signals().cycles) /
+                            static_cast<double>(signals().nanoseconds));
+}
+
+Seconds Timer::Elapsed() const {
+  float milliseconds = 0;
+  Check(Cuda().cuEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "read the timer");
+  return std::chrono::duration<double, std::milli>(milliseconds);
+}
+
+}  // namespace gpubench::worker::cuda

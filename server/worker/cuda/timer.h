@@ -1,0 +1,60 @@
+// The ways to time work on a GPU. Each returns with the device idle.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <random>
+#include <string>
+
+#include "server/worker/cuda/gpu.h"
+#include "server/worker/cuda/kernels/signals.h"
+#include "server/worker/device.h"
+
+namespace gpubench::worker::cuda {
+
+// Something to time. Its kernels have all run before.
+struct Work {
+  // For messages.
+  std::string name;
+  // Puts it on the GPU's stream, or on the default stream.
+  std::function<void()> queue;
+};
+
+class Timer {
+ public:
+  explicit Timer(const Gpu& gpu);
+
+  // Flushes L2, and times the work between two events that are queued behind a closed gate, so that
+  // the host's delays stay out. KIND_BLOCKED if the work waits for the device.
+  Sample Cold(const Work& work);
+
+  // A graph of the work between two events. KIND_UNSUPPORTED if it cannot be captured whole.
+  GraphExec Capture(const Work& work);
+  // Runs such a graph once.
+  Sample Warm(const GraphExec& graph);
+
+  // The host's time for the work and a wait for all streams.
+  Sample Wall(const Work& work, bool flush);
+
+  // Queues a kernel that runs for about this many cycles.
+  void Spin(unsigned cycles);
+
+ private:
+  void Flush();
+  void QueueGate(CUdeviceptr signals, unsigned delay_cycles);
+  float FinishWithClock();
+  Seconds Elapsed() const;
+  volatile Signals& signals() const { return *static_cast<Signals*>(pinned_.get()); }
+
+  const Gpu& gpu_;
+  std::uint64_t flush_bytes_;
+  DeviceMemory flush_;
+  // Two Signals: those of samples, and one whose gate is always open.
+  PinnedMemory pinned_;
+  CUdeviceptr signals_ = 0;
+  Event start_;
+  Event stop_;
+  std::minstd_rand random_{std::random_device()()};
+};
+
+}  // namespace gpubench::worker::cuda

@@ -1,0 +1,16 @@
+# The driver fills and compares whole buffers.
+add_compile_options(-O1 -ffp-contract=off)
+include_directories("${PROJECT_SOURCE_DIR}")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fake-cuda")
+
+add_library(gpubench_fake_nvml SHARED nvml.cc)
+set_target_properties(gpubench_fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
+
+gpubench_sources(sources)
+list(FILTER sources EXCLUDE REGEX "/nvml\\.cc$")
+add_library(gpubench_fake_cuda SHARED
+  ${sources} "${PROJECT_SOURCE_DIR}/server/worker/cuda/cubin.cc")
+target_include_directories(gpubench_fake_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_options(gpubench_fake_cuda PRIVATE LINKER:--no-undefined,-Bsymbolic)
+set_target_properties(gpubench_fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+add_dependencies(gpubench_fake_cuda gpubench_fake_nvml)

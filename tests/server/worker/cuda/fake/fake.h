@@ -1,0 +1,59 @@
+// A strict stand-in for libcuda.so.1 and libnvidia-ml.so.1, built into BUILD/fake-cuda. Put that
+// folder in LD_LIBRARY_PATH, and the real worker and daemon run on it. It proves nothing about a
+// GPU.
+//
+// A call that breaks a rule of cuda.h, or one of the worker's own, is a violation: a line on stderr
+// and in FAKE_CUDA_VIOLATIONS. Queued work runs only when something waits for it, so faults come
+// late.
+//
+// The worker's own kernels are carried out on host memory. A user's kernel is never executed: it
+// writes the byte 0x3c over each poisoned buffer that it is passed, so that all variants agree, and
+// takes 10 us. Words anywhere in its name change that:
+//
+//   _25us, any number  takes that long
+//   fake_wrong         writes 0x3d instead
+//   fake_idle          writes nothing
+//   fake_fault         faults with CUDA_ERROR_ILLEGAL_ADDRESS
+//   fake_hang          never ends
+//   fake_refused       is refused with CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
+//
+// Events read a simulated clock that ticks every 32 ns. Each launch or copy adds 2 us to its own
+// time, memory moves at 1 TB/s (read plus written), and the multiprocessors run at 1.5 GHz.
+// The CUDA runtime does not start on this driver, so a launcher must use the driver API.
+//
+//   FAKE_CUDA_DEVICES     how many GPUs there are (1); CUDA_VISIBLE_DEVICES chooses among them
+//   FAKE_CUDA_SERIAL      a number in their UUIDs (0), for tests that must not share their locks
+//   FAKE_CUDA_ARCH        their compute capability (90)
+//   FAKE_CUDA_MEMORY      the bytes of each (2 GiB)
+//   FAKE_CUDA_INIT_ERROR  what cuInit returns (0)
+//   FAKE_CUDA_EXCLUSIVE   1: another process holds each in exclusive mode
+//   FAKE_CUDA_THROTTLE    NVML's bits for why the clocks are held down (0)
+//   FAKE_CUDA_PROCESSES   how many foreign processes hold each (0); -1: NVML may not tell
+//   FAKE_CUDA_NO_NVML     1: NVML does not start
+//   FAKE_CUDA_VIOLATIONS  a file to which violations are appended
+//   FAKE_CUDA_TRACE       a file that gets a line for all that runs, and "+kind" or "-kind" for
+//   each
+//                         handle that is made or released
+#pragma once
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+namespace gpubench::fake {
+
+inline long long Setting(const char* name, long long fallback) {
+  const char* text = std::getenv(name);
+  return text == nullptr ? fallback : std::strtoll(text, nullptr, 0);
+}
+
+// The GPU of that index before CUDA_VISIBLE_DEVICES.
+inline std::string UuidText(int index) {
+  std::array<char, 64> text{};
+  std::snprintf(text.data(), text.size(), "GPU-%08x-fa4e-0000-0000-%012x",
+                static_cast<unsigned>(Setting("FAKE_CUDA_SERIAL", 0)), index);
+  return text.data();
+}
+
+}  // namespace gpubench::fake

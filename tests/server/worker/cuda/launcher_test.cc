@@ -1,0 +1,98 @@
+#include "tests/server/worker/cuda/fake_gpu.h"
+
+namespace gpubench::worker {
+namespace {
+
+using testing::DoubleNear;
+using testing::HasSubstr;
+
+class CudaLauncher : public testing::Test {
+ protected:
+  enum Entry : std::uint8_t { kGiven, kDefault, kBoth, kOwn, kWaits };
+
+  void SetUp() override {
+    gpu.Build(R"(kind: KIND_HOST source: "k.cc" link: "cuda"
+                 entries: ["given", "legacy", "both", "own", "waits"])",
+              R"(
+        #include <cuda.h>
+        void given(float* y, CUstream stream) { cuMemsetD8Async((CUdeviceptr)y, 0, 4000, stream); }
+        void legacy(float* y) { given(y, nullptr); }
+        void both(float* y, CUstream stream) { given(y, stream); legacy(y); }
+        void own(float* y, CUstream) {
+          CUstream stream;
+          cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
+          given(y, stream);
+          cuStreamDestroy(stream);
+        }
+        void waits(float* y, CUstream stream) { given(y, stream); cuStreamSynchronize(stream); })");
+    gpu.Load({"calls " + CallOf(kGiven, "given", kY + kStream),
+              "calls " + CallOf(kDefault, "legacy", kY),
+              "calls " + CallOf(kBoth, "both", kY + kStream),
+              "calls " + CallOf(kOwn, "own", kY + kStream),
+              "calls " + CallOf(kWaits, "waits", kY + kStream),
+              "timer: TIMER_WALL calls " + CallOf(kWaits, "waits", kY + kStream)});
+  }
+
+  double Time(v1::Mode mode, int program, int launches = 1) {
+    return gpu.Sample(mode, program, 1, launches).sample().turns().at(0).seconds().at(0);
+  }
+
+  FakeGpu gpu;
+};
+
+TEST_F(CudaLauncher, ColdSamplesCoverTheDefaultStream) {
+  EXPECT_THAT(Time(v1::MODE_COLD, kGiven), DoubleNear(2e-6, 40e-9));
+  EXPECT_THAT(Time(v1::MODE_COLD, kDefault), DoubleNear(2e-6, 40e-9));
+  EXPECT_THAT(Time(v1::MODE_COLD, kBoth), DoubleNear(4e-6, 40e-9));
+}
+
+TEST_F(CudaLauncher, WarmModeRefusesByNameWhatItCannotCaptureWhole) {
+  const auto refusal = [&](int program) {
+    return gpu.Sample(v1::MODE_WARM, program, 1, 4).failure();
+  };
+  constexpr auto kUnsupported = wire::Failure::KIND_UNSUPPORTED;
+  EXPECT_THAT(refusal(kDefault),
+              FailsAs(kUnsupported, "legacy in a graph, because it is not passed"));
+  EXPECT_THAT(refusal(kOwn), FailsAs(kUnsupported, "own in a graph: it queues nothing"));
+  EXPECT_EQ(gpu.Violations(), "");
+  EXPECT_THAT(refusal(kBoth), FailsAs(kUnsupported, "both in a graph: it uses the default stream"));
+  EXPECT_THAT(gpu.Violations(), HasSubstr("cuMemsetD8Async: uses the default stream"));
+  EXPECT_THAT(refusal(kWaits), FailsAs(kUnsupported, "waits in a graph"));
+  EXPECT_THAT(gpu.Violations(), HasSubstr("cuStreamSynchronize: not allowed during a capture"));
+  EXPECT_THAT(Time(v1::MODE_WARM, kGiven, 4), DoubleNear(2e-6, 40e-9));
+}
+
+TEST_F(CudaLauncher, OneThatSynchronisesIsToldOfTheWallTimer) {
+  EXPECT_GT(Time(v1::MODE_COLD, kWaits + 1), 0);
+  EXPECT_EQ(gpu.Violations(), "");
+  EXPECT_THAT(gpu.Sample(v1::MODE_COLD, kWaits, 1).failure(),
+              FailsAs(wire::Failure::KIND_BLOCKED, "timer = \"wall\""));
+  EXPECT_EQ(gpu.Violations(), "cuStreamSynchronize: waits behind a closed gate\n");
+}
+
+// The runtime does not start on the fake driver, which is one way for a launch to fail unseen.
+TEST(CudaRuntimeLauncher, AFileWithAMainLoadsAfreshAndItsUncheckedErrorIsLogged) {
+  FakeGpu gpu;
+  gpu.Build(R"(kind: KIND_HOST arch: "sm_90a" entries: "launch<float>" options: "-O3"
+               defines { name: "SHAPE" value: "1, 128" })",
+            R"(
+      #include <cstdio>
+      template <typename T> __global__ void k(T*) { asm volatile("wgmma.fence.sync.aligned;"); }
+      template <typename T> void launch(T* y) {
+        static int calls = 0;
+        std::printf("call %d\n", ++calls);
+        k<<<SHAPE>>>(y);
+      }
+      void not_linked();
+      int main() { not_linked(); })");
+  for (int load = 0; load < 2; ++load) {
+    EXPECT_EQ(gpu.Load({"calls " + CallOf(0, "launch", kY)}).programs(0).failure().message(), "");
+    EXPECT_EQ(gpu->Ask("check {}").check().buffers().at(1).reduction().poisoned(), 1000);
+  }
+  EXPECT_THAT(gpu->Stderr(), HasSubstr("launch left an unchecked CUDA error"));
+  EXPECT_THAT(gpu->Stderr(), HasSubstr("call 1"));
+  EXPECT_THAT(gpu->Stderr(), testing::Not(HasSubstr("call 2")));
+}
+
+}  // namespace
+}  // namespace gpubench::worker
