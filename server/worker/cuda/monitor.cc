@@ -86,9 +86,11 @@ void Monitor::Observe(wire::DeviceState& state) const {
       }
     }
   }
+  // Once a request is enough, for a call that is slow while the GPU idles and its clocks sink.
+  if (state.has_other_processes()) return;
   // A list that lacks even this process says nothing about others.
   if (const unsigned count = CountProcesses(device_).value_or(0); count > 0) {
-    state.set_other_processes(std::max(state.other_processes(), count - 1));
+    state.set_other_processes(count - 1);
   }
 }
 

@@ -57,7 +57,6 @@ TEST_F(CudaBuild, NvrtcTakesStandardHeadersLocalIncludesAndNvccsOptions) {
          defines { name: "PAIR" value: "1, 2" }
          options: ["-O3", "--use_fast_math", "-Xcompiler", "-Wall", "-DFROM_OPTION=3",
                    "--expt-relaxed-constexpr", "-arch=sm_80", "-std=c++17"])",
-      "\xef\xbb\xbf"
       R"(#include <cstdint>
       #include <cmath>
       #include <cfloat>
@@ -90,6 +89,7 @@ TEST_F(CudaBuild, NvccTakesAFileWithHostCodeAndStillFindsItsKernels) {
   const wire::BuildResult result = Build(
       R"(entries: ["never_launched<__nv_bfloat16, 8>", "hidden", "norm"] symbols: "table"
          source: "my $(kernels)/k.cu" defines { name: "N" value: "1, 2" })",
+      "\xef\xbb\xbf"
       R"(#include <vector>
       static __constant__ float table[4];
       template <typename T, int kSize> __global__ void never_launched(T*) {}
