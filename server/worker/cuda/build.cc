@@ -1,5 +1,7 @@
 #include "server/worker/cuda/build.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "proto/error.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 
 #include <string>
 
@@ -11,9 +12,10 @@
 // Declares a member that points to the function `name` of the member `library`. cuda.h renames many
 // functions to a later version, and the library keeps the older one under the bare name. The type
 // and the symbol both come from the expanded name, so they cannot disagree.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a declarator.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is a declarator.
 #define GPUBENCH_IMPORT(name) \
   decltype(&::name) name = library.Get<decltype(::name)>(GPUBENCH_QUOTE(name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace gpubench::worker::cuda {
 

@@ -1,6 +1,7 @@
 #include "server/worker/cuda/toolkit.h"
 
 #include <cuda.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>

@@ -116,6 +116,21 @@ TEST_F(CudaBuild, BothCompilersReportRegistersSpillsAndSharedMemory) {
   }
 }
 
+TEST_F(CudaBuild, EachGenerationsCubinsAreRead) {
+  for (const char* arch : {"sm_75", "sm_80", "sm_90a", "sm_100a", "sm_120"}) {
+    const wire::BuildResult result =
+        Build(fmt::format(R"(arch: "{}" entries: "k" symbols: ["large", "table"])", arch), R"(
+            __device__ int large[1 << 20];
+            __constant__ int table[4];
+            __global__ void k(int* y) {
+              __shared__ volatile int tile[12000];
+              *y = tile[*y] + large[*y] + table[*y];
+            })");
+    ASSERT_THAT(result, BuiltBy("nvrtc")) << arch;
+    EXPECT_EQ(result.resources().at(0).static_shared_bytes(), 48000) << arch;
+  }
+}
+
 TEST_F(CudaBuild, AnErrorIsNvccsWithTheSuitesOwnPath) {
   EXPECT_THAT(Build(R"(entries: "k")", "int main() {}\n__global__ void k() { typo = 1; }"),
               Ends(kError, AllOf(StartsWith("src/k.cu(2): error"), HasSubstr("typo"),
