@@ -140,7 +140,11 @@ std::string GpuOnlyInLog(std::string_view log) {
   std::ranges::replace(feature, '_', ' ');
   if (!feature.empty()) return feature;
 
-  const std::string_view error = After(log, " error: ", "\n");
+  std::string_view error = After(log, " error: ", "\n");
+  // What g++ says first of a function whose parameter has an unknown type.
+  if (error.ends_with("declared void")) {
+    error = After(log.substr(error.data() - log.data()), " error: ", "\n");
+  }
   if (error.ends_with("No such file or directory")) {
     const std::string header(error.substr(0, error.find(':')));
     return StartsWithAny(header, kHeaders) || StartsWithAny(header, kLibraries) ? "<" + header + ">"

@@ -19,6 +19,9 @@ class Rewriter {
     for (int i = 0; i < size_; ++i) {
       if (Triple(i, "<") && At(i - 1) != "operator") RewriteLaunch(i);
       if (!tokens_[i].IsWord()) continue;
+      if (IsAny(i, {"__host__", "__device__", "__global__"})) {
+        edits_[i] = std::string(At(i).size(), ' ');
+      }
       if (At(i) == "__shared__") RewriteShared(i);
       if (!tokens_[i].system && IsAny(i, {"asm", "__asm", "__asm__"})) RewriteAsm(i);
       // The standard library has this word inside attributes, so it cannot be a macro.

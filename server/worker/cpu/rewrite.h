@@ -6,7 +6,7 @@
 
 namespace gpubench::worker {
 
-// Rewrites `<<<>>>` launches, `__shared__`, `__noinline__` and inline PTX in a preprocessor's
+// Rewrites `<<<>>>` launches, qualifiers such as `__shared__`, and inline PTX in a preprocessor's
 // output, in terms of runtime/cuda/. Every token stays on its line. What is malformed is left for
 // the compiler to report.
 std::string RewriteCuda(std::string_view preprocessed);

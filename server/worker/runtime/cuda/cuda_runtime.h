@@ -1,9 +1,17 @@
 // CUDA C++ for g++: what nvcc makes available to every source, on the cpu device.
 #pragma once
 
+#ifdef __CUDACC__
+// The worker blanks these after preprocessing, which keeps the columns of diagnostics right.
+#define __host__ __host__
+#define __device__ __device__
+#define __global__ __global__
+#define __shared__ __shared__
+#else
 #define __host__
 #define __device__
 #define __global__
+#endif
 #define __constant__
 #define __managed__
 #define __grid_constant__
