@@ -10,6 +10,4 @@ gpubench_library(worker USES gpubench_worker_cpu gpubench_worker_cuda)
 add_executable(gpubench-worker main.cc)
 target_link_libraries(gpubench-worker PRIVATE gpubench_worker)
 target_precompile_headers(gpubench-worker REUSE_FROM gpubench_proto)
-# The cpu device starts a worker for every round, so it loads no library that it does not call.
-target_link_options(gpubench-worker PRIVATE LINKER:--as-needed)
 install(TARGETS gpubench-worker)

@@ -28,7 +28,9 @@ constexpr std::array kAliases = {"builtin_types.h",
 // The flags under which g++ finds our CUDA headers. `folder` gets the aliases.
 std::vector<std::string> HeaderFlags(const std::filesystem::path& folder) {
   for (const char* name : kAliases) WriteFile(folder / name, "#include <cuda_runtime.h>\n");
-  return {"-DGPUBENCH_CPU", "-isystem", RuntimeFolder() / "cuda", "-isystem", folder};
+  return {"-DGPUBENCH_CPU", "-fno-canonical-system-headers",
+          "-isystem",       RuntimeFolder() / "cuda",
+          "-isystem",       folder};
 }
 
 wire::BuildResult Unsupported(const std::string& reason) {

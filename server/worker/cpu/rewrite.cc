@@ -22,6 +22,7 @@ class Rewriter {
       if (IsAny(i, {"__host__", "__device__", "__global__"})) {
         edits_[i] = std::string(At(i).size(), ' ');
       }
+      if (At(i) == "gpubench_unused_main" && At(i - 1) == "int") AddReturn(i);
       if (At(i) == "__shared__") RewriteShared(i);
       if (!tokens_[i].system && IsAny(i, {"asm", "__asm", "__asm__"})) RewriteAsm(i);
       // The standard library has this word inside attributes, so it cannot be a macro.
@@ -132,6 +133,11 @@ class Rewriter {
     while (!IsAny(first - 1, {"", ";", "{", "}"})) --first;
     bool dynamic = false;
     edits_[at] = "static    ";
+    if (At(at + 1) == "alignas" && Partner(at + 2, 1) < size_) {
+      // g++ takes alignas only before all specifiers.
+      edits_[at] = "          ";
+      edits_[Partner(at + 2, 1)] = ") static ";
+    }
     for (int i = first; !IsAny(i, {"", ";"}); i = Partner(i, 1) + 1) {
       if (IsAny(i, {"extern", "static"})) edits_[i] = "      ";
       if (At(i) == "extern") dynamic = true;
@@ -142,6 +148,12 @@ class Rewriter {
       while (!IsAny(end, {"", ",", ";"})) end = Partner(end, 1) + 1;
       if (end < size_) edits_[end] = fmt::format(" = ::gpubench::cpu::DynamicShared(){}", At(end));
     }
+  }
+
+  // Under another name, `main` may no longer run off its end.
+  void AddReturn(int name) {
+    const int body = Partner(name + 1, 1) + 1;
+    if (At(body) == "{" && Partner(body, 1) < size_) edits_[Partner(body, 1)] = "return 0; }";
   }
 
   // PTX becomes a call that cannot be linked, which matters only if an entry reaches it.

@@ -9,7 +9,7 @@ TEST(CpuFloats, NarrowTypesAgreeWithTheToolkit) {
   Rig rig;
   std::string load = "buffers {type: TYPE_U32 count: 2621440 role: ROLE_OUT} ";
   for (const std::string& options :
-       {fmt::format("options: '-I{}'", toolkit.string()), std::string()}) {
+       {fmt::format("options: ['-DWITH_TOOLKIT', '-I{}']", toolkit.string()), std::string()}) {
     rig.Use("conversions.cxx", {"tabulate"}, "kind: KIND_HOST " + options);
     load += rig.Program("tabulate", "arguments {buffer: 0}", "buffers: 0");
   }

@@ -24,7 +24,7 @@ void Rig::Use(const std::string& name, const std::vector<std::string>& entries,
   const wire::BuildResult result = Compile(
       fmt::format("source: '{}' entries: ['{}'] {}", name, fmt::join(entries, "', '"), spec),
       {{name, Source(name)}, {"test/launch.cuh", Source("launch.cuh")}});
-  if (!result.has_artifact()) throw std::runtime_error(result.log());
+  if (!result.has_artifact() || !result.log().empty()) throw std::runtime_error(result.log());
   entries_ = entries;
   artifact_ = result.artifact().SerializeAsString();
   digest_ = AddBlob(artifact_);

@@ -23,7 +23,7 @@ class Rig : public Harness {
   // Builds `files` for the cpu device. `spec` is a BuildSpec, whose source defaults to the first.
   wire::BuildResult Compile(const std::string& spec,
                             const std::map<std::string, std::string>& files);
-  // Builds a file in sources/, and uses it from then on. Throws if it does not build.
+  // Builds a file in sources/, and uses it from then on. Throws on any diagnostic.
   void Use(const std::string& name, const std::vector<std::string>& entries,
            const std::string& spec = "");
   // Uses what another rig has built.

@@ -4,6 +4,7 @@
 #include <device_launch_parameters.h>
 #include <mma.h>
 
+#include <cstdio>
 #include <vector>
 
 #include "test/launch.cuh"

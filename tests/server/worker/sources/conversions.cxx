@@ -7,6 +7,10 @@
 #include <cstring>
 #include <initializer_list>
 
+#if defined(WITH_TOOLKIT) != defined(__CUDA_FP16_H__)
+#error The wrong headers were found.
+#endif
+
 namespace {
 
 // NaNs differ in their bits, which mean nothing.

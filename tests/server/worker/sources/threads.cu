@@ -2,6 +2,7 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
+#include <cuda_fp16.h>
 
 #include <cassert>
 
@@ -101,7 +102,11 @@ __global__ void spins(int* count) {
 __noinline__ __device__ unsigned next(unsigned* counter) { return atomicInc(counter, 1); }
 
 __global__ void intrinsics(int* count) {
-  __shared__ unsigned word;
+  __shared__ alignas(16) unsigned word;
+  __shared__ volatile half halves[2];
+  halves[1] = __float2half(1.5f);
+  const half narrow = halves[1];
+  assert(__high2float(__half2half2(narrow) * __floats2half2_rn(1, 2)) == 3);
   word = 0;
   assert(next(&word) == 0 && next(&word) == 1 && atomicDec(&word, 9) == 0);
   assert(atomicCAS(&word, 1, 2) == 9 && atomicCAS(&word, 9, 2) == 9 && atomicMax(&word, 1) == 2);

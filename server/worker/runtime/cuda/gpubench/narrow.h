@@ -26,6 +26,11 @@ struct alignas(2) GPUBENCH_ONE {
   operator float() const { return static_cast<float>(GPUBENCH_FORMAT::Decode(__x)); }
   operator Raw() const { return {__x}; }
 
+  // For volatile shared memory.
+  operator float() const volatile { return static_cast<float>(GPUBENCH_FORMAT::Decode(__x)); }
+  operator Raw() const volatile { return {__x}; }
+  void operator=(const Raw& raw) volatile { __x = raw.x; }
+
   unsigned short __x;
 };
 
