@@ -1,5 +1,7 @@
 #include "server/worker/buffer.h"
 
+#include <fmt/format.h>
+
 #include "proto/error.h"
 #include "proto/types.h"
 #include "server/worker/base/arguments.h"

@@ -1,4 +1,5 @@
 // gpubench-worker: compiles, loads and times users' code for the daemon, as worker.proto describes.
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 

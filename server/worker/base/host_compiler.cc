@@ -79,15 +79,15 @@ std::vector<std::string> HostOptions(const wire::BuildSpec& spec) {
   for (int i = 0; i < spec.options_size(); ++i) {
     const std::string& option = spec.options(i);
     const std::string name = option.substr(0, option.find_first_of("= "));
+    // Only nvcc's -Werror takes a value.
+    const bool gccs_own = name == "-Werror" && !spec.source().ends_with(".cu");
     const auto value = [&]() -> std::string {
       if (name != option) return option.substr(name.size() + 1);
       return i + 1 < spec.options_size() ? spec.options(++i) : "";
     };
     if (name == "-Xcompiler" || name == "--compiler-options") {
       Extend(options, Split(value(), ", \""));
-    } else if (name == "-Werror" && !spec.source().ends_with(".cu")) {
-      options.push_back(option);
-    } else if (const auto known = kValued.find(name); known != kValued.end()) {
+    } else if (const auto known = kValued.find(name); known != kValued.end() && !gccs_own) {
       const std::string translated = known->second + value();
       if (!known->second.empty()) options.push_back(translated);
     } else if (MeansSomethingToGcc(option)) {

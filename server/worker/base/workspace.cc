@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kMaxLogBytes = 64 << 10;
 
-const std::string& Inside(const std::string& path) {
+std::string Inside(const std::string& path) {
   const std::filesystem::path parts(path);
   if (path.empty() || path.find('\0') != std::string::npos || parts.is_absolute() ||
       std::ranges::any_of(parts, [](const auto& part) { return part == ".."; })) {

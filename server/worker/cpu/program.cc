@@ -1,5 +1,7 @@
 #include "server/worker/cpu/program.h"
 
+#include <fmt/format.h>
+
 #include "server/worker/base/host_library.h"
 #include "server/worker/cpu/scheduler.h"
 #include "server/worker/cpu/timer.h"

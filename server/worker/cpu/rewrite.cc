@@ -31,12 +31,13 @@ class Rewriter {
       }
     }
     std::string result;
-    const char* copied = text_.data();
+    std::size_t copied = 0;
     for (const auto& [index, replacement] : edits_) {
-      result.append(copied, At(index).data()).append(replacement);
-      copied = At(index).data() + At(index).size();
+      const std::size_t start = At(index).data() - text_.data();
+      result.append(text_.substr(copied, start - copied)).append(replacement);
+      copied = start + At(index).size();
     }
-    return result.append(copied, text_.data() + text_.size());
+    return result.append(text_.substr(copied));
   }
 
  private:

@@ -1,5 +1,7 @@
 #include "server/worker/cpu/scheduler.h"
 
+#include <fmt/format.h>
+
 #include <csignal>
 #include <cstring>
 #include <deque>

@@ -3,6 +3,7 @@
 
 #include <chrono>
 
+#include "gpubench/v1/device.pb.h"
 #include "gpubench/v1/run.pb.h"
 #include "proto/units.h"
 

@@ -1,6 +1,7 @@
 // A worker on the cpu device, with shorthand for building, loading and checking.
 #pragma once
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <map>
