@@ -7,6 +7,7 @@ file(GLOB_RECURSE all_protos CONFIGURE_DEPENDS *.proto)
 # GRPC the service stubs.
 function(gpubench_protoc out root)
   cmake_parse_arguments(PARSE_ARGV 2 arg "GRPC" "" "")
+  set(generated "${PROJECT_BINARY_DIR}/generated")
   set(suffix pb)
   set(flags "--cpp_out=${generated}")
   if(arg_GRPC)

@@ -27,6 +27,14 @@ constexpr bool IsFailure(v1::CaseStatus status) {
          status != v1::CASE_STATUS_SKIPPED;
 }
 
+// Adds a warning to a CaseResult or a CaseDiff.
+template <typename Message>
+void Warn(Message& message, v1::Warning::Kind kind, const std::string& text) {
+  v1::Warning& warning = *message.add_warnings();
+  warning.set_kind(kind);
+  warning.set_message(text);
+}
+
 // Whether a run in this state will never change again.
 constexpr bool HasEnded(v1::RunState state) {
   return state != v1::RUN_STATE_QUEUED && state != v1::RUN_STATE_RUNNING;

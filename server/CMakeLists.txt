@@ -1,1 +1,10 @@
+find_package(spdlog REQUIRED)
+
+add_subdirectory(analysis)
+add_subdirectory(api)
+add_subdirectory(build)
+add_subdirectory(measure)
+add_subdirectory(pool)
+add_subdirectory(runs)
+add_subdirectory(suite)
 add_subdirectory(worker)

@@ -77,7 +77,7 @@ void AddCase(const v1::CaseDiff& diff, Notes& notes, Table& table) {
   row.back() = {Join({Word(diff.verdict()), marks}, " "), ColourOf(diff.verdict())};
   table.Add(row);
   for (const v1::MetricDiff& metric : diff.metrics()) {
-    if (IsShown(metric) && !(with_time && &metric == &*time)) {
+    if (IsShown(metric) && (!with_time || &metric != &*time)) {
       table.Add(MetricRow("  · " + metric.name(), metric));
     }
   }

@@ -29,12 +29,12 @@ constexpr int kDataFolderBusy = 4;
 constexpr auto kLongestStart = 60s;
 
 fs::path SocketFor(const fs::path& home) {
-  const std::string inside = home / "socket" / "daemon";
+  std::string inside = home / "socket" / "daemon";
   // gRPC reads the address as a URI, where other characters have meanings.
   const bool plain = std::ranges::all_of(inside, [](unsigned char c) {
     return c < 0x80 && (std::isalnum(c) != 0 || c == '/' || c == '.' || c == '-' || c == '_');
   });
-  if (plain && inside.size() < sizeof(sockaddr_un::sun_path)) return inside;
+  if (plain && inside.size() < sizeof(sockaddr_un::sun_path)) return {std::move(inside)};
   // Not TMPDIR, which may be deep too, and may differ between two clients of one daemon.
   return fmt::format("/tmp/gpubench-{}/{}", ::geteuid(), Digest(inside).substr(0, 32));
 }

@@ -1,0 +1,160 @@
+#include "server/analysis/case_diff.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "proto/words.h"
+#include "server/analysis/rounds.h"
+
+namespace gpubench::analysis {
+namespace {
+
+using v1::Warning;
+
+constexpr double kSameClock = 0.005;
+constexpr double kSameCappedShare = 0.1;
+
+// Why the two sides' times say nothing about the code; empty if they do.
+std::string TimeDoubt(const v1::CaseResult& baseline, const v1::CaseResult& current) {
+  if (baseline.timer() != current.timer()) {
+    return fmt::format(
+        "The baseline used the {} timer and this the {} timer, so the times are not compared.",
+        Word(baseline.timer()), Word(current.timer()));
+  }
+  const v1::Conditions& before = baseline.conditions();
+  const v1::Conditions& now = current.conditions();
+  const bool throttled = !before.throttle_reasons().empty() || !now.throttle_reasons().empty();
+  if (throttled && before.clock_hz() > 0 && now.clock_hz() > 0 &&
+      std::abs(now.clock_hz() / before.clock_hz() - 1) > kSameClock) {
+    return fmt::format(
+        "The GPU was throttled, and ran the baseline at {:.0f} MHz but this at {:.0f} MHz. "
+        "Measure again when it is cool.",
+        before.clock_hz() / 1e6, now.clock_hz() / 1e6);
+  }
+  return "";
+}
+
+// The verdict where the two statuses alone decide it.
+std::optional<v1::Verdict> VerdictOfStatuses(const v1::CaseResult* baseline,
+                                             const v1::CaseResult* current) {
+  if (current == nullptr) return v1::VERDICT_REMOVED;
+  const bool failed_before = baseline != nullptr && IsFailure(baseline->status());
+  if (IsFailure(current->status())) return failed_before ? v1::VERDICT_FAILING : v1::VERDICT_BROKEN;
+  if (current->status() == v1::CASE_STATUS_SKIPPED) return v1::VERDICT_SKIPPED;
+  if (baseline == nullptr) return v1::VERDICT_ADDED;
+  if (failed_before) return v1::VERDICT_FIXED;
+  if (baseline->status() == v1::CASE_STATUS_SKIPPED) return v1::VERDICT_SKIPPED;
+  return std::nullopt;
+}
+
+// What a metric's verdict means for its case.
+v1::Verdict Contribution(const v1::MetricDiff& metric) {
+  // A quicker build does not make a kernel better.
+  if (metric.kind() == v1::METRIC_KIND_COMPILE_TIME && metric.verdict() != v1::VERDICT_REGRESSED) {
+    return v1::VERDICT_UNCHANGED;
+  }
+  if (metric.gates()) return metric.verdict();
+  if (metric.kind() == v1::METRIC_KIND_TIME) return v1::VERDICT_INCONCLUSIVE;
+  const bool signal_moved =
+      metric.kind() == v1::METRIC_KIND_SIGNAL && metric.verdict() == v1::VERDICT_CHANGED;
+  return signal_moved ? v1::VERDICT_CHANGED : v1::VERDICT_UNCHANGED;
+}
+
+v1::Verdict VerdictOfMetrics(const v1::CaseDiff& diff) {
+  for (const v1::Verdict verdict : {v1::VERDICT_REGRESSED, v1::VERDICT_INCONCLUSIVE,
+                                    v1::VERDICT_IMPROVED, v1::VERDICT_CHANGED}) {
+    if (std::ranges::count(diff.metrics(), verdict, Contribution) > 0) return verdict;
+  }
+  return v1::VERDICT_UNCHANGED;
+}
+
+void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& current, Grounds grounds,
+                    const CaseHistory& history, bool same_inputs, CaseJudgement& result) {
+  const std::string doubt = TimeDoubt(baseline, current);
+  for (const v1::Metric& metric : current.metrics()) {
+    const auto past = history.find(metric.name());
+    grounds.history = past == history.end() ? Values() : past->second;
+    Judgement judgement = Judge(FindMetric(baseline, metric.name()), &metric, grounds);
+    v1::MetricDiff& diff = judgement.diff;
+    const bool from_time =
+        metric.kind() == v1::METRIC_KIND_TIME || metric.kind() == v1::METRIC_KIND_DERIVED;
+    const bool doubted = from_time ? !doubt.empty()
+                                   : metric.kind() == v1::METRIC_KIND_SIGNAL && !same_inputs &&
+                                         diff.verdict() != v1::VERDICT_UNCHANGED;
+    if (diff.has_delta() && doubted) diff.set_verdict(v1::VERDICT_INCONCLUSIVE);
+    if (diff.has_delta() && metric.kind() == v1::METRIC_KIND_TIME) {
+      if (doubted) Warn(result.diff, Warning::KIND_CONDITIONS, doubt);
+      if (!doubted) result.time = judgement;
+    }
+    result.could_be_drift |= judgement.could_be_drift && diff.gates();
+    *result.diff.add_metrics() = std::move(diff);
+  }
+  for (const v1::Metric& metric : baseline.metrics()) {
+    if (!FindMetric(current, metric.name()))
+      *result.diff.add_metrics() = Judge(&metric, nullptr, {}).diff;
+  }
+}
+
+void AddBaselineWarnings(const v1::CaseResult& baseline, const v1::CaseResult& current,
+                         v1::CaseDiff& diff) {
+  for (const Warning& warning : baseline.warnings()) {
+    const bool taints_time = warning.kind() == Warning::KIND_THROTTLED ||
+                             warning.kind() == Warning::KIND_OTHER_PROCESS ||
+                             warning.kind() == Warning::KIND_PRINTS;
+    if (taints_time &&
+        std::ranges::count(current.warnings(), warning.message(), &Warning::message) == 0) {
+      Warn(diff, warning.kind(), "Baseline: " + warning.message());
+    }
+  }
+  if (std::abs(current.capped_share() - baseline.capped_share()) > kSameCappedShare) {
+    Warn(diff, Warning::KIND_OUTLIERS,
+         fmt::format(
+             "{:.0f}% of the baseline's samples were capped as outliers, and {:.0f}% of this "
+             "side's, so the change leaves out a slow tail. Look at `show --samples`.",
+             baseline.capped_share() * 100, current.capped_share() * 100));
+  }
+}
+
+}  // namespace
+
+CaseJudgement JudgeCase(const v1::CaseResult* baseline, const v1::CaseResult* current,
+                        Grounds grounds, const CaseHistory& history, bool same_inputs) {
+  CaseJudgement result;
+  v1::CaseDiff& diff = result.diff;
+  const v1::CaseResult& either = current != nullptr ? *current : *baseline;
+  diff.set_name(either.name());
+  if (baseline != nullptr) diff.set_baseline_status(baseline->status());
+  if (current != nullptr) {
+    diff.set_current_status(current->status());
+    diff.set_message(current->message());
+    diff.set_best(current->best());
+    *diff.mutable_warnings() = current->warnings();
+  }
+  const std::optional<v1::Verdict> verdict = VerdictOfStatuses(baseline, current);
+  if (!verdict) {
+    CompareMetrics(*baseline, *current, grounds, history, same_inputs, result);
+    AddBaselineWarnings(*baseline, *current, diff);
+  } else if (verdict == v1::VERDICT_ADDED || verdict == v1::VERDICT_REMOVED) {
+    for (const v1::Metric& metric : either.metrics()) {
+      *diff.add_metrics() =
+          (current != nullptr ? Judge(nullptr, &metric, {}) : Judge(&metric, nullptr, {})).diff;
+    }
+  } else if (diff.message().empty() && baseline != nullptr) {
+    diff.set_message("Baseline: " + baseline->message());
+  }
+  diff.set_verdict(verdict ? *verdict : VerdictOfMetrics(diff));
+  return result;
+}
+
+int Rank(v1::Verdict verdict) {
+  static constexpr std::array kWorstFirst = {
+      v1::VERDICT_BROKEN,  v1::VERDICT_REGRESSED, v1::VERDICT_FAILING,   v1::VERDICT_INCONCLUSIVE,
+      v1::VERDICT_CHANGED, v1::VERDICT_REMOVED,   v1::VERDICT_UNCHANGED, v1::VERDICT_IMPROVED,
+      v1::VERDICT_FIXED,   v1::VERDICT_ADDED,     v1::VERDICT_SKIPPED};
+  return static_cast<int>(std::ranges::find(kWorstFirst, verdict) - kWorstFirst.begin());
+}
+
+}  // namespace gpubench::analysis

@@ -1,0 +1,30 @@
+// The comparison of two sets of results.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "gpubench/v1/service.pb.h"
+#include "server/analysis/case_diff.h"
+
+namespace gpubench::analysis {
+
+struct DiffOptions {
+  bool paired = false;
+  std::optional<double> threshold;
+  bool strict = false;
+  // There is no baseline, and the caller accepts that: having no case in common is then no fault.
+  bool baseline_missing = false;
+  // Whether both sides had the same seed.
+  bool same_inputs = true;
+  // By the case's name.
+  std::map<std::string, CaseHistory> history;
+};
+
+// Matches cases by name. Fills everything but the summary's two runs.
+v1::DiffRunsResponse Diff(std::span<const v1::CaseResult> baseline,
+                          std::span<const v1::CaseResult> current, const DiffOptions& options);
+
+}  // namespace gpubench::analysis

@@ -1,0 +1,34 @@
+// When a case has been sampled enough. These rules see only numbers.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "gpubench/v1/result.pb.h"
+#include "proto/units.h"
+#include "server/analysis/verdict.h"
+
+namespace gpubench::analysis {
+
+constexpr int kMinRounds = 10;
+// A round is sized so that this many fill the budget.
+constexpr int kBudgetRounds = 30;
+// For a pair that looks changed, but is not yet proven to be.
+constexpr int kMaxRounds = 100;
+
+struct Budget {
+  Seconds time;
+  // The half-width to reach, as a fraction. Default: half the threshold.
+  std::optional<double> precision;
+};
+
+// For a case that is measured alone. Empty: take another round.
+std::optional<v1::StopReason> ShouldStop(const v1::Metric& time, Seconds spent,
+                                         const Budget& budget);
+
+// For a case and its baseline, whose verdict must also be decided.
+std::optional<v1::StopReason> ShouldStop(const v1::Metric& baseline, const v1::Metric& current,
+                                         const Grounds& grounds, Seconds spent,
+                                         const Budget& budget);
+
+}  // namespace gpubench::analysis

@@ -1,0 +1,155 @@
+#include "server/analysis/verdict.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "server/analysis/rounds.h"
+
+namespace gpubench::analysis {
+namespace {
+
+// The chances of any false verdict in a whole diff. The paired one is lower because sampling looks
+// at the interval after every round, and stops when it likes what it sees.
+constexpr double kPairedAlpha = 0.0005;
+constexpr double kStoredAlpha = 0.01;
+
+// How far the measured difference may be from the true one.
+struct Noise {
+  v1::Evidence evidence = v1::EVIDENCE_THRESHOLD;
+  // Of the log ratio if `relative`, and otherwise of the difference.
+  std::optional<Uncertainty> uncertainty;
+  bool relative = false;
+};
+
+Noise NoiseOf(const v1::Metric& baseline, const v1::Metric& current, const Grounds& grounds) {
+  if (baseline.exact() && current.exact()) return {v1::EVIDENCE_EXACT};
+  const bool has_history = !grounds.paired && grounds.history.size() >= kMinHistory;
+  Noise noise{.relative = baseline.value() > 0 && current.value() > 0 &&
+                          AllPositive(RoundsOf(baseline)) && AllPositive(RoundsOf(current)) &&
+                          (!has_history || AllPositive(grounds.history))};
+  const std::vector<double> before = LogsIf(noise.relative, RoundsOf(baseline));
+  std::vector<double> after = LogsIf(noise.relative, RoundsOf(current));
+  if (grounds.paired && before.size() > 1 && before.size() == after.size()) {
+    std::ranges::transform(after, before, after.begin(), std::minus());
+    return {v1::EVIDENCE_PAIRED, OfMean(after), noise.relative};
+  }
+  if (before.size() > 1 && after.size() > 1) {
+    noise.evidence = v1::EVIDENCE_SAMPLES;
+    noise.uncertainty = OfSum(std::array{OfMean(before), OfMean(after)});
+  }
+  if (has_history) {
+    Uncertainty drift = OfSeriesValue(LogsIf(noise.relative, grounds.history));
+    drift.standard_error *= std::numbers::sqrt2;
+    noise.evidence = v1::EVIDENCE_HISTORY;
+    // A quiet past does not make an unusually noisy run precise.
+    if (!noise.uncertainty || drift.standard_error > noise.uncertainty->standard_error) {
+      noise.uncertainty = drift;
+    }
+  }
+  return noise;
+}
+
+// The interval of current - baseline that misses the truth with probability `alpha`.
+std::array<double, 2> DeltaInterval(const v1::MetricDiff& diff, const Noise& noise, double alpha) {
+  const double half = noise.uncertainty ? noise.uncertainty->HalfWidth(alpha) : 0;
+  if (!noise.relative) return {diff.delta() - half, diff.delta() + half};
+  return {diff.current() * std::exp(-half) - diff.baseline(),
+          diff.current() * std::exp(half) - diff.baseline()};
+}
+
+std::optional<double> ChosenThreshold(const v1::Metric& metric, const Grounds& grounds,
+                                      bool exact) {
+  const auto own = metric.has_threshold() ? std::optional(metric.threshold()) : std::nullopt;
+  if (exact || (metric.kind() == v1::METRIC_KIND_SIGNAL && own)) return own;
+  return grounds.threshold ? grounds.threshold : own;
+}
+
+void Decide(const v1::Metric& baseline, const v1::Metric& current, const Grounds& grounds,
+            Judgement& judgement) {
+  v1::MetricDiff& diff = judgement.diff;
+  const Noise noise = NoiseOf(baseline, current, grounds);
+  const bool exact = noise.evidence == v1::EVIDENCE_EXACT;
+  const bool paired = noise.evidence == v1::EVIDENCE_PAIRED;
+  const std::optional<double> chosen = ChosenThreshold(current, grounds, exact);
+  const double by_default = paired ? kPairedThreshold : kStoredThreshold;
+  const double threshold = chosen.value_or(exact ? 0 : by_default);
+  const double scale = std::abs(diff.baseline());
+  const double margin = std::max({threshold * scale, baseline.floor(), current.floor()});
+  diff.set_evidence(noise.evidence);
+  diff.set_threshold(scale > 0 ? margin / scale : threshold);
+  if (noise.relative) judgement.log_ratio = noise.uncertainty;
+
+  const auto [low, high] = DeltaInterval(diff, noise, 0.05);
+  if (noise.uncertainty && scale > 0) {
+    diff.mutable_interval()->set_low(low / scale);
+    diff.mutable_interval()->set_high(high / scale);
+  }
+  diff.set_verdict(low >= -margin && high <= margin ? v1::VERDICT_UNCHANGED
+                                                    : v1::VERDICT_INCONCLUSIVE);
+  if (std::abs(diff.delta()) <= margin) return;
+
+  const double alpha =
+      (paired ? kPairedAlpha : kStoredAlpha) / static_cast<double>(grounds.comparisons);
+  const auto [sure_low, sure_high] = DeltaInterval(diff, noise, alpha);
+  if (sure_low <= 0 && sure_high >= 0) return;
+  const bool blind_to_drift =
+      noise.evidence == v1::EVIDENCE_SAMPLES || noise.evidence == v1::EVIDENCE_THRESHOLD;
+  judgement.could_be_drift =
+      blind_to_drift && !chosen && std::abs(diff.delta()) < kDriftAllowance * scale;
+  if (!judgement.could_be_drift) diff.set_verdict(VerdictOfMove(diff.better(), diff.delta()));
+}
+
+void DecideCompileTime(v1::MetricDiff& diff) {
+  diff.set_evidence(v1::EVIDENCE_THRESHOLD);
+  diff.set_threshold(1);
+  diff.set_verdict(v1::VERDICT_UNCHANGED);
+  if (CompileTimeRegressed(diff.baseline(), diff.current()))
+    diff.set_verdict(v1::VERDICT_REGRESSED);
+  if (CompileTimeRegressed(diff.current(), diff.baseline())) diff.set_verdict(v1::VERDICT_IMPROVED);
+}
+
+}  // namespace
+
+bool Gates(const v1::Metric& metric) {
+  return metric.better() != v1::BETTER_NONE && metric.kind() != v1::METRIC_KIND_DERIVED &&
+         metric.kind() != v1::METRIC_KIND_RESOURCE;
+}
+
+bool CompileTimeRegressed(double before, double now) {
+  return now > 2 * before && now > before + 1;
+}
+
+v1::Verdict VerdictOfMove(v1::Better better, double delta) {
+  if (better == v1::BETTER_NONE) return v1::VERDICT_CHANGED;
+  return (delta > 0) == (better == v1::BETTER_HIGHER) ? v1::VERDICT_IMPROVED
+                                                      : v1::VERDICT_REGRESSED;
+}
+
+Judgement Judge(const v1::Metric* baseline, const v1::Metric* current, const Grounds& grounds) {
+  Judgement judgement;
+  v1::MetricDiff& diff = judgement.diff;
+  const v1::Metric& either = current != nullptr ? *current : *baseline;
+  diff.set_name(either.name());
+  diff.set_unit(either.unit());
+  diff.set_better(either.better());
+  diff.set_kind(either.kind());
+  if (baseline != nullptr) diff.set_baseline(baseline->value());
+  if (current != nullptr) diff.set_current(current->value());
+  if (baseline == nullptr || current == nullptr) {
+    diff.set_verdict(current != nullptr ? v1::VERDICT_ADDED : v1::VERDICT_REMOVED);
+    return judgement;
+  }
+  diff.set_gates(Gates(either));
+  diff.set_delta(diff.current() - diff.baseline());
+  if (diff.baseline() != 0) diff.set_change(diff.delta() / std::abs(diff.baseline()));
+  if (either.kind() == v1::METRIC_KIND_COMPILE_TIME) {
+    DecideCompileTime(diff);
+  } else {
+    Decide(*baseline, *current, grounds, judgement);
+  }
+  return judgement;
+}
+
+}  // namespace gpubench::analysis

@@ -1,0 +1,14 @@
+# Reflection can describe the health service only if its messages are linked in.
+find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED
+  PATHS ${CMAKE_SYSTEM_PREFIX_PATH})
+gpubench_protoc(health "${GRPC_PROTO_DIR}" grpc/health/v1/health)
+add_library(gpubench_health OBJECT ${health})
+target_link_libraries(gpubench_health PUBLIC gpubench_proto)
+target_precompile_headers(gpubench_health REUSE_FROM gpubench_proto)
+
+gpubench_library(api PCH gpubench_grpc USES gpubench_grpc gpubench_runs gRPC::grpc++_reflection)
+
+add_executable(gpubenchd main.cc)
+target_link_libraries(gpubenchd PRIVATE gpubench_api gpubench_health CLI11::CLI11)
+add_dependencies(gpubenchd gpubench-worker)
+install(TARGETS gpubenchd)

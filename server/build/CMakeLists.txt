@@ -1,0 +1,1 @@
+gpubench_library(build USES gpubench_pool)

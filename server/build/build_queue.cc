@@ -1,0 +1,111 @@
+#include "server/build/build_queue.h"
+
+#include <algorithm>
+
+#include "proto/digest.h"
+#include "proto/error.h"
+#include "proto/text.h"
+
+namespace gpubench::build {
+namespace {
+
+constexpr std::size_t kMaxMessageBytes = 4000;
+
+Built TimedOut(Seconds timeout) {
+  return {v1::CASE_STATUS_TIMED_OUT,
+          fmt::format(
+              "Compiling took longer than {:g} s. Simplify the code, or raise `compile_timeout`.",
+              timeout.count())};
+}
+
+Built BuiltOf(wire::BuildResult result, const std::string& key) {
+  Built built;
+  if (result.outcome() == wire::BuildResult::OUTCOME_BUILT) {
+    built.artifact = key;
+  } else {
+    const bool unsupported = result.outcome() == wire::BuildResult::OUTCOME_UNSUPPORTED;
+    built.status = unsupported ? v1::CASE_STATUS_SKIPPED : v1::CASE_STATUS_COMPILE_ERROR;
+    built.message = Abridge(result.log(), kMaxMessageBytes);
+    built.message.erase(built.message.find_last_not_of('\n') + 1);
+  }
+  result.clear_artifact();
+  result.set_log(Abridge(result.log(), pool::kMaxLogBytes));
+  built.result = std::move(result);
+  return built;
+}
+
+}  // namespace
+
+// A place in the queue, from joining it until the compiler has ended.
+class BuildQueue::Turn {
+ public:
+  explicit Turn(BuildQueue& queue) : queue_(queue) {
+    const std::scoped_lock lock(queue_.mutex_);
+    queue_.turns_.push_back(this);
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    const std::scoped_lock lock(queue_.mutex_);
+    queue_.turns_.remove(this);
+    queue_.changed_.notify_all();
+  }
+
+  void Wait(const std::stop_token& stop) const {
+    std::unique_lock lock(queue_.mutex_);
+    const auto has_come = [&] {
+      return std::distance(queue_.turns_.begin(), std::ranges::find(queue_.turns_, this)) <
+             queue_.jobs_;
+    };
+    if (!queue_.changed_.wait(lock, stop, has_come)) throw Error(Code::kCancelled, "Cancelled.");
+  }
+
+ private:
+  BuildQueue& queue_;
+};
+
+BuildQueue::BuildQueue(pool::Pool& pool, const std::filesystem::path& cache_folder,
+                       ContentReader read, unsigned jobs)
+    : pool_(pool), cache_(cache_folder), read_(std::move(read)), jobs_(jobs) {}
+
+std::string BuildQueue::KeyOf(const Build& build) const {
+  return Digest(Digest(pool_.description().toolchain()) + build.spec.SerializeAsString());
+}
+
+std::optional<Built> BuildQueue::Find(const Build& build, Seconds timeout) const {
+  const std::string key = KeyOf(build);
+  std::optional<wire::BuildResult> result = build.cacheable ? cache_.Find(key) : std::nullopt;
+  if (!result) return std::nullopt;
+  // A limit that has been lowered since holds for the cached build too.
+  return Seconds(result->seconds()) > timeout ? TimedOut(timeout)
+                                              : BuiltOf(std::move(*result), key);
+}
+
+Built BuildQueue::Compile(const Build& build, Seconds timeout, const std::stop_token& stop) {
+  const Turn turn(*this);
+  turn.Wait(stop);
+  pool::Call call{.read = read_, .patience = timeout};
+  *call.request.mutable_build() = build.spec;
+  for (const v1::File& file : build.spec.files()) call.digests.push_back(file.digest());
+  pool::Outcome outcome = pool_.builders().Ask(std::move(call), stop);
+  if (outcome.end == pool::Outcome::End::kTimedOut) return TimedOut(timeout);
+  if (!outcome.ok()) {
+    const bool unsupported = outcome.reply.failure().kind() == wire::Failure::KIND_UNSUPPORTED;
+    return {unsupported ? v1::CASE_STATUS_SKIPPED : v1::CASE_STATUS_COMPILE_ERROR,
+            outcome.Describe()};
+  }
+  wire::BuildResult& result = *outcome.reply.mutable_build();
+  // What the sources do not determine is named by its own content, where Find() never looks.
+  const std::string key =
+      build.cacheable ? KeyOf(build) : Digest(result.artifact().SerializeAsString());
+  // An error is not kept, since it may be the machine's: a full disk, a library not yet installed.
+  if (result.outcome() != wire::BuildResult::OUTCOME_COMPILE_ERROR) cache_.Store(key, result);
+  return BuiltOf(std::move(result), key);
+}
+
+std::optional<std::string> BuildQueue::Artifact(const std::string& name) const {
+  const std::optional<wire::BuildResult> result = cache_.Find(name);
+  return result ? std::optional(result->artifact().SerializeAsString()) : std::nullopt;
+}
+
+}  // namespace gpubench::build

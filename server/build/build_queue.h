@@ -1,0 +1,53 @@
+// Compiles in parallel, outside any lease, and remembers what it has compiled.
+#pragma once
+
+#include <condition_variable>
+#include <filesystem>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "proto/plan.h"
+#include "server/build/cache.h"
+#include "server/pool/pool.h"
+
+namespace gpubench::build {
+
+// Thread-safe.
+class BuildQueue {
+ public:
+  // `read` gives the sources. At most `jobs` compilers run at once.
+  BuildQueue(pool::Pool& pool, const std::filesystem::path& cache_folder, ContentReader read,
+             unsigned jobs);
+
+  unsigned jobs() const { return jobs_; }
+
+  // From the cache, if it is there.
+  std::optional<Built> Find(const Build& build, Seconds timeout) const;
+
+  // Waits its turn, first come first served, and compiles. What the compiler makes of the source
+  // is a Built; Error is thrown for a cancellation and for the daemon's own faults.
+  Built Compile(const Build& build, Seconds timeout, const std::stop_token& stop);
+
+  // The serialized wire::Artifact that a Built names; empty for any other name.
+  std::optional<std::string> Artifact(const std::string& name) const;
+
+ private:
+  class Turn;
+
+  std::string KeyOf(const Build& build) const;
+
+  pool::Pool& pool_;
+  const Cache cache_;
+  const ContentReader read_;
+  const unsigned jobs_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  // The first `jobs_` of them are compiling.
+  std::list<const Turn*> turns_;
+};
+
+}  // namespace gpubench::build

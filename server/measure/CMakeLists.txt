@@ -1,0 +1,1 @@
+gpubench_library(measure USES gpubench_analysis gpubench_pool)

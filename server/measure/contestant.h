@@ -1,0 +1,63 @@
+// A case while it is being measured.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "proto/plan.h"
+
+namespace gpubench::measure {
+
+// What one round gave for one case.
+struct Round {
+  Seconds time;
+  std::size_t samples = 0;
+  std::size_t capped = 0;
+  Seconds uncapped_time;
+  wire::DeviceState state;
+};
+
+// What a case has given since its sampling last began.
+struct Record {
+  std::vector<Round> rounds;
+  // For each round, the outputs that signals read.
+  std::vector<Reductions> outputs;
+  std::vector<v1::Turn> turns;
+  v1::StopReason stop_reason = v1::STOP_REASON_UNSPECIFIED;
+};
+
+struct Contestant {
+  const Case& plan;
+  const Built& built;
+  // Has no status while the case is still in the running. Warnings and the log gather here.
+  v1::CaseResult result;
+  // Whether it has passed its first check, which a restart of the group need not repeat.
+  bool passed = false;
+  // Its outputs after each check on the first inputs.
+  std::vector<Reductions> checked_outputs;
+  Record record;
+
+  bool live() const { return result.status() == v1::CASE_STATUS_UNSPECIFIED; }
+  // Whether it is to get a time.
+  bool timed() const { return live() && plan.timed && plan.reported; }
+  void End(v1::CaseStatus status, const std::string& message);
+  void Log(const std::string& text);
+};
+
+using Contestants = std::vector<Contestant*>;
+
+// One for each case. Those that are skipped, or did not build, have already ended.
+std::vector<Contestant> Enter(const Group& group, std::span<const Built> builds);
+
+// Those of one side that are live.
+Contestants LiveOn(v1::Side side, std::span<Contestant> field);
+
+// The side's first reference that is live; null if there is none.
+Contestant* ReferenceOf(v1::Side side, std::span<Contestant> field);
+
+// The live case of the baseline that has the name of `current`; null if there is none.
+Contestant* BaselineOf(const Contestant& current, std::span<Contestant> field);
+
+}  // namespace gpubench::measure

@@ -1,0 +1,94 @@
+#include "server/measure/doubts.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "proto/words.h"
+#include "server/analysis/statistics.h"
+
+namespace gpubench::measure {
+namespace {
+
+void AddDeviceState(const Record& record, v1::CaseResult& result) {
+  v1::Conditions& conditions = *result.mutable_conditions();
+  std::set<std::string> reasons;
+  int throttled = 0;
+  int shared = 0;
+  for (const Round& round : record.rounds) {
+    reasons.insert(round.state.throttle_reasons().begin(), round.state.throttle_reasons().end());
+    if (!round.state.throttle_reasons().empty()) ++throttled;
+    if (round.state.other_processes() > 0) ++shared;
+    if (round.state.has_other_processes()) {
+      conditions.set_other_processes(
+          std::max(conditions.other_processes(), round.state.other_processes()));
+    }
+  }
+  conditions.mutable_throttle_reasons()->Add(reasons.begin(), reasons.end());
+  if (throttled > 0) {
+    Warn(result, v1::Warning::KIND_THROTTLED,
+         fmt::format(
+             "The GPU held its clocks down ({}) during {} of {} rounds. Compare this time only "
+             "with one that is measured beside it, with --against.",
+             fmt::join(reasons, ", "), throttled, record.rounds.size()));
+  }
+  if (shared > 0) {
+    Warn(result, v1::Warning::KIND_OTHER_PROCESS,
+         fmt::format("Another process held this GPU during {} of {} rounds. Run it again when the "
+                     "GPU is idle.",
+                     shared, record.rounds.size()));
+  }
+}
+
+void AddOutliers(const Record& record, v1::CaseResult& result) {
+  double samples = 0;
+  double capped = 0;
+  Seconds time{};
+  Seconds uncapped_time{};
+  for (const Round& round : record.rounds) {
+    samples += static_cast<double>(round.samples);
+    capped += static_cast<double>(round.capped);
+    time += round.time;
+    uncapped_time += round.uncapped_time;
+  }
+  result.set_capped_share(capped / samples);
+  if (result.capped_share() > 0.15 && uncapped_time > 1.05 * time) {
+    Warn(
+        result, v1::Warning::KIND_OUTLIERS,
+        "Many samples were far slower than the rest and were capped, so the time leaves out a slow "
+        "tail. Look at `show --samples`.");
+  }
+}
+
+}  // namespace
+
+void AddConditions(Contestant& contestant) {
+  std::vector<double> clocks;
+  for (const v1::Turn& turn : contestant.record.turns)
+    std::ranges::copy(turn.clock_hz(), std::back_inserter(clocks));
+  if (!clocks.empty())
+    contestant.result.mutable_conditions()->set_clock_hz(analysis::Median(clocks));
+  AddDeviceState(contestant.record, contestant.result);
+  AddOutliers(contestant.record, contestant.result);
+}
+
+void WarnIfUnchecked(Contestant& contestant, std::span<const Contestant> field) {
+  if (contestant.plan.compared.empty()) contestant.result.clear_reference();
+  if (!contestant.result.reference().empty()) return;
+  std::string why = contestant.plan.compared.empty()
+                        ? R"(it has no output to compare. Give an arg role = "out".)"
+                        : "it has no reference at this shape. Name one with `reference`.";
+  for (const Contestant& other : field) {
+    if (contestant.plan.compared.empty() || other.plan.side != contestant.plan.side ||
+        !other.plan.reference_rank)
+      continue;
+    const std::string& message = other.result.message();
+    why = fmt::format("its reference {} ended as {}: {}", other.result.variant(),
+                      Word(other.result.status()), message.substr(0, message.find('\n')));
+    break;
+  }
+  Warn(contestant.result, v1::Warning::KIND_UNCHECKED, "Its values are unchecked, because " + why);
+}
+
+}  // namespace gpubench::measure

@@ -1,0 +1,16 @@
+// The conditions of a measurement, and the warnings that they call for.
+#pragma once
+
+#include <span>
+
+#include "server/measure/contestant.h"
+
+namespace gpubench::measure {
+
+// For a case that was timed: adds clocks, throttling, other processes and outliers to its result.
+void AddConditions(Contestant& contestant);
+
+// Warns if the case's outputs were compared with nothing, and says why.
+void WarnIfUnchecked(Contestant& contestant, std::span<const Contestant> field);
+
+}  // namespace gpubench::measure

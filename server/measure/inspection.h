@@ -1,0 +1,39 @@
+// One run of one case, and what its buffers say about it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "server/measure/bench.h"
+
+namespace gpubench::measure {
+
+// The values that a run starts from.
+struct Inputs {
+  std::uint64_t seed = 0;
+  std::uint8_t poison = 0;
+};
+
+// The outputs whose copies the worker keeps.
+struct Expected {
+  const Contestant* source = nullptr;
+  Reductions outputs;
+};
+
+struct Inspection {
+  // What is wrong, in sentences; empty if nothing is.
+  std::string fault;
+  // Whether it wrote where it must not, so that the worker's memory is no longer to be trusted.
+  bool wrote_wildly = false;
+  Reductions outputs;
+};
+
+enum class Keep : std::uint8_t { kNothing, kOutputs };
+
+// Runs the loaded program `index`, which is `contestant`'s. Compares with `expected` unless that is
+// null; whatever needs no reference is checked in any case.
+Inspection Inspect(Bench& bench, std::uint32_t index, const Contestant& contestant,
+                   const Inputs& inputs, const Expected* expected, Keep keep);
+
+}  // namespace gpubench::measure

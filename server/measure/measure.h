@@ -1,0 +1,40 @@
+// The method: check, warm up, sample in turn, stop, and check again.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "gpubench/v1/run.pb.h"
+#include "proto/plan.h"
+#include "server/pool/lease.h"
+
+namespace gpubench::measure {
+
+struct Settings {
+  // With its defaults filled in.
+  v1::RunConfig config;
+  // How many pairs the whole run compares.
+  std::size_t comparisons = 1;
+  // Gives artifacts and input files.
+  ContentReader read;
+};
+
+// The results of a group's reported cases, in their order.
+struct Results {
+  std::vector<v1::CaseResult> current;
+  std::vector<v1::CaseResult> baseline;
+};
+
+// Whether any of the group's cases has something to run. `builds` has an entry for each case.
+bool NeedsDevice(const Group& group, std::span<const Built> builds);
+
+// The results of a group that is only built, or has nothing to run.
+Results ReportBuilds(const Group& group, std::span<const Built> builds);
+
+// Whatever a case does ends as its status, and the others go on without it. Throws Error only for
+// a cancellation and for a fault of the device or the daemon.
+Results MeasureGroup(const Group& group, std::span<const Built> builds, pool::Lease& lease,
+                     const Settings& settings);
+
+}  // namespace gpubench::measure

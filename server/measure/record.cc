@@ -1,0 +1,54 @@
+#include "server/measure/record.h"
+
+#include <algorithm>
+
+#include "server/analysis/rounds.h"
+
+namespace gpubench::measure {
+
+void AskForSignalOutputs(const Contestant& contestant, const Group& group,
+                         wire::SampleRequest::Turn& turn) {
+  for (const std::uint32_t index : contestant.plan.program.buffers()) {
+    const auto reads_it = [&](const Signal& signal) {
+      return std::ranges::count(signal.outputs, group.buffers[index].name()) > 0;
+    };
+    if (std::ranges::any_of(contestant.plan.signals, reads_it)) turn.add_reduce(index);
+  }
+}
+
+void RecordRound(std::uint32_t round, const wire::SampleRequest& request,
+                 const wire::SampleReply& reply, const Contestants& loaded, const Group& group,
+                 const v1::Calibration& calibration) {
+  std::vector<std::vector<double>> samples(loaded.size());
+  for (Contestant* contestant : loaded) contestant->record.outputs.emplace_back();
+  for (int order = 0; order < request.turns_size(); ++order) {
+    const wire::SampleRequest::Turn& asked = request.turns(order);
+    const wire::SampleReply::Turn& taken = reply.turns().at(order);
+    Contestant& contestant = *loaded[asked.program()];
+    v1::Turn& turn = contestant.record.turns.emplace_back();
+    turn.set_side(contestant.plan.side);
+    turn.set_round(round);
+    turn.set_order(order);
+    turn.set_launches(asked.launches());
+    turn.set_throttled(!reply.state().throttle_reasons().empty());
+    *turn.mutable_seconds() = taken.seconds();
+    *turn.mutable_clock_hz() = taken.clock_hz();
+    std::ranges::copy(taken.seconds(), std::back_inserter(samples[asked.program()]));
+    for (int i = 0; i < asked.reduce_size(); ++i) {
+      contestant.record.outputs.back()[group.buffers[asked.reduce(i)].name()] =
+          taken.reductions().at(i);
+    }
+  }
+  for (std::size_t i = 0; i < loaded.size(); ++i) {
+    Record& record = loaded[i]->record;
+    const double tick = calibration.tick_seconds() / record.turns.back().launches();
+    const analysis::RoundValue value = analysis::ValueOfRound(samples[i], tick);
+    record.rounds.push_back({.time = Seconds(value.mean),
+                             .samples = samples[i].size(),
+                             .capped = value.capped,
+                             .uncapped_time = Seconds(analysis::Mean(samples[i])),
+                             .state = reply.state()});
+  }
+}
+
+}  // namespace gpubench::measure

@@ -1,0 +1,19 @@
+// Sorting a round's samples into the records of the cases that took them.
+#pragma once
+
+#include <cstdint>
+
+#include "server/measure/contestant.h"
+
+namespace gpubench::measure {
+
+// Makes `turn` end with a summary of each output that the case's signals read.
+void AskForSignalOutputs(const Contestant& contestant, const Group& group,
+                         wire::SampleRequest::Turn& turn);
+
+// Adds a round to the record of each of `loaded`, all of which took turns in `request`.
+void RecordRound(std::uint32_t round, const wire::SampleRequest& request,
+                 const wire::SampleReply& reply, const Contestants& loaded, const Group& group,
+                 const v1::Calibration& calibration);
+
+}  // namespace gpubench::measure

@@ -1,0 +1,53 @@
+// Timing a group's cases in rounds, in which they take turns.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "server/measure/bench.h"
+
+namespace gpubench::measure {
+
+class Sampler {
+ public:
+  // Takes on the cases that are to be timed. `bench` must outlive it.
+  explicit Sampler(Bench& bench);
+
+  // Clears the records, runs every case until its cost is known, and sizes its turns by that.
+  void WarmUp();
+
+  // Fills each case's record with rounds until its stopping rule is met.
+  void SampleUntilPrecise();
+
+  // Takes one more round of those of `loaded` that are timed, and discards it.
+  void Exercise(const Contestants& loaded);
+
+  // For each pair, its verdict on time if that is regressed or improved.
+  std::vector<v1::Verdict> Changes() const;
+
+ private:
+  // A case with its baseline, if it has one. Both get the same work, and stop together.
+  struct Entry {
+    Contestants sides;
+    std::uint32_t launches = 1;
+    std::uint32_t turns = 1;
+    std::uint32_t samples_per_turn = 1;
+    Seconds spent{};
+  };
+
+  Contestants Running() const;
+  void Size(Entry& entry, const Contestants& loaded);
+  wire::SampleRequest Schedule(const Contestants& loaded);
+  void TakeRound(std::uint32_t round);
+  std::optional<v1::StopReason> ShouldStop(const Entry& entry) const;
+
+  Bench& bench_;
+  const v1::RunConfig& config_;
+  v1::Calibration calibration_;
+  std::mt19937_64 random_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace gpubench::measure

@@ -1,0 +1,59 @@
+#include "server/pool/builders.h"
+
+#include <algorithm>
+#include <csignal>
+
+namespace gpubench::pool {
+
+// Makes a worker subject to pauses for as long as it lives.
+class Builders::Membership {
+ public:
+  Membership(Builders& builders, pid_t group) : builders_(builders), group_(group) {
+    const std::scoped_lock lock(builders_.mutex_);
+    builders_.groups_.insert(group_);
+    if (builders_.paused_since_) ::killpg(group_, SIGSTOP);
+  }
+  Membership(const Membership&) = delete;
+  Membership& operator=(const Membership&) = delete;
+  ~Membership() {
+    const std::scoped_lock lock(builders_.mutex_);
+    builders_.groups_.erase(group_);
+    builders_.changed_.notify_all();
+  }
+
+ private:
+  Builders& builders_;
+  pid_t group_;
+};
+
+Builders::Pause::Pause(Builders& builders, const std::stop_token& stop) : builders_(builders) {
+  std::unique_lock lock(builders_.mutex_);
+  builders_.changed_.wait_until(lock, stop, builders_.next_pause_,
+                                [&] { return builders_.groups_.empty(); });
+  builders_.paused_since_ = Clock::now();
+  for (const pid_t group : builders_.groups_) ::killpg(group, SIGSTOP);
+}
+
+Builders::Pause::~Pause() {
+  constexpr Clock::duration kLongestTurn = std::chrono::seconds(5);
+  const std::scoped_lock lock(builders_.mutex_);
+  const Clock::duration length = Clock::now() - *builders_.paused_since_;
+  builders_.paused_since_.reset();
+  builders_.paused_total_ += length;
+  builders_.next_pause_ = Clock::now() + std::min(length, kLongestTurn);
+  for (const pid_t group : builders_.groups_) ::killpg(group, SIGCONT);
+}
+
+Outcome Builders::Ask(Call call, const std::stop_token& stop) {
+  Worker worker(worker_argv_);
+  const Membership membership(*this, worker.group());
+  call.clock = [this] { return UnpausedNow(); };
+  return worker.Ask(std::move(call), stop);
+}
+
+Builders::Clock::time_point Builders::UnpausedNow() {
+  const std::scoped_lock lock(mutex_);
+  return paused_since_.value_or(Clock::now()) - paused_total_;
+}
+
+}  // namespace gpubench::pool

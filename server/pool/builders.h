@@ -1,0 +1,54 @@
+// The workers that compile, and the pauses that keep them from disturbing the cpu device.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "server/pool/worker.h"
+
+namespace gpubench::pool {
+
+// Thread-safe.
+class Builders {
+ public:
+  // While one lives, every builder stands still, and so does its time limit. One at a time.
+  class Pause {
+   public:
+    // First gives running builds about as long as they were last paused, so that a long run on the
+    // cpu device cannot starve another run's builds.
+    Pause(Builders& builders, const std::stop_token& stop);
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+    ~Pause();
+
+   private:
+    Builders& builders_;
+  };
+
+  explicit Builders(std::vector<std::string> worker_argv) : worker_argv_(std::move(worker_argv)) {}
+
+  // Has a new worker, which holds no device, answer one call.
+  Outcome Ask(Call call, const std::stop_token& stop);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  class Membership;
+
+  Clock::time_point UnpausedNow();
+
+  const std::vector<std::string> worker_argv_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::set<pid_t> groups_;
+  std::optional<Clock::time_point> paused_since_;
+  Clock::duration paused_total_{};
+  Clock::time_point next_pause_;
+};
+
+}  // namespace gpubench::pool

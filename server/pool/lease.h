@@ -1,0 +1,37 @@
+// The sole use of one device, which is all that measuring knows of the pool.
+#pragma once
+
+#include <memory>
+#include <stop_token>
+
+#include "gpubench/v1/device.pb.h"
+#include "server/pool/builders.h"
+#include "server/pool/worker.h"
+
+namespace gpubench::pool {
+
+// Destroying it gives the device back. Every method throws an Error with kCancelled once the run
+// is cancelled, and one with kInternal if the device does not work.
+class Lease {
+ public:
+  virtual ~Lease() = default;
+
+  virtual const v1::Device& device() const = 0;
+
+  // Asks the lease's worker, which is started if there is none. A worker that is lost is replaced
+  // on the next call, after a probe has shown that the device still works.
+  virtual Outcome Ask(Call call) = 0;
+
+  // Makes the next call go to a new process.
+  virtual void EndWorker() = 0;
+
+  // Measured when first asked for, and then kept for the device.
+  virtual const v1::Calibration& Calibration() = 0;
+
+  // Keeps builds from disturbing the device while the result lives. Null where they cannot.
+  virtual std::unique_ptr<Builders::Pause> Quiet() = 0;
+};
+
+inline bool IsCpu(const v1::Device& device) { return device.arch() == "cpu"; }
+
+}  // namespace gpubench::pool

@@ -1,0 +1,154 @@
+#include "server/pool/worker.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "proto/error.h"
+#include "proto/frame.h"
+#include "proto/text.h"
+
+namespace gpubench::pool {
+namespace {
+
+Fd NonBlocking(Fd fd) {
+  ::fcntl(fd.get(), F_SETFL, O_NONBLOCK);
+  return fd;
+}
+
+// Appends what can be read now, up to a pipe's whole buffer. False at the end of the stream.
+bool ReadSome(const Fd& fd, std::string& text) {
+  std::array<char, 65536> chunk;
+  const ssize_t count = ::read(fd.get(), chunk.data(), chunk.size());
+  if (count > 0) text.append(chunk.data(), count);
+  return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
+}
+
+bool EndsTheWorker(const wire::Reply& reply) {
+  return reply.has_failure() && reply.failure().kind() != wire::Failure::KIND_UNSUPPORTED &&
+         reply.failure().kind() != wire::Failure::KIND_MISMATCH;
+}
+
+}  // namespace
+
+// Keeps the start and the end of a stream that may never end.
+class Worker::Log {
+ public:
+  void ReadFrom(Fd& fd) {
+    if (fd && !ReadSome(fd, text_)) fd.Close();
+    if (text_.size() <= 4 * kHalf) return;
+    dropped_ += text_.size() - 2 * kHalf;
+    text_.erase(kHalf, text_.size() - 2 * kHalf);
+  }
+
+  std::string Text() const {
+    if (text_.size() <= 2 * kHalf && dropped_ == 0) return ValidUtf8(text_);
+    return fmt::format("{}\n[{} bytes left out]\n{}", ValidUtf8(text_.substr(0, kHalf)),
+                       dropped_ + text_.size() - 2 * kHalf,
+                       ValidUtf8(text_.substr(text_.size() - kHalf)));
+  }
+
+ private:
+  static constexpr std::size_t kHalf = kMaxLogBytes / 2 - 64;
+
+  std::string text_;
+  std::size_t dropped_ = 0;
+};
+
+std::string Outcome::Describe() const {
+  if (end == End::kReplied) return reply.failure().message();
+  const std::string printed = log.empty() ? "" : " It printed: " + Abridge(log, 1000);
+  if (end == End::kTimedOut) return "The worker stopped answering." + printed;
+  return fmt::format("The worker ended with {}.{}", exit.Describe(), printed);
+}
+
+Worker::Worker(const std::vector<std::string>& argv) {
+  Pipe in;
+  Pipe out;
+  Pipe err;
+  child_.emplace(Command{.argv = argv,
+                         .directory = scratch_.path(),
+                         .environment = {"TMPDIR=" + scratch_.path().string()},
+                         .in = in.read.get(),
+                         .out = out.write.get(),
+                         .err = err.write.get(),
+                         .group = Command::Group::kOwn});
+  requests_ = NonBlocking(std::move(in.write));
+  replies_ = NonBlocking(std::move(out.read));
+  printed_ = NonBlocking(std::move(err.read));
+}
+
+Outcome Worker::Ask(Call call, const std::stop_token& stop) {
+  for (const std::string& digest : call.digests) {
+    if (sent_.contains(digest)) continue;
+    wire::Blob& blob = *call.request.add_blobs();
+    blob.set_digest(digest);
+    blob.set_content(call.read(digest));
+    sent_.insert(digest);
+  }
+  Outcome outcome;
+  Log log;
+  usable_ = false;
+  Exchange(call, stop, log, outcome);
+  usable_ = outcome.end == Outcome::End::kReplied && !EndsTheWorker(outcome.reply);
+  if (!usable_) {
+    // A worker that has closed its pipe by dying keeps its own exit status through this.
+    child_->Signal(SIGKILL);
+    outcome.exit = child_->Wait();
+    if (stop.stop_requested()) throw Error(Code::kCancelled, "Cancelled.");
+  }
+  log.ReadFrom(printed_);
+  outcome.log = log.Text();
+  return outcome;
+}
+
+void Worker::Exchange(const Call& call, const std::stop_token& stop, Log& log, Outcome& outcome) {
+  const Fd wake(::eventfd(0, EFD_CLOEXEC));
+  const std::stop_callback on_stop(stop, [&] { ::eventfd_write(wake.get(), 1); });
+  const std::string frame = Frame(call.request);
+  std::string_view unsent = frame;
+  std::string received;
+  auto deadline = call.clock() + call.patience;
+  outcome.end = Outcome::End::kDied;
+  while (!stop.stop_requested()) {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - call.clock());
+    std::array<pollfd, 4> fds = {{{replies_.get(), POLLIN, 0},
+                                  {printed_.get(), POLLIN, 0},
+                                  {unsent.empty() ? -1 : requests_.get(), POLLOUT, 0},
+                                  {wake.get(), POLLIN, 0}}};
+    ::poll(fds.data(), fds.size(), static_cast<int>(std::max<std::int64_t>(left.count(), 0)));
+    if (fds[1].revents != 0) log.ReadFrom(printed_);
+    if (fds[2].revents != 0) {
+      const ssize_t count = ::write(requests_.get(), unsent.data(), unsent.size());
+      if (count < 0 && errno != EAGAIN && errno != EINTR) return;
+      if (count > 0) unsent.remove_prefix(count);
+    }
+    if (fds[0].revents != 0 && !ReadSome(replies_, received)) return;
+    try {
+      while (Unframe(received, outcome.reply)) {
+        if (!outcome.reply.has_running()) {
+          outcome.end = Outcome::End::kReplied;
+          return;
+        }
+        outcome.running = outcome.reply.running();
+        deadline = call.clock() + (call.program_patience ? call.program_patience(*outcome.running)
+                                                         : call.patience);
+      }
+    } catch (const Error&) {
+      // User code has written over the worker or into its pipe, which is as good as a crash.
+      return;
+    }
+    if (fds[0].revents == 0 && call.clock() >= deadline) {
+      outcome.end = Outcome::End::kTimedOut;
+      return;
+    }
+  }
+}
+
+}  // namespace gpubench::pool

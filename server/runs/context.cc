@@ -1,0 +1,21 @@
+#include "server/runs/context.h"
+
+#include "proto/error.h"
+#include "server/runs/files.h"
+#include "storage/files.h"
+
+namespace gpubench::runs {
+
+Context::Context(const Options& options)
+    : db(options.data / "gpubench.db"),
+      read_file([this](const std::string& digest) {
+        std::optional<std::string> content = storage::FindFile(db, digest);
+        if (!content)
+          throw Error(Code::kInternal, "The content {} is gone. Submit the run again.", digest);
+        return std::move(*content);
+      }),
+      catalog(StoreFolder(db, options.catalog)),
+      pool({options.worker}),
+      builds(pool, options.data / "builds", read_file, options.build_jobs) {}
+
+}  // namespace gpubench::runs

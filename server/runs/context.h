@@ -1,0 +1,42 @@
+// The parts of a daemon that every run and query works with.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "gpubench/v1/suite.pb.h"
+#include "proto/plan.h"
+#include "server/build/build_queue.h"
+#include "server/pool/pool.h"
+#include "storage/database.h"
+
+namespace gpubench::runs {
+
+struct Options {
+  // Holds the database and the build cache. The caller has locked it.
+  std::filesystem::path data;
+  std::filesystem::path worker;
+  std::filesystem::path catalog;
+  unsigned build_jobs = 1;
+};
+
+// Each part is thread-safe.
+struct Context {
+  explicit Context(const Options& options);
+
+  storage::Database db;
+  // Gives the content of a stored file.
+  const ContentReader read_file;
+  // The built-in suites, whose files are stored like any others.
+  const v1::Sources catalog;
+  pool::Pool pool;
+  build::BuildQueue builds;
+};
+
+// For a request's field in which empty means any.
+inline std::optional<std::string> IfSet(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
+}  // namespace gpubench::runs

@@ -1,0 +1,175 @@
+#include "server/runs/diffs.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "proto/aliases.h"
+#include "proto/error.h"
+#include "proto/words.h"
+#include "server/analysis/diff.h"
+#include "server/runs/config.h"
+#include "server/runs/refs.h"
+#include "storage/names.h"
+#include "storage/results.h"
+
+namespace gpubench::runs {
+namespace {
+
+using Results = std::vector<v1::CaseResult>;
+
+// What the current run is compared with.
+struct Other {
+  std::optional<v1::Run> run;
+  // Whether the current run holds the baseline's results itself.
+  bool paired = false;
+  std::vector<std::string> notices;
+};
+
+void RequireEnded(const v1::Run& run) {
+  if (HasEnded(run.state())) return;
+  throw Error(Code::kFailedPrecondition,
+              "Run {0} has not ended yet. `gpubench watch {0}` waits for it.", run.id());
+}
+
+void RequireComparable(const v1::Run& baseline, const v1::Run& current, bool force) {
+  RequireEnded(baseline);
+  if (baseline.id() == current.id()) {
+    throw Error(Code::kFailedPrecondition,
+                "Both sides are run {}. For the one before it, write previous.", current.id());
+  }
+  const auto describe = [](const v1::Run& run) {
+    return fmt::format("{} on {}", Word(run.config().mode()), run.device_model());
+  };
+  if (force || describe(baseline) == describe(current)) return;
+  throw Error(
+      Code::kFailedPrecondition,
+      "Run {} was measured {}, and run {} {}. Use --remeasure to measure both alike, or --force.",
+      baseline.id(), describe(baseline), current.id(), describe(current));
+}
+
+Other OwnBaseline(storage::Database& db, const v1::Run& current) {
+  if (!current.has_baseline()) {
+    throw Invalid("Run {} was not measured against anything. Name a baseline, such as previous.",
+                  current.id());
+  }
+  const v1::Baseline& baseline = current.baseline();
+  return {storage::FindRun(db, baseline.run_id()),
+          baseline.paired(),
+          {baseline.notices().begin(), baseline.notices().end()}};
+}
+
+Other NamedBaseline(storage::Database& db, const std::string& caller, const v1::Run& current,
+                    const v1::DiffRunsRequest& request) {
+  try {
+    const v1::GitContext git = request.baseline().starts_with("branch:")
+                                   ? storage::SpecOf(db, current.id()).git()
+                                   : current.git();
+    const ResolvedBaseline found = ResolveBaseline(db, caller, request.baseline(), current, git);
+    // The run may have been measured beside this very baseline, which is the better evidence.
+    Other other{found.run,
+                current.baseline().paired() && current.baseline().run_id() == found.run.id()};
+    if (!found.notice.empty()) other.notices.push_back(found.notice);
+    return other;
+  } catch (const Error& error) {
+    if (error.code() != Code::kNotFound || !request.allow_missing_baseline()) throw;
+    return {
+        .notices = {fmt::format("There is no baseline, so every case is added. {}", error.what())}};
+  }
+}
+
+std::set<std::string> NamesOf(const Results& results) {
+  std::set<std::string> names;
+  for (const v1::CaseResult& result : results) names.insert(result.name());
+  return names;
+}
+
+// The values that the runs before the baseline, on its branch, have for the cases of `names`.
+std::map<std::string, analysis::CaseHistory> HistoryBefore(storage::Database& db,
+                                                           const v1::Run& baseline,
+                                                           const Aliases& aliases,
+                                                           const std::set<std::string>& names) {
+  std::map<std::string, analysis::CaseHistory> history;
+  // Without a branch, earlier runs are most likely experiments, whose differences are no noise.
+  if (baseline.git().branch().empty()) return history;
+  storage::RunFilter filter = FinishedLike(baseline);
+  filter.branch = baseline.git().branch();
+  filter.before_id = baseline.id();
+  const std::vector<v1::Run> runs = storage::FindRuns(db, filter, analysis::kMaxHistory);
+  if (runs.size() < analysis::kMinHistory) return history;
+  for (const v1::Run& run : std::views::reverse(runs)) {
+    std::map<std::string, std::map<std::string, double>> values;
+    std::set<std::string> old_names;
+    storage::VisitValues(db, run.id(),
+                         [&](const std::string& name, const std::string& metric, double value) {
+                           old_names.insert(name);
+                           values[name][metric] = value;
+                         });
+    const Renaming renaming = aliases.Between(old_names, names);
+    for (const auto& [name, metrics] : values) {
+      for (const auto& [metric, value] : metrics) history[renaming(name)][metric].push_back(value);
+    }
+  }
+  return history;
+}
+
+Results StoredBaseline(storage::Database& db, const v1::Run& baseline, const v1::Run& current,
+                       const Results& current_results, analysis::DiffOptions& options) {
+  Results results = storage::FindResults(db, {.run_id = baseline.id()}).results;
+  const Aliases aliases(storage::FindAliases(db, current.project()));
+  const std::set<std::string> names = NamesOf(current_results);
+  const Renaming renaming = aliases.Between(NamesOf(results), names);
+  for (v1::CaseResult& result : results) result.set_name(std::string(renaming(result.name())));
+  options.history = HistoryBefore(db, baseline, aliases, names);
+  options.same_inputs = baseline.config().seed() == current.config().seed();
+  return results;
+}
+
+// A run that was cut short may lack the very case that got worse.
+void FailIfIncomplete(const v1::Run& run, v1::DiffSummary& summary) {
+  if (run.state() == v1::RUN_STATE_FINISHED) return;
+  const std::string reason =
+      fmt::format("run {} {} after {} of {} cases", run.id(),
+                  run.state() == v1::RUN_STATE_FAILED ? "failed" : "was cancelled",
+                  run.progress().done(), run.progress().total());
+  summary.add_notices(fmt::format("This diff is incomplete: {}.", reason));
+  summary.mutable_gate()->add_reasons(reason);
+  summary.mutable_gate()->set_passed(false);
+}
+
+}  // namespace
+
+v1::DiffRunsResponse DiffRuns(storage::Database& db, const std::string& caller,
+                              const v1::DiffRunsRequest& request) {
+  CheckThreshold(request.threshold());
+  const v1::Run current = ResolveRun(db, caller, request.current());
+  RequireEnded(current);
+  const Other other = request.baseline().empty() ? OwnBaseline(db, current)
+                                                 : NamedBaseline(db, caller, current, request);
+
+  analysis::DiffOptions options{.paired = other.paired,
+                                .strict = request.strict(),
+                                .baseline_missing = !other.paired && !other.run};
+  if (current.config().has_threshold() && (other.paired || request.baseline().empty()))
+    options.threshold = current.config().threshold();
+  if (request.has_threshold()) options.threshold = request.threshold();
+  const Results now = storage::FindResults(db, {.run_id = current.id()}).results;
+  Results before;
+  if (other.paired) {
+    before = storage::FindResults(db, {.run_id = current.id(), .side = v1::SIDE_BASELINE}).results;
+  } else if (other.run) {
+    RequireComparable(*other.run, current, request.force());
+    before = StoredBaseline(db, *other.run, current, now, options);
+  }
+
+  v1::DiffRunsResponse response = analysis::Diff(before, now, options);
+  v1::DiffSummary& summary = *response.mutable_summary();
+  *summary.mutable_current() = current;
+  if (other.run) *summary.mutable_baseline() = *other.run;
+  summary.mutable_notices()->Add(other.notices.begin(), other.notices.end());
+  FailIfIncomplete(current, summary);
+  if (other.run && !other.paired) FailIfIncomplete(*other.run, summary);
+  return response;
+}
+
+}  // namespace gpubench::runs

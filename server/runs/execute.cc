@@ -1,0 +1,120 @@
+#include "server/runs/execute.h"
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <thread>
+
+#include "server/analysis/verdict.h"
+#include "server/build/run_builds.h"
+
+namespace gpubench::runs {
+namespace {
+
+// How many comparisons the run's diff could make at most. Sampling that allows for these is
+// thorough enough for however many there turn out to be.
+std::size_t MostComparisons(const Prepared& prepared) {
+  std::size_t signals = 0;
+  for (const Group& group : prepared.plan.groups) {
+    for (const Case& item : group.cases) signals = std::max(signals, item.signals.size());
+  }
+  return std::max<std::size_t>(prepared.run.progress().total(), 1) * (1 + signals);
+}
+
+class Execution {
+ public:
+  Execution(Context& context, const Prepared& prepared, const Reporter& reporter)
+      : context_(context),
+        prepared_(prepared),
+        reporter_(reporter),
+        builds_(context.builds, prepared.plan.groups),
+        settings_{prepared.run.config(), MostComparisons(prepared),
+                  [&context](const std::string& digest) {
+                    std::optional<std::string> artifact = context.builds.Artifact(digest);
+                    return artifact ? std::move(*artifact) : context.read_file(digest);
+                  }} {}
+
+  void Run(const std::stop_token& stop) {
+    const std::stop_callback pass_on(stop, [&] { stop_.request_stop(); });
+    {
+      std::vector<std::jthread> lanes;
+      for (std::size_t i = 1; i < prepared_.device_ids.size(); ++i)
+        lanes.emplace_back([&] { Lane(); });
+      Lane();
+    }
+    context_.pool.Forget(prepared_.run.id());
+    if (fault_) std::rethrow_exception(fault_);
+  }
+
+ private:
+  // Takes one group after another, on whichever device comes free.
+  void Lane() {
+    const std::vector<Group>& groups = prepared_.plan.groups;
+    try {
+      for (std::size_t i = next_++; i < groups.size(); i = next_++)
+        reporter_.measured(Take(groups[i]));
+    } catch (...) {
+      // The first fault stops the other lanes, whose own are then only cancellations.
+      if (!failed_.exchange(true)) fault_ = std::current_exception();
+      stop_.request_stop();
+    }
+  }
+
+  measure::Results Take(const Group& group) {
+    if (!builds_.Ready(group)) reporter_.doing(0, "building " + group.name);
+    std::vector<Built> builds = builds_.Wait(group, stop_.get_token());
+    ConfirmSlowBuilds(group, builds);
+    const v1::Goal goal = settings_.config.goal();
+    if (goal == v1::GOAL_BUILD || !measure::NeedsDevice(group, builds))
+      return measure::ReportBuilds(group, builds);
+    const auto lease = context_.pool.Acquire(
+        {prepared_.run.id(), prepared_.device_ids, stop_.get_token(), reporter_.doing});
+    reporter_.doing(0, (goal == v1::GOAL_CHECK ? "checking " : "measuring ") + group.name);
+    return measure::MeasureGroup(group, builds, *lease, settings_);
+  }
+
+  // A cached build's time may be from another day. Before that fails a gate, both are built again.
+  void ConfirmSlowBuilds(const Group& group, std::vector<Built>& builds) {
+    std::map<std::string, std::size_t> current;
+    for (std::size_t i = 0; i < builds.size(); ++i) {
+      const Case& item = group.cases[i];
+      if (!item.reported || builds[i].artifact.empty()) continue;
+      const std::size_t twin = current.emplace(item.result.name(), i).first->second;
+      if (twin == i || !analysis::CompileTimeRegressed(builds[i].result.seconds(),
+                                                       builds[twin].result.seconds()))
+        continue;
+      reporter_.doing(0, "confirming the compile time of " + item.result.name());
+      for (const std::size_t side : {i, twin}) builds[side] = Rebuilt(group.cases[side]);
+    }
+  }
+
+  Built Rebuilt(const Case& item) {
+    const std::scoped_lock lock(rebuilt_mutex_);
+    if (!rebuilt_.contains(item.build.get())) {
+      rebuilt_.emplace(item.build.get(), context_.builds.Compile(*item.build, item.compile_timeout,
+                                                                 stop_.get_token()));
+    }
+    return rebuilt_.at(item.build.get());
+  }
+
+  Context& context_;
+  const Prepared& prepared_;
+  const Reporter& reporter_;
+  build::RunBuilds builds_;
+  const measure::Settings settings_;
+  std::stop_source stop_;
+  std::atomic<std::size_t> next_ = 0;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr fault_;
+  std::mutex rebuilt_mutex_;
+  std::map<const Build*, Built> rebuilt_;
+};
+
+}  // namespace
+
+void Execute(Context& context, const Prepared& prepared, const Reporter& reporter,
+             const std::stop_token& stop) {
+  Execution(context, prepared, reporter).Run(stop);
+}
+
+}  // namespace gpubench::runs

@@ -1,0 +1,183 @@
+#include "server/runs/prepare.h"
+
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
+#include <set>
+
+#include "proto/error.h"
+#include "server/runs/config.h"
+#include "server/runs/files.h"
+#include "server/runs/refs.h"
+#include "server/suite/suite.h"
+#include "storage/names.h"
+#include "storage/results.h"
+
+namespace gpubench::runs {
+namespace {
+
+using google::protobuf::util::TimeUtil;
+
+constexpr std::size_t kMaxNameBytes = 300;
+constexpr int kMaxAncestors = 2000;
+
+void CheckLength(std::string_view what, const std::string& text) {
+  if (text.size() > kMaxNameBytes)
+    throw Invalid("The {} may have {} bytes at most.", what, kMaxNameBytes);
+}
+
+// Without its ancestors, which only resolving needs.
+v1::GitContext Checked(v1::GitContext git) {
+  CheckLength("commit", git.commit());
+  CheckLength("branch", git.branch());
+  if (git.ancestors_size() > kMaxAncestors)
+    throw Invalid("Send {} ancestors at most.", kMaxAncestors);
+  git.clear_ancestors();
+  return git;
+}
+
+// Replaces `spec` by that of the run that it repeats, and returns that run's id.
+std::int64_t Repeat(Context& context, const std::string& caller, v1::RunSpec& spec) {
+  const v1::Run run = ResolveRun(context.db, caller, spec.repeat());
+  v1::RunSpec repeated = storage::SpecOf(context.db, run.id());
+  if (repeated.sources().suites().empty()) {
+    throw Error(Code::kFailedPrecondition, "Run {} has no sources, so it cannot be measured again.",
+                run.id());
+  }
+  const v1::RunConfig& own = spec.config();
+  v1::RunConfig& config = *repeated.mutable_config();
+  if (!own.device().empty()) config.set_device(own.device());
+  if (own.has_max_seconds()) config.set_max_seconds(own.max_seconds());
+  if (own.has_precision()) config.set_precision(own.precision());
+  config.clear_threshold();
+  if (own.has_threshold()) config.set_threshold(own.threshold());
+  repeated.clear_against();
+  if (spec.has_against()) *repeated.mutable_against() = spec.against();
+  spec = std::move(repeated);
+  return run.id();
+}
+
+void TakeStoredBaseline(Context& context, const v1::Run& current, v1::RunSpec& spec,
+                        v1::Baseline& baseline) {
+  v1::Against& against = *spec.mutable_against();
+  ResolvedBaseline found;
+  try {
+    found = ResolveBaseline(context.db, current.owner(), against.ref(), current, spec.git());
+  } catch (const Error& error) {
+    if (error.code() != Code::kNotFound || !against.allow_missing()) throw;
+    baseline.add_notices(
+        fmt::format("There is no baseline, so every case is added. {}", error.what()));
+    return;
+  }
+  baseline.set_run_id(found.run.id());
+  *baseline.mutable_git() = found.run.git();
+  if (!found.notice.empty()) baseline.add_notices(found.notice);
+  *against.mutable_sources() = storage::SpecOf(context.db, found.run.id()).sources();
+  if (!against.sources().suites().empty()) return;
+  baseline.add_notices(
+      fmt::format("Run {} has no sources to build again, so this compares with its stored results.",
+                  found.run.id()));
+}
+
+// Leaves the baseline's sources, if it has any, in `spec`.
+v1::Baseline TakeBaseline(Context& context, const v1::Run& current, v1::RunSpec& spec) {
+  const v1::Against& against = spec.against();
+  CheckLength("baseline's name", against.ref());
+  v1::Baseline baseline;
+  baseline.set_ref(against.ref());
+  *baseline.mutable_git() = Checked(against.git());
+  if (!against.has_sources()) {
+    TakeStoredBaseline(context, current, spec, baseline);
+  } else if (against.sources().suites().empty()) {
+    baseline.add_notices(
+        fmt::format("{} does not have this suite, so every case is added.", against.ref()));
+  } else {
+    CheckedSources(context, against.sources());
+  }
+  baseline.set_paired(!against.sources().suites().empty());
+  if (baseline.paired() &&
+      against.sources().SerializeAsString() == spec.sources().SerializeAsString()) {
+    baseline.add_notices("The baseline has the very same files, so any difference is noise.");
+  }
+  return baseline;
+}
+
+suite::Plan PlanOf(Context& context, const v1::Run& run, const v1::RunSpec& spec,
+                   const Placement& placement) {
+  const suite::Target target{.device = placement.device,
+                             .size = placement.config.size(),
+                             .mode = placement.config.mode(),
+                             .goal = placement.config.goal(),
+                             .today = TimeUtil::ToString(run.created()).substr(0, 10)};
+  if (!run.baseline().paired())
+    return suite::MakePlan(spec.sources(), context.read_file, spec.selection(), target);
+  return suite::MakePairedPlan(spec.sources(), spec.against().sources(),
+                               Aliases(storage::FindAliases(context.db, run.project())),
+                               context.read_file, spec.selection(), target);
+}
+
+std::string ProjectOf(Context& context, const v1::RunSpec& spec) {
+  std::string project = suite::ParseSuite(spec.sources(), context.read_file).project;
+  if (project.empty()) project = spec.project();
+  CheckLength("project's name", project);
+  return project.empty() ? "default" : project;
+}
+
+}  // namespace
+
+Prepared Prepare(Context& context, const std::string& caller, v1::RunSpec spec) {
+  const std::int64_t repeated_id = spec.has_repeat() ? Repeat(context, caller, spec) : 0;
+  if (spec.sources().suites().empty()) spec.set_project("builtin");
+  *spec.mutable_sources() = v1::Sources(CheckedSources(context, spec.sources()));
+  const Placement placement = Place(spec.config(), context.pool);
+  *spec.mutable_config() = placement.config;
+
+  v1::Run run;
+  run.set_state(v1::RUN_STATE_QUEUED);
+  run.set_project(ProjectOf(context, spec));
+  run.set_owner(caller);
+  *run.mutable_config() = placement.config;
+  run.set_device_model(placement.device.model());
+  *run.mutable_git() = Checked(spec.git());
+  *run.mutable_created() = TimeUtil::GetCurrentTime();
+  if (pool::IsCpu(placement.device) && placement.config.goal() == v1::GOAL_MEASURE) {
+    run.add_notices("These are CPU times, from the cpu device. They predict nothing about a GPU.");
+  }
+  if (spec.has_against()) {
+    v1::Run current = run;
+    current.set_id(repeated_id);
+    *run.mutable_baseline() = TakeBaseline(context, current, spec);
+  }
+
+  suite::Plan plan = PlanOf(context, run, spec, placement);
+  std::uint32_t total = 0;
+  for (const Group& group : plan.groups) {
+    total += std::ranges::count_if(
+        group.cases, [](const Case& c) { return c.reported && c.side == v1::SIDE_CURRENT; });
+  }
+  run.mutable_progress()->set_total(total);
+  if (total == 0) run.add_notices("This shard has no cases.");
+  return {std::move(run), std::move(spec), std::move(plan), placement.device_ids};
+}
+
+Prepared PrepareRest(Context& context, const v1::Run& run) {
+  v1::RunSpec spec = storage::SpecOf(context.db, run.id());
+  const Placement placement = Place(spec.config(), context.pool);
+  if (placement.device.model() != run.device_model()) {
+    throw Invalid("The run began on {}, and {} is now {}. Submit it again.", run.device_model(),
+                  run.config().device(), placement.device.model());
+  }
+  suite::Plan plan = PlanOf(context, run, spec, placement);
+  std::set<std::string> stored;
+  for (const v1::CaseResult& result :
+       storage::FindResults(context.db, {.run_id = run.id()}).results) {
+    stored.insert(result.name());
+  }
+  std::erase_if(plan.groups, [&](const Group& group) {
+    return std::ranges::any_of(
+        group.cases, [&](const Case& c) { return c.reported && stored.contains(c.result.name()); });
+  });
+  return {run, std::move(spec), std::move(plan), placement.device_ids};
+}
+
+}  // namespace gpubench::runs

@@ -1,0 +1,116 @@
+#include "server/runs/queries.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "proto/error.h"
+#include "server/runs/files.h"
+#include "server/runs/paging.h"
+#include "server/runs/refs.h"
+#include "server/suite/selection.h"
+#include "storage/results.h"
+
+namespace gpubench::runs {
+namespace {
+
+constexpr std::uint32_t kMaxPage = 1000;
+constexpr std::uint32_t kDefaultRunsPage = 100;
+
+std::uint32_t PageSize(std::uint32_t asked, std::uint32_t by_default) {
+  return asked == 0 ? by_default : std::min(asked, kMaxPage);
+}
+
+// A page token is whole numbers with spaces between them.
+template <typename... Numbers>
+void ReadToken(const std::string& token, Numbers&... numbers) {
+  std::istringstream stream(token);
+  if (!(stream >> ... >> numbers) || !stream.eof())
+    throw Invalid("That page token is not one that this call gave.");
+}
+
+}  // namespace
+
+v1::ListDevicesResponse ListDevices(Context& context) {
+  v1::ListDevicesResponse response;
+  *response.mutable_devices() = context.pool.description().devices();
+  *response.mutable_notices() = context.pool.description().notices();
+  return response;
+}
+
+v1::ListKernelsResponse ListKernels(Context& context, const v1::ListKernelsRequest& request) {
+  const suite::Suite parsed =
+      suite::ParseSuite(CheckedSources(context, request.sources()), context.read_file);
+  v1::ListKernelsResponse response;
+  for (v1::Kernel& kernel :
+       suite::ListKernels(parsed, {request.kernels().begin(), request.kernels().end()})) {
+    *response.add_kernels() = std::move(kernel);
+  }
+  return response;
+}
+
+v1::PlanRunResponse PlanRun(Context& context, const std::string& caller,
+                            const v1::PlanRunRequest& request) {
+  const Prepared prepared = Prepare(context, caller, request.spec());
+  v1::PlanRunResponse response;
+  *response.mutable_run() = prepared.run;
+  for (const Group& group : prepared.plan.groups) {
+    for (const Case& item : group.cases) {
+      if (!item.reported || item.side != v1::SIDE_CURRENT) continue;
+      v1::PlannedCase& planned = *response.add_cases();
+      planned.set_name(item.result.name());
+      planned.set_skip_reason(item.result.message());
+    }
+  }
+  return response;
+}
+
+v1::GetRunResponse GetRun(Context& context, Scheduler& scheduler, const std::string& caller,
+                          const v1::GetRunRequest& request) {
+  storage::ResultQuery query{.most = PageSize(request.page_size(), kMaxPage),
+                             .most_bytes = kPageBytes,
+                             .logs = request.include_logs(),
+                             .samples = request.include_samples()};
+  v1::RunRef ref = request.run();
+  if (!request.page_token().empty()) {
+    ReadToken(request.page_token(), query.run_id, query.from);
+    ref.set_ref(std::to_string(query.run_id));
+  }
+  v1::GetRunResponse response;
+  *response.mutable_run() = scheduler.Refreshed(ResolveRun(context.db, caller, ref));
+  query.run_id = response.run().id();
+  storage::ResultPage page = storage::FindResults(context.db, query);
+  if (page.more)
+    response.set_next_page_token(
+        fmt::format("{} {}", query.run_id, page.results.back().position() + 1));
+  for (v1::CaseResult& result : page.results) *response.add_results() = std::move(result);
+  return response;
+}
+
+v1::ListRunsResponse ListRuns(Context& context, Scheduler& scheduler,
+                              const v1::ListRunsRequest& request) {
+  storage::RunFilter filter{.project = IfSet(request.project())};
+  if (!request.page_token().empty()) ReadToken(request.page_token(), filter.before_id);
+  const std::uint32_t most = PageSize(request.page_size(), kDefaultRunsPage);
+  v1::ListRunsResponse response;
+  std::size_t bytes = 0;
+  for (const v1::Run& run : storage::FindRuns(context.db, filter, most + 1)) {
+    if (std::cmp_equal(response.runs_size(), most) || bytes > kPageBytes) {
+      response.set_next_page_token(std::to_string(response.runs().rbegin()->id()));
+      break;
+    }
+    bytes += (*response.add_runs() = scheduler.Refreshed(run)).ByteSizeLong();
+  }
+  return response;
+}
+
+v1::GetStatusResponse GetStatus(Context& context, Scheduler& scheduler) {
+  v1::GetStatusResponse response;
+  response.set_version(GPUBENCH_VERSION);
+  for (v1::DeviceStatus& device : context.pool.Status())
+    *response.add_devices() = std::move(device);
+  for (v1::Run& run : scheduler.Unended()) *response.add_runs() = std::move(run);
+  *response.mutable_notices() = context.pool.description().notices();
+  return response;
+}
+
+}  // namespace gpubench::runs

@@ -1,0 +1,21 @@
+// The calls that only look. Each is specified in service.proto.
+#pragma once
+
+#include <string>
+
+#include "gpubench/v1/service.pb.h"
+#include "server/runs/scheduler.h"
+
+namespace gpubench::runs {
+
+v1::ListDevicesResponse ListDevices(Context& context);
+v1::ListKernelsResponse ListKernels(Context& context, const v1::ListKernelsRequest& request);
+v1::PlanRunResponse PlanRun(Context& context, const std::string& caller,
+                            const v1::PlanRunRequest& request);
+v1::GetRunResponse GetRun(Context& context, Scheduler& scheduler, const std::string& caller,
+                          const v1::GetRunRequest& request);
+v1::ListRunsResponse ListRuns(Context& context, Scheduler& scheduler,
+                              const v1::ListRunsRequest& request);
+v1::GetStatusResponse GetStatus(Context& context, Scheduler& scheduler);
+
+}  // namespace gpubench::runs

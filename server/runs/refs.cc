@@ -1,0 +1,187 @@
+#include "server/runs/refs.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <map>
+
+#include "proto/error.h"
+#include "proto/text.h"
+#include "proto/words.h"
+#include "server/runs/context.h"
+#include "storage/names.h"
+
+namespace gpubench::runs {
+namespace {
+
+using storage::RunFilter;
+
+// How far back on a branch an ancestor's run is looked for.
+constexpr int kBranchRuns = 5000;
+
+// " in project P on M": where a run was looked for.
+std::string Within(const RunFilter& filter) {
+  std::string text;
+  if (filter.project) text += fmt::format(" in the project {}", *filter.project);
+  if (filter.device_model) text += fmt::format(" on {}", *filter.device_model);
+  if (filter.mode) text += fmt::format(" in {} mode", Word(*filter.mode));
+  return text;
+}
+
+v1::Run Newest(storage::Database& db, const RunFilter& filter, const std::string& what,
+               std::string_view advice) {
+  std::vector<v1::Run> runs = storage::FindRuns(db, filter, 1);
+  if (runs.empty())
+    throw Error(Code::kNotFound, "There is no {}{}. {}", what, Within(filter), advice);
+  return std::move(runs[0]);
+}
+
+v1::Run Latest(storage::Database& db, const std::string& caller, RunFilter filter) {
+  filter.owner = caller;
+  return Newest(db, filter, "run of yours", "Make one with `gpubench run`.");
+}
+
+v1::Run Before(storage::Database& db, const std::string& caller, const v1::Run& run) {
+  RunFilter filter = FinishedLike(run);
+  filter.owner = caller;
+  filter.before_id = run.id();
+  return Newest(db, filter, fmt::format("finished run of yours before run {}", run.id()),
+                "Run it again, or compare with a commit: `gpubench run --against git:HEAD`.");
+}
+
+v1::Run OfCommit(storage::Database& db, const std::string& digits, RunFilter filter) {
+  if (digits.size() < 4 || digits.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    throw Invalid(
+        R"("commit:" takes four or more hex digits. For any other revision, write git:REV.)");
+  }
+  filter.commit_prefix = digits;
+  const v1::Run newest = Newest(db, filter, "finished run of a clean checkout of commit " + digits,
+                                fmt::format("git:{} needs no earlier run.", digits));
+  for (const v1::Run& run : storage::FindRuns(db, filter, kBranchRuns)) {
+    if (run.git().commit() == newest.git().commit()) continue;
+    throw Invalid("commit:{} fits both {} and {}. Give more digits.", digits, newest.git().commit(),
+                  run.git().commit());
+  }
+  return newest;
+}
+
+v1::Run Pinned(storage::Database& db, const std::string& name, const RunFilter& filter) {
+  std::vector<std::string> names;
+  std::vector<std::int64_t> ids;
+  for (const v1::Pin& pin : storage::FindPins(db, filter.project)) {
+    if (filter.device_model && pin.device_model() != *filter.device_model) continue;
+    names.push_back(pin.name());
+    if (pin.name() == name) ids.push_back(pin.run_id());
+  }
+  if (ids.size() > 1) {
+    throw Invalid(
+        "{} is pinned for several projects or devices, to the runs {}. Give one by its id.", name,
+        fmt::join(ids, ", "));
+  }
+  if (ids.empty()) {
+    throw Error(Code::kNotFound,
+                "{} A run is also named by its id, latest, previous, commit:SHA or branch:NAME.",
+                UnknownName("baseline", name,
+                            "pinned names" + Within({.project = filter.project,
+                                                     .device_model = filter.device_model}),
+                            names));
+  }
+  return storage::FindRun(db, ids[0]).value();
+}
+
+// Every form whose meaning does not depend on a current run.
+v1::Run Named(storage::Database& db, const std::string& ref, RunFilter filter) {
+  std::int64_t id = 0;
+  if (const char* end = ref.data() + ref.size(); std::from_chars(ref.data(), end, id).ptr == end) {
+    if (std::optional<v1::Run> run = storage::FindRun(db, id)) return *run;
+    throw Error(Code::kNotFound, "There is no run {}. `gpubench runs` lists them.",
+                Abridge(ref, 200));
+  }
+  filter.state = v1::RUN_STATE_FINISHED;
+  const std::string operand = Abridge(ref.substr(ref.find(':') + 1), 300);
+  if (ref.starts_with("commit:")) return OfCommit(db, Lower(operand), filter);
+  if (ref.starts_with("branch:") && !operand.empty()) {
+    filter.branch = operand;
+    return Newest(db, filter, "finished run of a clean checkout of the branch " + operand,
+                  fmt::format("merge-base:{} needs no earlier run.", operand));
+  }
+  if (IsPinName(ref)) return Pinned(db, ref, filter);
+  throw Invalid(
+      R"("{}" names no stored run. Give an id, latest, previous, a pinned name, commit:SHA or branch:NAME.)",
+      Abridge(ref, 200));
+}
+
+ResolvedBaseline NearestOnBranch(storage::Database& db, const v1::Run& newest, RunFilter filter,
+                                 const v1::GitContext& git) {
+  const std::string& branch = newest.git().branch();
+  filter.branch = branch;
+  std::map<std::string, v1::Run> by_commit;
+  for (const v1::Run& run : storage::FindRuns(db, filter, kBranchRuns))
+    by_commit.emplace(run.git().commit(), run);
+
+  std::vector<std::string> commits(git.ancestors().begin(), git.ancestors().end());
+  // A commit on the branch itself is not its own baseline, or running it again would pass any gate.
+  if (git.dirty() || git.branch() != branch) commits.insert(commits.begin(), git.commit());
+  for (const std::string& commit : commits) {
+    const auto found = by_commit.find(commit);
+    if (found == by_commit.end()) continue;
+    return {found->second,
+            fmt::format("branch:{} is run {}, at {:.10}: the nearest ancestor that has a run.",
+                        branch, found->second.id(), commit)};
+  }
+  const std::string remedy = "`git fetch --unshallow` lets the right one be found.";
+  if (git.shallow() && newest.git().commit() != git.commit()) {
+    return {
+        newest,
+        fmt::format(
+            "This clone is shallow, and none of its commits has a run on {}. So the baseline is "
+            "that branch's newest run, {} at {:.10}, which may be no ancestor. {}",
+            branch, newest.id(), newest.git().commit(), remedy)};
+  }
+  throw Error(Code::kNotFound, "No ancestor of {:.10} has a run on the branch {}{}. {}",
+              git.commit(), branch, Within(filter),
+              git.shallow() ? "This clone is shallow: " + remedy
+                            : fmt::format("merge-base:{} needs no earlier run.", branch));
+}
+
+}  // namespace
+
+RunFilter FinishedLike(const v1::Run& run) {
+  return {.project = run.project(),
+          .device_model = run.device_model(),
+          .mode = run.config().mode(),
+          .goal = run.config().goal(),
+          .state = v1::RUN_STATE_FINISHED};
+}
+
+bool IsPinName(const std::string& name) {
+  const auto fits = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-./").find(c) != std::string_view::npos;
+  };
+  return std::isalpha(static_cast<unsigned char>(name[0])) != 0 && name.size() <= 100 &&
+         std::ranges::all_of(name, fits) && name != "latest" && name != "previous";
+}
+
+v1::Run ResolveRun(storage::Database& db, const std::string& caller, const v1::RunRef& ref) {
+  const RunFilter filter{.project = IfSet(ref.project())};
+  if (ref.ref().empty() || ref.ref() == "latest") return Latest(db, caller, filter);
+  if (ref.ref() == "previous") return Before(db, caller, Latest(db, caller, filter));
+  return Named(db, ref.ref(), filter);
+}
+
+ResolvedBaseline ResolveBaseline(storage::Database& db, const std::string& caller,
+                                 const std::string& ref, const v1::Run& current,
+                                 const v1::GitContext& git) {
+  if (ref.empty()) throw Invalid("Name a baseline, such as previous.");
+  const RunFilter filter = FinishedLike(current);
+  if (ref == "latest") return {Latest(db, caller, filter)};
+  if (ref == "previous")
+    return {Before(db, caller, current.id() != 0 ? current : Latest(db, caller, filter))};
+  const v1::Run run = Named(db, ref, filter);
+  if (!ref.starts_with("branch:")) return {run};
+  if (!git.commit().empty()) return NearestOnBranch(db, run, filter, git);
+  return {run, fmt::format("The current run has no commit, so {} is that branch's newest run, {}.",
+                           ref, run.id())};
+}
+
+}  // namespace gpubench::runs

@@ -1,0 +1,34 @@
+// From the names that people give runs to the runs.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "gpubench/v1/run.pb.h"
+#include "storage/database.h"
+#include "storage/runs.h"
+
+namespace gpubench::runs {
+
+// As it is stored. Throws an Error with kNotFound that says what was looked for.
+v1::Run ResolveRun(storage::Database& db, const std::string& caller, const v1::RunRef& ref);
+
+struct ResolvedBaseline {
+  v1::Run run;
+  // Says which run was chosen, where the name does not; may be empty.
+  std::string notice;
+};
+
+// Looks among the finished runs that are like `current`, whose id is 0 if it does not exist yet.
+// `git` is the current run's, with its ancestors. Throws as ResolveRun() does.
+ResolvedBaseline ResolveBaseline(storage::Database& db, const std::string& caller,
+                                 const std::string& ref, const v1::Run& current,
+                                 const v1::GitContext& git);
+
+// The finished runs with the project, device model, mode and goal of `run`.
+storage::RunFilter FinishedLike(const v1::Run& run);
+
+// Whether `name` could be a pinned name, and so is no other sort of ref.
+bool IsPinName(const std::string& name);
+
+}  // namespace gpubench::runs

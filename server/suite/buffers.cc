@@ -1,0 +1,113 @@
+#include "server/suite/buffers.h"
+
+#include <algorithm>
+
+#include "proto/digest.h"
+#include "proto/types.h"
+#include "server/suite/element_types.h"
+#include "server/suite/npy.h"
+
+namespace gpubench::suite {
+namespace {
+
+using Kind = InitSpec::Kind;
+
+// Small enough for every integer type, and for sums of many.
+constexpr double kDefaultIntegerMax = 100;
+
+wire::Init::Data MakeData(const v1::File& file, const FileSet& files, const ElementType& type,
+                          std::uint64_t count) {
+  const NpyLayout layout = ReadNpyLayout(files.Read(file));
+  // NumPy lacks bf16 and fp8, so people save their bits as unsigned integers.
+  const bool raw_bits =
+      type.numpy[0] == 'V' && layout.type == fmt::format("u{}", SizeOf(type.type));
+  if (layout.type != type.numpy && !raw_bits) {
+    throw Invalid("{} holds NumPy's type {}, but {} needs {}.", file.path(), layout.type, type.name,
+                  type.numpy);
+  }
+  if (layout.count != count) {
+    throw Invalid("{} holds {} elements, but the shape has {}.", file.path(), layout.count, count);
+  }
+  wire::Init::Data data;
+  data.set_digest(file.digest());
+  data.set_offset(layout.offset);
+  return data;
+}
+
+wire::Init MakeInit(const InitSpec& spec, const ElementType& type, std::uint64_t count,
+                    const Scope& scope, const FileSet& files) {
+  wire::Init init;
+  const bool is_float = IsFloat(type.type);
+  const Kind by_default = is_float ? Kind::kNormal : Kind::kUniform;
+  switch (spec.kind == Kind::kDefault ? by_default : spec.kind) {
+    case Kind::kNormal:
+      if (!is_float)
+        throw Invalid(R"("normal" is for floats. For {}, give {{ min, max }}.)", type.name);
+      init.set_normal(true);
+      break;
+    case Kind::kUniform:
+      init.mutable_range()->set_max(is_float ? 1 : std::min(kDefaultIntegerMax, type.highest));
+      break;
+    case Kind::kRange:
+      init.mutable_range()->set_min(Fit(scope.Number(spec.operands[0]), type));
+      init.mutable_range()->set_max(Fit(scope.Number(spec.operands[1]), type));
+      if (init.range().min() > init.range().max()) throw Invalid("min is above max.");
+      break;
+    case Kind::kEach:
+      *init.mutable_formula() = CompileFormula(spec.operands[0].node, scope.lookup());
+      break;
+    case Kind::kFile:
+      *init.mutable_data() = MakeData(files.Find(scope.Text(spec.file)), files, type, count);
+      break;
+    default:
+      init.set_zeros(true);
+  }
+  return init;
+}
+
+}  // namespace
+
+std::string TypeNameOf(const ArgSpec& arg, const Scope& scope) {
+  return std::string(
+      scope.At(arg.type.place, [&] { return TypeNamed(scope.Text(arg.type)).name; }));
+}
+
+wire::Buffer MakeBuffer(const ArgSpec& arg, const Scope& scope, const FileSet& files) {
+  const ElementType& type = TypeNamed(TypeNameOf(arg, scope));
+  double count = 1;
+  for (const Expression& extent : arg.shape) count *= static_cast<double>(scope.Count(extent));
+
+  wire::Buffer buffer;
+  buffer.set_name(arg.name);
+  buffer.set_type(type.type);
+  buffer.set_count(scope.At(arg.place, [&] { return AsWhole(count); }));
+  buffer.set_role(arg.role);
+  const bool is_read = arg.role == wire::Buffer::ROLE_IN || arg.role == wire::Buffer::ROLE_INOUT;
+  if (is_read || arg.init.kind != Kind::kDefault) {
+    *buffer.mutable_init() = scope.At(
+        arg.init.place, [&] { return MakeInit(arg.init, type, buffer.count(), scope, files); });
+    buffer.mutable_init()->set_stream(std::stoull(Digest(arg.name).substr(0, 16), nullptr, 16));
+  }
+  return buffer;
+}
+
+wire::Argument::Scalar MakeScalar(const std::string& type, const Expression& value,
+                                  const Scope& scope) {
+  wire::Argument::Scalar scalar;
+  scalar.set_type(TypeNamed(type).type);
+  scalar.set_value(
+      scope.At(value.place, [&] { return Fit(scope.Number(value), TypeNamed(type)); }));
+  return scalar;
+}
+
+std::uint32_t Intern(const wire::Buffer& buffer, std::vector<wire::Buffer>& buffers) {
+  const auto same = std::ranges::find_if(buffers, [&](const wire::Buffer& other) {
+    return other.name() == buffer.name() && other.count() == buffer.count() &&
+           other.SerializeAsString() == buffer.SerializeAsString();
+  });
+  const auto index = static_cast<std::uint32_t>(same - buffers.begin());
+  if (same == buffers.end()) buffers.push_back(buffer);
+  return index;
+}
+
+}  // namespace gpubench::suite

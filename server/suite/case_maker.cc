@@ -1,0 +1,177 @@
+#include "server/suite/case_maker.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "proto/types.h"
+#include "proto/words.h"
+#include "server/suite/arch.h"
+#include "server/suite/buffers.h"
+#include "server/suite/calls.h"
+#include "server/suite/signals.h"
+#include "server/suite/space.h"
+
+namespace gpubench::suite {
+namespace {
+
+Case Skipped(Case made, const std::string& reason) {
+  made.result.set_status(v1::CASE_STATUS_SKIPPED);
+  made.result.set_message(reason);
+  made.program.Clear();
+  return made;
+}
+
+Case Disabled(Case made, const v1::Disabled& disabled, const std::string& today) {
+  if (disabled.until().empty()) return Skipped(std::move(made), "Disabled: " + disabled.reason());
+  if (disabled.until() < today) {
+    Warn(made.result, v1::Warning::KIND_OVERDUE,
+         fmt::format("This was disabled until {}, which has passed. Enable it, or move the date.",
+                     disabled.until()));
+  }
+  return Skipped(std::move(made),
+                 fmt::format("Disabled until {}: {}", disabled.until(), disabled.reason()));
+}
+
+// The most specific wins. An integer output is exact unless its own arg says otherwise.
+Tolerance ToleranceOf(const ArgSpec& arg, wire::Type type, const KernelSpec& kernel,
+                      const VariantSpec& variant) {
+  if (!IsFloat(type)) return arg.tolerance;
+  Tolerance result;
+  for (const Tolerance& layer : {kernel.tolerance, arg.tolerance, variant.tolerance}) {
+    if (layer.rtol) result.rtol = layer.rtol;
+    if (layer.atol) result.atol = layer.atol;
+  }
+  return result;
+}
+
+const v1::File& SourceOf(const VariantSpec& variant, const Scope& scope, const FileSet& files) {
+  const v1::File& file = files.Find(scope.Text(variant.source));
+  const std::string extension = std::filesystem::path(file.path()).extension();
+  if (variant.kind == wire::BuildSpec::KIND_HOST) {
+    if (extension == ".ptx" || extension == ".cubin")
+      throw Invalid("{} has no host functions.", file.path());
+  } else if (extension == ".cc" || extension == ".cpp" || extension == ".cxx") {
+    throw Invalid(R"({} is host C++. Add kind = "host", or name it .cu.)", file.path());
+  }
+  return file;
+}
+
+wire::BuildSpec MakeBuildSpec(const KernelSpec& kernel, const VariantSpec& variant,
+                              const Scope& scope, const FileSet& files) {
+  wire::BuildSpec spec;
+  spec.set_kind(variant.kind);
+  spec.set_source(
+      scope.At(variant.source.place, [&] { return SourceOf(variant, scope, files).path(); }));
+  spec.mutable_include()->Add(kernel.include.begin(), kernel.include.end());
+  for (const auto& [name, value] : variant.defines) {
+    wire::Define& define = *spec.add_defines();
+    define.set_name(name);
+    define.set_value(scope.CppText(value));
+  }
+  for (const Template& option : variant.options) spec.add_options(scope.Text(option));
+  spec.mutable_link()->Add(variant.link.begin(), variant.link.end());
+  return spec;
+}
+
+// Why the target cannot run a case with these buffers; empty if it can.
+std::string Obstacle(const Case& made, const std::vector<wire::Buffer>& buffers,
+                     const Target& target) {
+  double bytes = 0;
+  for (const std::uint32_t index : made.program.buffers()) {
+    const wire::Buffer& buffer = buffers[index];
+    // The check keeps the reference's copy of each output.
+    bytes += static_cast<double>(BytesOf(buffer)) * (made.compared.contains(buffer.name()) ? 2 : 1);
+    const bool sampled_warm =
+        target.goal == v1::GOAL_MEASURE && target.mode == v1::MODE_WARM && made.timed;
+    if (sampled_warm && IsRestored(buffer)) {
+      return fmt::format("Warm mode cannot restore {} between launches. Use --mode cold.",
+                         buffer.name());
+    }
+  }
+  if (target.goal != v1::GOAL_BUILD && bytes > static_cast<double>(target.device.memory_bytes())) {
+    return fmt::format("It needs {:.0f} bytes of memory, and the device has {}.", bytes,
+                       target.device.memory_bytes());
+  }
+  return "";
+}
+
+}  // namespace
+
+Point Join(Point shape, const Point& tuning) {
+  shape.insert(tuning.begin(), tuning.end());
+  return shape;
+}
+
+std::string CaseName(const KernelSpec& kernel, const VariantSpec& variant, const Point& point) {
+  return fmt::format("{}/{}{}{}", kernel.name, variant.name, point.empty() ? "" : "/",
+                     PointName(point));
+}
+
+Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const Point& shape,
+                     const Point& tuning, std::vector<wire::Buffer>& buffers) {
+  Case made{.timed = variant.timed,
+            .threshold = variant.threshold,
+            .timeout = variant.timeout,
+            .compile_timeout = variant.compile_timeout};
+  const Point point = Join(shape, tuning);
+  made.result.set_name(CaseName(kernel, variant, point));
+  made.result.set_kernel(kernel.name);
+  made.result.set_variant(variant.name);
+  made.result.set_shape(PointName(shape));
+  made.result.set_tuning(PointName(tuning));
+  if (const auto& disabled = variant.disabled ? variant.disabled : kernel.disabled) {
+    return Disabled(std::move(made), *disabled, target_.today);
+  }
+
+  const Scope scope(kernel, target_.device, point);
+  Build build{.spec = MakeBuildSpec(kernel, variant, scope, files_)};
+  Arguments arguments;
+  for (const std::vector<ArgSpec>* args : {&kernel.args, &variant.args}) {
+    for (const ArgSpec& arg : *args) {
+      wire::Argument& argument = arguments[arg.name];
+      argument.set_text(arg.name);
+      if (arg.value) {
+        *argument.mutable_scalar() = MakeScalar(TypeNameOf(arg, scope), *arg.value, scope);
+      } else {
+        const wire::Buffer buffer = MakeBuffer(arg, scope, files_);
+        argument.set_buffer(Intern(buffer, buffers));
+        made.program.add_buffers(argument.buffer());
+        if (IsOutput(buffer) && arg.check) {
+          made.compared[arg.name] = ToleranceOf(arg, buffer.type(), kernel, variant);
+        }
+      }
+      if (arg.symbol.empty()) continue;
+      build.spec.add_symbols(arg.symbol);
+      *made.program.add_symbols() = argument;
+    }
+  }
+  const std::string unlaunchable = AddCalls(variant, arguments, scope, build.spec, made.program);
+  made.program.set_host_memory(variant.host_memory);
+  made.program.set_timer(variant.timer);
+  if (kernel.bytes) made.bytes = scope.Number(*kernel.bytes);
+  if (kernel.flops) made.flops = scope.Number(*kernel.flops);
+  for (const SignalSpec& signal : kernel.signals) made.signals.push_back(MakeSignal(signal, scope));
+
+  const std::optional<std::string> arch = BuildArch(variant.required_arch, target_.device.arch());
+  if (!arch) {
+    return Skipped(std::move(made), fmt::format("It requires {}, and the device is {}.",
+                                                variant.required_arch, target_.device.arch()));
+  }
+  for (const std::string& reason : {unlaunchable, Obstacle(made, buffers, target_)}) {
+    if (!reason.empty()) return Skipped(std::move(made), reason);
+  }
+  build.spec.set_arch(*arch);
+  made.build = Share(std::move(build));
+  return made;
+}
+
+std::shared_ptr<const Build> CaseMaker::Share(Build build) {
+  std::shared_ptr<const Build>& shared = builds_[build.spec.SerializeAsString()];
+  if (!shared) {
+    files_.AddFiles(build);
+    shared = std::make_shared<const Build>(std::move(build));
+  }
+  return shared;
+}
+
+}  // namespace gpubench::suite

@@ -1,0 +1,39 @@
+// A variant at one point, made into something that can be built and run.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "server/suite/file_set.h"
+#include "server/suite/planner.h"
+#include "server/suite/scope.h"
+
+namespace gpubench::suite {
+
+class CaseMaker {
+ public:
+  // Both must outlive it.
+  CaseMaker(const Target& target, FileSet& files) : target_(target), files_(files) {}
+
+  // Adds the case's buffers to `buffers`, unless equal ones are there. A case that is disabled, or
+  // known not to fit the target, comes back skipped.
+  Case Make(const KernelSpec& kernel, const VariantSpec& variant, const Point& shape,
+            const Point& tuning, std::vector<wire::Buffer>& buffers);
+
+ private:
+  std::shared_ptr<const Build> Share(Build build);
+
+  const Target& target_;
+  FileSet& files_;
+  // By the spec as it is before it gets its files.
+  std::map<std::string, std::shared_ptr<const Build>> builds_;
+};
+
+// `shape` and `tuning` as one point.
+Point Join(Point shape, const Point& tuning);
+
+// "softmax/warp/cols=256,warps=4".
+std::string CaseName(const KernelSpec& kernel, const VariantSpec& variant, const Point& point);
+
+}  // namespace gpubench::suite

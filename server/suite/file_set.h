@@ -1,0 +1,45 @@
+// A suite's files, and which of them a compilation can read.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "gpubench/v1/suite.pb.h"
+#include "proto/plan.h"
+
+namespace gpubench::suite {
+
+class FileSet {
+ public:
+  // `sources` and `read` must outlive it.
+  FileSet(const v1::Sources& sources, const ContentReader& read);
+
+  // Throws an Error with the nearest path, if the suite has no such file.
+  const v1::File& Find(const std::string& path) const;
+  std::string Read(const v1::File& file) const { return read_(file.digest()); }
+
+  // Gives `build` its files: the source, and all that its includes and options could reach. An
+  // edit to any other file then leaves the build in the cache. The compiler sees only these, so a
+  // file that this misses is a compile error, never a stale build.
+  void AddFiles(Build& build);
+
+ private:
+  struct Includes {
+    // The last part of each included path.
+    std::set<std::string> names;
+    // Whether a macro names a file, which could be any.
+    bool computed = false;
+    bool absolute = false;
+  };
+
+  const Includes& IncludesOf(const v1::File& file);
+
+  const ContentReader& read_;
+  std::map<std::string, const v1::File*> by_path_;
+  std::multimap<std::string, const v1::File*> by_name_;
+  std::map<std::string, Includes> includes_by_digest_;
+};
+
+}  // namespace gpubench::suite

@@ -1,0 +1,97 @@
+#include "server/suite/outline.h"
+
+#include <algorithm>
+
+#include "server/suite/case_maker.h"
+#include "server/suite/scope.h"
+#include "server/suite/space.h"
+
+namespace gpubench::suite {
+namespace {
+
+// Bounds the time that a suite can take to be refused, when `where` leaves few of many points.
+constexpr std::size_t kMaxPoints = 10 * kMaxCases;
+
+void AddCases(const SelectedVariant& variant, const std::vector<Point>& tunings,
+              const v1::Device& device, OutlinedGroup& group) {
+  const KernelSpec& kernel = *group.kernel;
+  std::optional<int> rank;
+  const auto listed = std::ranges::find(kernel.references, variant.spec->name);
+  if (listed != kernel.references.end()) rank = listed - kernel.references.begin();
+  for (const Point& tuning : tunings) {
+    if (!variant.wanted && !rank) break;
+    const Point point = Join(group.shape, tuning);
+    const Scope scope(kernel, device, point);
+    const auto holds = [&](const Expression& where) { return scope.Number(where) != 0; };
+    if (!std::ranges::all_of(variant.spec->where, holds)) continue;
+    // A reference serves with its first tuning.
+    group.cases.push_back({variant.spec, tuning, CaseName(kernel, *variant.spec, point),
+                           variant.wanted, std::exchange(rank, std::nullopt)});
+  }
+}
+
+// Thins each run of neighbours that have the same `key`.
+template <typename T, typename Key>
+std::vector<T> ThinRuns(std::vector<T> items, Key key, std::size_t most) {
+  std::vector<T> kept;
+  for (auto first = items.begin(); first != items.end();) {
+    const auto last =
+        std::find_if(first, items.end(), [&](const T& item) { return item.*key != (*first).*key; });
+    std::vector<T> run(std::make_move_iterator(first), std::make_move_iterator(last));
+    std::ranges::move(EvenlySpaced(std::move(run), most), std::back_inserter(kept));
+    first = last;
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::vector<OutlinedGroup> Outline(const std::vector<SelectedKernel>& kernels,
+                                   const v1::Device& device) {
+  std::vector<OutlinedGroup> groups;
+  std::size_t points = 0;
+  std::size_t cases = 0;
+  for (const SelectedKernel& kernel : kernels) {
+    const auto points_of = [&](const Space& space) {
+      return At(kernel.spec->place, [&] { return Points(space); });
+    };
+    const std::vector<Point> shapes = points_of(kernel.shapes);
+    std::vector<std::vector<Point>> tunings;
+    for (const SelectedVariant& variant : kernel.variants) {
+      points += shapes.size() * tunings.emplace_back(points_of(variant.tunings)).size();
+    }
+    for (const Point& shape : shapes) {
+      OutlinedGroup group{.kernel = kernel.spec, .shape = shape};
+      for (std::size_t i = 0; i < tunings.size() && points <= kMaxPoints; ++i) {
+        AddCases(kernel.variants[i], tunings[i], device, group);
+      }
+      cases += std::ranges::count_if(group.cases, &OutlinedCase::reported);
+      if (cases > kMaxCases || points > kMaxPoints) {
+        throw Invalid("This selects more than {} cases. Name fewer kernels, or narrow an --axis.",
+                      kMaxCases);
+      }
+      if (std::ranges::any_of(group.cases, &OutlinedCase::reported))
+        groups.push_back(std::move(group));
+    }
+  }
+  return groups;
+}
+
+std::vector<OutlinedGroup> Thin(std::vector<OutlinedGroup> groups, const v1::Selection& selection) {
+  const v1::Shard& shard = selection.shard();
+  if (selection.has_shard() && (shard.index() < 1 || shard.index() > shard.count())) {
+    throw Invalid("There is no shard {} of {}. Shards count from 1.", shard.index(), shard.count());
+  }
+  std::vector<OutlinedGroup> kept;
+  std::size_t number = 0;
+  for (OutlinedGroup& group :
+       ThinRuns(std::move(groups), &OutlinedGroup::kernel, selection.max_shapes())) {
+    // Dealing the groups out in turn gives each shard its share of every kernel's large shapes.
+    if (selection.has_shard() && number++ % shard.count() != shard.index() - 1) continue;
+    group.cases = ThinRuns(std::move(group.cases), &OutlinedCase::variant, selection.max_tunings());
+    kept.push_back(std::move(group));
+  }
+  return kept;
+}
+
+}  // namespace gpubench::suite

@@ -1,0 +1,44 @@
+// The parts of ParseSuite(), one for each sort of table.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "server/suite/field.h"
+#include "server/suite/suite.h"
+
+namespace gpubench::suite {
+
+// The keys of a variant, which may also stand in its kernel as defaults.
+const std::vector<std::string>& VariantKeys();
+
+// `own` is the variant's table, and is empty for the only variant of a kernel that declares none.
+VariantSpec ParseVariant(const std::string& name, const std::optional<Field>& own,
+                         const Field& kernel_table, const KernelSpec& kernel);
+
+// Appends `list` to `args`. A variant's own buffers are all scratch.
+void ParseArgs(const Field& list, bool of_variant, std::vector<ArgSpec>& args);
+
+// The `axes` and `shapes` of a kernel or a variant.
+Space ParseSpace(const Field& table);
+
+// `full` as a kernel's `small` changes it.
+Space ParseSmall(const Field& small, const Space& full);
+
+// The `tolerance` of any table.
+Tolerance ParseTolerance(const Field& table);
+
+// The `disabled` and `until` of a kernel or a variant.
+std::optional<v1::Disabled> ParseDisabled(const Field& table);
+
+// Refuses a name that could not stand in a case's name or in a list of names.
+void CheckLabel(const std::string& name, const Field& field);
+
+// Refuses a name that an expression could not use.
+void CheckIdentifier(const std::string& name, const Field& field);
+
+// Refuses an expression of the kernel that uses an unknown name, also where no shape would ever
+// evaluate it.
+void CheckNames(const KernelSpec& kernel);
+
+}  // namespace gpubench::suite

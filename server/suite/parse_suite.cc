@@ -1,0 +1,180 @@
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "proto/text.h"
+#include "server/suite/parse.h"
+#include "server/suite/space.h"
+
+namespace gpubench::suite {
+namespace {
+
+constexpr std::size_t kMaxSuiteBytes = 1 << 20;
+constexpr std::size_t kMaxNameLength = 100;
+
+bool MadeOf(const std::string& name, std::string_view punctuation) {
+  return !name.empty() && name.size() <= kMaxNameLength &&
+         std::ranges::all_of(name, [&](unsigned char c) {
+           return std::isalnum(c) != 0 || punctuation.find(c) != std::string_view::npos;
+         });
+}
+
+SignalSpec ParseSignal(const std::string& name, const Field& field) {
+  static const std::vector<std::string> kBuiltIn = {
+      "time",    "compile_time",  "memory",    "registers",       "spills",
+      "speedup", "shared_memory", "bandwidth", "bandwidth_share", "flops"};
+  CheckLabel(name, field);
+  if (std::ranges::count(kBuiltIn, name) > 0) {
+    throw field.Wrong(R"("{}" is a built-in metric. Give the signal another name.)", name);
+  }
+  SignalSpec signal;
+  signal.metric.set_name(name);
+  if (!field.node().is_table()) {
+    signal.value = field.Expr();
+    return signal;
+  }
+  field.Allow({"value", "unit", "better", "threshold"});
+  signal.value = field.Require("value").Expr();
+  if (const auto unit = field.Find("unit")) {
+    if (unit->String().size() > kMaxNameLength) throw unit->Wrong("this unit is too long.");
+    signal.metric.set_unit(unit->String());
+  }
+  if (const auto threshold = field.Find("threshold"))
+    signal.metric.set_threshold(threshold->Percent());
+  if (const auto better = field.Find("better")) {
+    signal.metric.set_better(better->Choice<v1::Better>(
+        {{"lower", v1::BETTER_LOWER}, {"higher", v1::BETTER_HIGHER}, {"none", v1::BETTER_NONE}}));
+  }
+  return signal;
+}
+
+void ParseLets(const Field& table, KernelSpec& kernel) {
+  if (const auto lets = table.Find("let")) {
+    for (const auto& [name, field] : lets->Entries()) {
+      CheckIdentifier(name, field);
+      if (HasAxis(kernel.full, name)) throw field.Wrong(R"("{}" is already an axis.)", name);
+      kernel.lets.emplace(name, field.Expr());
+    }
+  }
+  for (const ArgSpec& arg : kernel.args) {
+    const bool passes_on = arg.value && std::ranges::count(NamesIn(arg.value->node), arg.name) > 0;
+    if (arg.value && !passes_on) kernel.lets.emplace(arg.name, *arg.value);
+  }
+}
+
+void ParseVariants(const Field& table, KernelSpec& kernel) {
+  std::vector<std::string> names;
+  if (const auto variants = table.Find("variant")) {
+    for (const auto& [name, field] : variants->Entries()) {
+      CheckLabel(name, field);
+      kernel.variants.push_back(ParseVariant(name, field, table, kernel));
+      names.push_back(name);
+    }
+  }
+  if (kernel.variants.empty()) {
+    kernel.variants.push_back(ParseVariant(names.emplace_back("default"), {}, table, kernel));
+  }
+  if (const auto reference = table.Find("reference")) {
+    for (const Field& item : reference->Items()) {
+      if (std::ranges::count(names, kernel.references.emplace_back(item.String())) == 0) {
+        throw item.Wrong("{}", UnknownName("variant", item.String(), "variants", names));
+      }
+    }
+  }
+}
+
+KernelSpec ParseKernel(const std::string& name, const Field& table) {
+  CheckLabel(name, table);
+  std::vector<std::string> keys = {"small",     "let",     "bytes",  "flops",
+                                   "reference", "signals", "variant"};
+  std::ranges::copy(VariantKeys(), std::back_inserter(keys));
+  table.Allow(keys);
+
+  KernelSpec kernel{.name = name, .place = table.place()};
+  if (const auto tags = table.Find("tags")) kernel.tags = tags->Strings();
+  kernel.full = ParseSpace(table);
+  const auto small = table.Find("small");
+  kernel.small = small ? ParseSmall(*small, kernel.full) : kernel.full;
+  if (const auto args = table.Find("args")) ParseArgs(*args, /*of_variant=*/false, kernel.args);
+  ParseLets(table, kernel);
+  if (const auto bytes = table.Find("bytes")) kernel.bytes = bytes->Expr();
+  if (const auto flops = table.Find("flops")) kernel.flops = flops->Expr();
+  if (const auto signals = table.Find("signals")) {
+    for (const auto& [key, field] : signals->Entries()) {
+      kernel.signals.push_back(ParseSignal(key, field));
+    }
+  }
+  kernel.tolerance = ParseTolerance(table);
+  kernel.disabled = ParseDisabled(table);
+  ParseVariants(table, kernel);
+  CheckNames(kernel);
+  return kernel;
+}
+
+std::vector<std::string> ParseInclude(const Field& table) {
+  std::vector<std::string> folders = {"."};
+  const auto include = table.Find("include");
+  if (!include) return folders;
+  for (const Field& item : include->Items()) {
+    const std::filesystem::path path = std::filesystem::path(item.String()).lexically_normal();
+    if (path.empty() || path.is_absolute() || *path.begin() == "..") {
+      throw item.Wrong(R"("{}" is outside the suite's root. Move `root` up, as in root = "..".)",
+                       item.String());
+    }
+    folders.push_back(path);
+  }
+  return folders;
+}
+
+toml::table ParseToml(const std::string& text, const std::string& path) {
+  if (text.size() > kMaxSuiteBytes) throw Invalid("{}: a suite may have 1 MiB at most.", path);
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw Invalid("{}:{}: {}", path, error.source().begin.line, error.description());
+  }
+}
+
+void ParseFile(const std::string& text, const std::string& path, Suite& suite) {
+  const toml::table document = ParseToml(text, path);
+  const Field table(document, path);
+  // `root` and `files` have done their work in the client.
+  table.Allow({"project", "root", "files", "include", "kernel"});
+  if (const auto project = table.Find("project")) suite.project = project->String();
+  const auto kernels = table.Find("kernel");
+  if (!kernels || kernels->Entries().empty()) {
+    throw table.Wrong("the suite has no kernel. Add a [kernel.NAME] table.");
+  }
+  for (const auto& [name, field] : kernels->Entries()) {
+    const auto twin = std::ranges::find(suite.kernels, name, &KernelSpec::name);
+    if (twin != suite.kernels.end()) throw field.Wrong("it is also defined at {}.", twin->place);
+    suite.kernels.push_back(ParseKernel(name, field));
+    suite.kernels.back().include = ParseInclude(table);
+  }
+}
+
+}  // namespace
+
+void CheckLabel(const std::string& name, const Field& field) {
+  if (!MadeOf(name, "_-.+")) {
+    throw field.Wrong(R"("{}" must be 1 to {} letters, digits and "_-.+".)", name, kMaxNameLength);
+  }
+}
+
+void CheckIdentifier(const std::string& name, const Field& field) {
+  if (!MadeOf(name, "_") || std::isdigit(name[0]) != 0) {
+    throw field.Wrong(R"("{}" must be letters, digits and "_", and not start with a digit.)", name);
+  }
+}
+
+Suite ParseSuite(const v1::Sources& sources, const ContentReader& read) {
+  Suite suite;
+  for (const std::string& path : sources.suites()) {
+    const auto file = std::ranges::find(sources.files(), path, &v1::File::path);
+    if (file == sources.files().end()) throw Invalid("The suite {} is not among the files.", path);
+    ParseFile(read(file->digest()), path, suite);
+  }
+  return suite;
+}
+
+}  // namespace gpubench::suite

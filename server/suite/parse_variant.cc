@@ -1,0 +1,214 @@
+#include <algorithm>
+
+#include "proto/text.h"
+#include "server/suite/arch.h"
+#include "server/suite/element_types.h"
+#include "server/suite/parse.h"
+#include "server/suite/space.h"
+
+namespace gpubench::suite {
+namespace {
+
+// Tables from the most specific to the most general: a launch, its variant, their kernel.
+struct Layers {
+  std::vector<Field> tables;
+
+  std::optional<Field> Find(std::string_view key) const {
+    for (const Field& table : tables) {
+      if (auto field = table.Find(key)) return field;
+    }
+    return std::nullopt;
+  }
+
+  Field Require(std::string_view key) const {
+    const std::optional<Field> field = Find(key);
+    return field ? *field : tables[0].Require(key);
+  }
+};
+
+PassSpec ParsePassed(const Field& item, const std::vector<ArgSpec>& args) {
+  constexpr std::string_view kHint = "To pass a number, give its type, as in i32(rows).";
+  if (!item.node().is_string()) throw item.Wrong("expected a string. {}", kHint);
+  const std::string text = item.String();
+  if (const std::size_t open = text.find('('); open != std::string::npos) {
+    const std::string type = text.substr(0, open);
+    if (FindType(type) == nullptr) throw item.Wrong(R"("{}" has no type. {})", text, kHint);
+    Node value = At(item.place(), [&] { return ParseExpression(text.substr(open)); });
+    return {text, type, Expression{std::move(value), item.place()}};
+  }
+  std::vector<std::string> names = {"null", "stream"};
+  for (const ArgSpec& arg : args) names.push_back(arg.name);
+  if (std::ranges::count(names, text) == 0) {
+    throw item.Wrong("{} {}", UnknownName("arg", text, "names here", names), kHint);
+  }
+  return {.text = text};
+}
+
+std::vector<Expression> ParseExtents(const Field& field) {
+  std::vector<Expression> extents;
+  for (const Field& item : field.Items()) extents.push_back(item.Expr());
+  if (extents.empty() || extents.size() > 3) throw field.Wrong("expected one to three extents.");
+  return extents;
+}
+
+LaunchSpec ParseLaunch(const Layers& layers, wire::BuildSpec::Kind kind,
+                       const std::vector<ArgSpec>& args) {
+  LaunchSpec launch{.entry = layers.Require("entry").Text()};
+  if (const auto pass = layers.Find("pass")) {
+    for (const Field& item : pass->Items()) launch.pass.push_back(ParsePassed(item, args));
+  } else {
+    for (const ArgSpec& arg : args) {
+      if (arg.symbol.empty()) launch.pass.push_back({.text = arg.name});
+    }
+  }
+  if (kind == wire::BuildSpec::KIND_HOST) {
+    // The kernel's defaults may be meant for its other variants; the variant's own are a mistake.
+    for (const char* key : {"grid", "block", "shared", "cluster"}) {
+      if (const auto field = layers.tables[0].Find(key)) {
+        throw field->Wrong("a host function makes its own launches, so this has no effect.");
+      }
+    }
+    return launch;
+  }
+  launch.grid = ParseExtents(layers.Require("grid"));
+  launch.block = ParseExtents(layers.Require("block"));
+  if (const auto cluster = layers.Find("cluster")) launch.cluster = ParseExtents(*cluster);
+  if (const auto shared = layers.Find("shared")) launch.shared = shared->Expr();
+  return launch;
+}
+
+void ParseLaunches(const Layers& layers, const std::vector<ArgSpec>& args, VariantSpec& variant) {
+  // A variant's own `entry` overrides the `launches` that its kernel has as a default.
+  const bool own_entry = layers.tables[0].Find("entry") && !layers.tables[0].Find("launches");
+  const auto launches = layers.Find("launches");
+  if (!launches || own_entry) {
+    variant.launches = {ParseLaunch(layers, variant.kind, args)};
+    return;
+  }
+  for (const Field& item : launches->Items()) {
+    item.Allow({"entry", "pass", "grid", "block", "shared", "cluster"});
+    Layers inner = layers;
+    inner.tables.insert(inner.tables.begin(), item);
+    variant.launches.push_back(ParseLaunch(inner, variant.kind, args));
+  }
+  if (variant.launches.empty()) throw launches->Wrong("the list of launches is empty.");
+}
+
+void ParseBuild(const Layers& layers, VariantSpec& variant) {
+  if (const auto kind = layers.Find("kind")) {
+    variant.kind = kind->Choice<wire::BuildSpec::Kind>(
+        {{"kernel", wire::BuildSpec::KIND_KERNEL}, {"host", wire::BuildSpec::KIND_HOST}});
+  }
+  variant.source = layers.Require("source").Text();
+  for (const Field& table : layers.tables) {
+    const auto defines = table.Find("defines");
+    if (!defines) continue;
+    for (const auto& [name, field] : defines->Entries()) {
+      CheckIdentifier(name, field);
+      const bool is_text =
+          field.node().is_string() && field.String().find('{') != std::string::npos;
+      variant.defines.emplace(
+          name, is_text ? field.Text() : Template{{"", ""}, {field.Expr().node}, field.place()});
+    }
+  }
+  if (const auto options = layers.Find("options")) {
+    for (const Field& item : options->Items()) variant.options.push_back(item.Text());
+  }
+  if (const auto link = layers.Find("link")) {
+    for (const Field& item : link->Items())
+      CheckLabel(variant.link.emplace_back(item.String()), item);
+  }
+  if (const auto required = layers.Find("requires")) {
+    variant.required_arch = required->String();
+    At(required->place(), [&] { ParseArch(variant.required_arch); });
+  }
+  if (const auto limit = layers.Find("compile_timeout"))
+    variant.compile_timeout = limit->Duration();
+}
+
+void ParseTiming(const Layers& layers, VariantSpec& variant) {
+  if (const auto memory = layers.Find("memory")) {
+    variant.host_memory = memory->Choice<bool>({{"device", false}, {"host", true}});
+    if (variant.host_memory && variant.kind != wire::BuildSpec::KIND_HOST) {
+      throw memory->Wrong(R"(a kernel cannot read host memory. Add kind = "host".)");
+    }
+  }
+  if (const auto timer = layers.Find("timer")) {
+    variant.timer =
+        timer->Choice<v1::Timer>({{"device", v1::TIMER_DEVICE}, {"wall", v1::TIMER_WALL}});
+  }
+  if (variant.host_memory) variant.timer = v1::TIMER_WALL;
+  if (const auto timed = layers.Find("timed")) variant.timed = timed->Bool();
+  if (const auto threshold = layers.Find("threshold")) variant.threshold = threshold->Percent();
+  if (const auto timeout = layers.Find("timeout")) variant.timeout = timeout->Duration();
+}
+
+// The keys that mean something else, or add to the variant's, when they stand in the kernel.
+void ParseOwnKeys(const Field& own, const KernelSpec& kernel, VariantSpec& variant) {
+  own.Allow(VariantKeys());
+  if (const auto tags = own.Find("tags")) variant.tags = tags->Strings();
+  variant.tunings = ParseSpace(own);
+  for (const std::string& axis : AxisNames(variant.tunings)) {
+    if (HasAxis(kernel.full, axis) || kernel.lets.contains(axis)) {
+      throw own.Wrong(R"(the kernel already has the name "{}". To run this variant at only some )"
+                      "shapes, use `where`.",
+                      axis);
+    }
+  }
+  variant.tolerance = ParseTolerance(own);
+  variant.disabled = ParseDisabled(own);
+}
+
+}  // namespace
+
+const std::vector<std::string>& VariantKeys() {
+  static const std::vector<std::string> keys = {
+      "kind",    "source",    "entry",    "tags",     "axes",      "shapes",  "where",
+      "args",    "pass",      "grid",     "block",    "shared",    "cluster", "launches",
+      "defines", "options",   "link",     "requires", "setup",     "memory",  "timed",
+      "timer",   "tolerance", "disabled", "until",    "threshold", "timeout", "compile_timeout"};
+  return keys;
+}
+
+VariantSpec ParseVariant(const std::string& name, const std::optional<Field>& own,
+                         const Field& kernel_table, const KernelSpec& kernel) {
+  VariantSpec variant{.name = name};
+  Layers layers{{kernel_table}};
+  std::vector<ArgSpec> args = kernel.args;
+  if (own) {
+    layers.tables.insert(layers.tables.begin(), *own);
+    ParseOwnKeys(*own, kernel, variant);
+    if (const auto list = own->Find("args")) ParseArgs(*list, /*of_variant=*/true, args);
+  }
+  variant.args.assign(args.begin() + std::ssize(kernel.args), args.end());
+  for (const Field& table : layers.tables) {
+    if (const auto where = table.Find("where")) variant.where.push_back(where->Expr());
+  }
+  ParseBuild(layers, variant);
+  ParseLaunches(layers, args, variant);
+  if (const auto setup = layers.Find("setup")) variant.setup = setup->Text();
+  ParseTiming(layers, variant);
+  return variant;
+}
+
+std::optional<v1::Disabled> ParseDisabled(const Field& table) {
+  const auto reason = table.Find("disabled");
+  const auto until = table.Find("until");
+  if (!reason) {
+    if (until) throw until->Wrong(R"(this goes with disabled = "the reason".)");
+    return std::nullopt;
+  }
+  if (!reason->node().is_string() || reason->String().empty()) {
+    throw reason->Wrong(R"(give the reason, as in disabled = "too slow to compile".)");
+  }
+  v1::Disabled disabled;
+  disabled.set_reason(Abridge(reason->String(), 1000));
+  if (until) {
+    const std::optional<toml::date> date = until->node().value<toml::date>();
+    if (!date) throw until->Wrong("expected a date without quotes, as in until = 2027-01-31.");
+    disabled.set_until(fmt::format("{:04}-{:02}-{:02}", date->year, date->month, date->day));
+  }
+  return disabled;
+}
+
+}  // namespace gpubench::suite

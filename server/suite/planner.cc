@@ -1,0 +1,144 @@
+#include "server/suite/planner.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "server/suite/case_maker.h"
+#include "server/suite/outline.h"
+#include "server/suite/space.h"
+
+namespace gpubench::suite {
+namespace {
+
+// One side's suite, with all that the selection takes from it.
+class Side {
+ public:
+  Side(v1::Side side, const v1::Sources& sources, const ContentReader& read,
+       const v1::Selection& selection, const Target& target)
+      : side_(side),
+        suite_(ParseSuite(sources, read)),
+        files_(sources, read),
+        maker_(target, files_) {
+    const Unmatched unmatched =
+        side == v1::SIDE_CURRENT ? Unmatched::kIsAnError : Unmatched::kIsIgnored;
+    outline_ = Outline(Select(suite_, selection, target.size, unmatched), target.device);
+  }
+
+  const std::vector<OutlinedGroup>& outline() const { return outline_; }
+
+  std::set<std::string> Names() const {
+    std::set<std::string> names;
+    for (const OutlinedGroup& group : outline_) {
+      for (const OutlinedCase& item : group.cases) {
+        if (item.reported) names.insert(item.name);
+      }
+    }
+    return names;
+  }
+
+  Case& Add(const OutlinedGroup& outlined, const OutlinedCase& item, Group& group) {
+    Case& made = group.cases.emplace_back(
+        maker_.Make(*outlined.kernel, *item.variant, outlined.shape, item.tuning, group.buffers));
+    made.side = side_;
+    made.reported = item.reported;
+    made.reference_rank = item.reference_rank;
+    return made;
+  }
+
+ private:
+  v1::Side side_;
+  Suite suite_;
+  FileSet files_;
+  CaseMaker maker_;
+  std::vector<OutlinedGroup> outline_;
+};
+
+Plan PlanOf(Side& current, const v1::Selection& selection) {
+  if (current.outline().empty()) {
+    throw Invalid(
+        "No case fits this selection: no variant has both the names and tags asked for "
+        "and a `where` that holds. `gpubench list` shows what there is.");
+  }
+  Plan plan;
+  std::uint32_t position = 0;
+  for (const OutlinedGroup& outlined : Thin(current.outline(), selection)) {
+    Group& group = plan.groups.emplace_back();
+    group.name =
+        outlined.kernel->name + (outlined.shape.empty() ? "" : "/" + PointName(outlined.shape));
+    for (const OutlinedCase& item : outlined.cases) {
+      Case& made = current.Add(outlined, item, group);
+      if (made.reported) made.result.set_position(position++);
+    }
+  }
+  return plan;
+}
+
+// The baseline's groups, by today's names of their reported cases.
+using GroupsByCase = std::map<std::string, const OutlinedGroup*>;
+
+void AddBaseline(Side& baseline, const GroupsByCase& by_case, const Renaming& renaming,
+                 Group& group) {
+  std::map<std::string, std::uint32_t> positions;
+  const OutlinedGroup* outlined = nullptr;
+  for (const Case& item : group.cases) {
+    if (!item.reported) continue;
+    positions[item.result.name()] = item.result.position();
+    if (!outlined && by_case.contains(item.result.name()))
+      outlined = by_case.at(item.result.name());
+  }
+  if (outlined == nullptr) return;
+  for (const OutlinedCase& item : outlined->cases) {
+    auto twin = positions.extract(renaming(item.name));
+    if (!twin && !item.reference_rank) continue;
+    Case& made = baseline.Add(*outlined, item, group);
+    made.reported = !twin.empty();
+    if (!twin) continue;
+    made.result.set_name(twin.key());
+    made.result.set_position(twin.mapped());
+  }
+}
+
+template <typename Action>
+void InBaseline(const Action& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    throw Error(error.code(), "In the baseline: {}", error.what());
+  }
+}
+
+}  // namespace
+
+Plan MakePlan(const v1::Sources& sources, const ContentReader& read, const v1::Selection& selection,
+              const Target& target) {
+  Side current(v1::SIDE_CURRENT, sources, read, selection, target);
+  return PlanOf(current, selection);
+}
+
+Plan MakePairedPlan(const v1::Sources& sources, const v1::Sources& baseline_sources,
+                    const Aliases& aliases, const ContentReader& read,
+                    const v1::Selection& selection, const Target& target) {
+  Side current(v1::SIDE_CURRENT, sources, read, selection, target);
+  Plan plan = PlanOf(current, selection);
+  InBaseline([&] {
+    // The baseline is not thinned: its own evenly spaced shapes could be other ones.
+    Side baseline(v1::SIDE_BASELINE, baseline_sources, read, selection, target);
+    const std::set<std::string> names = current.Names();
+    const Renaming renaming = aliases.Between(baseline.Names(), names);
+    GroupsByCase by_case;
+    for (const OutlinedGroup& group : baseline.outline()) {
+      for (const OutlinedCase& item : group.cases) {
+        if (item.reported) by_case.emplace(renaming(item.name), &group);
+      }
+    }
+    for (Group& group : plan.groups) AddBaseline(baseline, by_case, renaming, group);
+
+    if (selection.shard().index() > 1) return;
+    for (const std::string& name : names) by_case.erase(name);
+    for (const auto& [name, group] : by_case) plan.removed.emplace_back().set_name(name);
+  });
+  return plan;
+}
+
+}  // namespace gpubench::suite

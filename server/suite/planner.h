@@ -1,0 +1,42 @@
+// Suite text and a selection in, concrete groups of cases out.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpubench/v1/device.pb.h"
+#include "gpubench/v1/run.pb.h"
+#include "proto/aliases.h"
+#include "proto/plan.h"
+
+namespace gpubench::suite {
+
+// What a plan is made for.
+struct Target {
+  v1::Device device;
+  v1::Size size = v1::SIZE_FULL;
+  v1::Mode mode = v1::MODE_COLD;
+  v1::Goal goal = v1::GOAL_MEASURE;
+  // YYYY-MM-DD, for `until`.
+  std::string today;
+};
+
+struct Plan {
+  // Empty only for an empty shard.
+  std::vector<Group> groups;
+  // The selected cases that only the baseline has. The first shard gets them all.
+  std::vector<v1::CaseResult> removed;
+};
+
+// Checks everything that can be checked without a compiler, and throws an Error for the first
+// fault. The reported cases are numbered in order. The same arguments always give the same plan.
+Plan MakePlan(const v1::Sources& sources, const ContentReader& read, const v1::Selection& selection,
+              const Target& target);
+
+// As MakePlan(), and each group also gets the baseline's cases of the same names, with their
+// references. The two sides share every buffer on which they agree.
+Plan MakePairedPlan(const v1::Sources& sources, const v1::Sources& baseline_sources,
+                    const Aliases& aliases, const ContentReader& read,
+                    const v1::Selection& selection, const Target& target);
+
+}  // namespace gpubench::suite

@@ -1,0 +1,176 @@
+// A gpubench.toml as it was written: checked, but not yet evaluated at any shape.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpubench/v1/suite.pb.h"
+#include "proto/error.h"
+#include "proto/plan.h"
+#include "server/suite/expression.h"
+
+namespace gpubench::suite {
+
+// Where something stands in a suite: "gpubench.toml:14: kernel.softmax.bytes".
+using Place = std::string;
+
+// An Error that already names its place.
+class PlacedError : public Error {
+ public:
+  PlacedError(const Place& place, std::string_view message)
+      : Error(Code::kInvalidArgument, "{}: {}", place, message) {}
+};
+
+// Runs `action`, and gives `place` to any complaint about the input that has none yet.
+template <typename Action>
+decltype(auto) At(const Place& place, const Action& action) {
+  try {
+    return action();
+  } catch (const PlacedError&) {
+    throw;
+  } catch (const Error& error) {
+    if (error.code() != Code::kInvalidArgument) throw;
+    throw PlacedError(place, error.what());
+  }
+}
+
+struct Expression {
+  Node node;
+  Place place;
+};
+
+// A string in which {…} holds an expression. Texts and expressions alternate, with a text at each
+// end.
+struct Template {
+  std::vector<std::string> texts;
+  std::vector<Node> expressions;
+  Place place;
+};
+
+struct AxisValue {
+  // As it stands in a case's name.
+  std::string text;
+  Value value;
+
+  bool operator==(const AxisValue&) const = default;
+};
+
+// A value for each axis, sorted by name.
+using Point = std::map<std::string, AxisValue>;
+
+struct Axis {
+  std::string name;
+  std::vector<AxisValue> values;
+};
+
+// Each of `listed` (or one empty point, if there are none) times each combination of `axes`.
+struct Space {
+  std::vector<Point> listed;
+  std::vector<Axis> axes;
+};
+
+struct InitSpec {
+  enum class Kind : std::uint8_t { kDefault, kNormal, kUniform, kZeros, kRange, kEach, kFile };
+
+  Kind kind = Kind::kDefault;
+  // The minimum and the maximum, or the formula.
+  std::vector<Expression> operands;
+  Template file;
+  Place place;
+};
+
+// A buffer or, if it has a `value`, a scalar.
+struct ArgSpec {
+  std::string name;
+  Template type;
+  std::vector<Expression> shape;
+  std::optional<Expression> value;
+  wire::Buffer::Role role = wire::Buffer::ROLE_IN;
+  InitSpec init;
+  std::string symbol;
+  bool check = true;
+  Tolerance tolerance;
+  Place place;
+};
+
+// An item of `pass`: an arg's name, "null", "stream", or with `value` a typed expression.
+struct PassSpec {
+  std::string text;
+  std::string type;
+  std::optional<Expression> value;
+};
+
+struct LaunchSpec {
+  Template entry;
+  std::vector<PassSpec> pass;
+  std::vector<Expression> grid;
+  std::vector<Expression> block;
+  std::vector<Expression> cluster;
+  std::optional<Expression> shared;
+};
+
+struct SignalSpec {
+  v1::Metric metric;
+  Expression value;
+};
+
+// A variant, with its kernel's defaults filled in.
+struct VariantSpec {
+  std::string name;
+  std::vector<std::string> tags;
+  wire::BuildSpec::Kind kind = wire::BuildSpec::KIND_KERNEL;
+  Template source;
+  Space tunings;
+  // All must hold.
+  std::vector<Expression> where;
+  std::vector<ArgSpec> args;
+  std::vector<LaunchSpec> launches;
+  std::optional<Template> setup;
+  std::map<std::string, Template> defines;
+  std::vector<Template> options;
+  std::vector<std::string> link;
+  std::string required_arch;
+  bool host_memory = false;
+  bool timed = true;
+  v1::Timer timer = v1::TIMER_DEVICE;
+  Tolerance tolerance;
+  std::optional<v1::Disabled> disabled;
+  std::optional<double> threshold;
+  Seconds timeout{60};
+  Seconds compile_timeout{300};
+};
+
+struct KernelSpec {
+  std::string name;
+  std::vector<std::string> tags;
+  Space full;
+  Space small;
+  // The `let` names, and the scalar args whose names nothing else has.
+  std::map<std::string, Expression> lets;
+  std::vector<ArgSpec> args;
+  std::optional<Expression> bytes;
+  std::optional<Expression> flops;
+  std::vector<std::string> references;
+  std::vector<SignalSpec> signals;
+  Tolerance tolerance;
+  std::optional<v1::Disabled> disabled;
+  std::vector<VariantSpec> variants;
+  // The suite's include paths.
+  std::vector<std::string> include;
+  Place place;
+};
+
+// All the suites of a v1::Sources, as one.
+struct Suite {
+  // Empty unless the suite names it.
+  std::string project;
+  std::vector<KernelSpec> kernels;
+};
+
+// Reads and checks `sources.suites()`. Throws an Error that names file, line and key.
+Suite ParseSuite(const v1::Sources& sources, const ContentReader& read);
+
+}  // namespace gpubench::suite

@@ -1,0 +1,93 @@
+#include "storage/database.h"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+
+#include "proto/error.h"
+
+namespace gpubench::storage {
+namespace {
+
+constexpr int kApplicationId = 0x47505542;  // "GPUB"
+constexpr int kBusyMilliseconds = 30'000;
+constexpr std::size_t kMaxIdleConnections = 8;
+
+// Looks through a connection that cannot write, not even to fold the log into the file.
+int VersionOf(const std::filesystem::path& file, int newest) {
+  if (!std::filesystem::exists(file)) return 0;
+  SQLite::Database db(file.string(), SQLite::OPEN_READONLY, kBusyMilliseconds);
+  const bool empty = db.execAndGet("SELECT count(*) FROM sqlite_schema").getInt() == 0;
+  if (!empty && db.execAndGet("PRAGMA application_id").getInt() != kApplicationId) {
+    throw Error(Code::kFailedPrecondition,
+                "{} is not a gpubench database. Choose another --data folder.", file.string());
+  }
+  const int version = db.execAndGet("PRAGMA user_version").getInt();
+  if (version > newest) {
+    throw Error(
+        Code::kFailedPrecondition,
+        "{} has schema version {}, and this gpubenchd knows versions up to {}. Upgrade gpubenchd.",
+        file.string(), version, newest);
+  }
+  return version;
+}
+
+Error Failed(const std::filesystem::path& file, const SQLite::Exception& error) {
+  return {Code::kInternal, "The database {} failed: {}.", file.string(), error.what()};
+}
+
+}  // namespace
+
+Database::Database(std::filesystem::path file, std::span<const std::string_view> migrations)
+    : file_(std::move(file)) {
+  const auto newest = static_cast<int>(migrations.size());
+  int version = 0;
+  try {
+    version = VersionOf(file_, newest);
+    idle_.emplace_back(Connect())->exec("PRAGMA journal_mode = WAL");
+  } catch (const SQLite::Exception& error) {
+    throw Failed(file_, error);
+  }
+  if (version == newest) return;
+  Write([&](SQLite::Database& db) {
+    for (const std::string_view script : migrations.subspan(version)) db.exec(std::string(script));
+    db.exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId,
+                        newest));
+  });
+}
+
+Database::~Database() = default;
+
+std::unique_ptr<SQLite::Database> Database::Connect() const {
+  auto db = std::make_unique<SQLite::Database>(
+      file_.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kBusyMilliseconds);
+  db->exec(
+      "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864");
+  return db;
+}
+
+void Database::Read(const Action& action) { Transact("BEGIN", action); }
+
+void Database::Write(const Action& action) {
+  const std::scoped_lock lock(writer_mutex_);
+  Transact("BEGIN IMMEDIATE", action);
+}
+
+void Database::Transact(const char* begin, const Action& action) {
+  std::unique_ptr<SQLite::Database> db;
+  if (const std::scoped_lock lock(idle_mutex_); !idle_.empty()) {
+    db = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  // On any exception the connection closes, which rolls the transaction back.
+  try {
+    if (!db) db = Connect();
+    db->exec(begin);
+    action(*db);
+    db->exec("COMMIT");
+  } catch (const SQLite::Exception& error) {
+    throw Failed(file_, error);
+  }
+  const std::scoped_lock lock(idle_mutex_);
+  if (idle_.size() < kMaxIdleConnections) idle_.push_back(std::move(db));
+}
+
+}  // namespace gpubench::storage

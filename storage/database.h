@@ -1,0 +1,49 @@
+// The one SQLite file that holds everything which the daemon has acknowledged.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace SQLite {
+class Database;
+}
+
+namespace gpubench::storage {
+
+// The scripts that lead from each version of the schema to the next, starting from an empty file.
+std::span<const std::string_view> Migrations();
+
+// Thread-safe: readers run beside each other and beside the one writer. Every method, and every
+// function of this folder, throws an Error with kInternal when SQLite fails.
+class Database {
+ public:
+  using Action = std::function<void(SQLite::Database&)>;
+
+  // Creates the file or brings it up to date. One that a newer version wrote, or another program,
+  // is refused with kFailedPrecondition and left as it is.
+  explicit Database(std::filesystem::path file,
+                    std::span<const std::string_view> migrations = Migrations());
+  ~Database();
+
+  // Runs `action` on one snapshot.
+  void Read(const Action& action);
+
+  // Runs `action` as one transaction, which is on disk when this returns.
+  void Write(const Action& action);
+
+ private:
+  std::unique_ptr<SQLite::Database> Connect() const;
+  void Transact(const char* begin, const Action& action);
+
+  const std::filesystem::path file_;
+  std::mutex writer_mutex_;
+  std::mutex idle_mutex_;
+  std::vector<std::unique_ptr<SQLite::Database>> idle_;
+};
+
+}  // namespace gpubench::storage

@@ -1,0 +1,26 @@
+// The contents of suites' files, by digest.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "storage/database.h"
+
+namespace gpubench::storage {
+
+// Contents by their digests, which the caller has verified.
+using Contents = std::map<std::string, std::string>;
+
+// Stores all or none. A content that is already there stays as it is.
+void PutFiles(Database& db, const Contents& contents);
+
+std::optional<std::string> FindFile(Database& db, const std::string& digest);
+
+// The sizes of those of `digests` that are stored.
+std::map<std::string, std::uint64_t> FileSizes(Database& db,
+                                               const std::vector<std::string>& digests);
+
+}  // namespace gpubench::storage

@@ -1,0 +1,89 @@
+#include "storage/results.h"
+
+#include "storage/query.h"
+
+namespace gpubench::storage {
+namespace {
+
+constexpr const char* kMetricsOfCase =
+    "SELECT metric FROM metrics WHERE case_id = ? ORDER BY position";
+
+}  // namespace
+
+ResultPage FindResults(Database& db, const ResultQuery& query) {
+  ResultPage page;
+  db.Read([&](SQLite::Database& sql) {
+    Query ids(
+        sql,
+        query.order == ResultQuery::Order::kPlanned
+            ? "SELECT id FROM cases WHERE run_id = ? AND side = ? AND position >= ? ORDER BY "
+              "position"
+            : "SELECT id FROM cases WHERE run_id = ? AND side = ? ORDER BY id LIMIT -1 OFFSET ?");
+    Query cases(sql, "SELECT case_result, conditions FROM cases WHERE id = ?");
+    Query metrics(sql, kMetricsOfCase);
+    Query samples(sql, "SELECT case_result FROM samples WHERE case_id = ?");
+    Query logs(sql, "SELECT log FROM logs WHERE case_id = ?");
+    std::size_t bytes = 0;
+    for (ids.With(query.run_id, query.side, query.from); ids.Next();) {
+      page.more = page.results.size() >= query.most || bytes > query.most_bytes;
+      if (page.more) break;
+      const std::int64_t id = ids.Int(0);
+      cases.With(id).Next();
+      v1::CaseResult& result = page.results.emplace_back(cases.Parse<v1::CaseResult>(0));
+      if (!cases.Text(1).empty()) *result.mutable_conditions() = cases.Parse<v1::Conditions>(1);
+      for (metrics.With(id); metrics.Next();) *result.add_metrics() = metrics.Parse<v1::Metric>(0);
+      if (query.samples && samples.With(id).Next())
+        result.MergeFrom(samples.Parse<v1::CaseResult>(0));
+      if (query.logs && logs.With(id).Next()) result.set_log(logs.Text(0));
+      bytes += result.ByteSizeLong();
+    }
+  });
+  return page;
+}
+
+void VisitValues(Database& db, std::int64_t run_id, const ValueVisitor& visit) {
+  db.Read([&](SQLite::Database& sql) {
+    Query select(sql, R"(
+        SELECT cases.name, metrics.name, value FROM cases JOIN metrics ON case_id = cases.id
+        WHERE run_id = ? AND side = ?)");
+    for (select.With(run_id, v1::SIDE_CURRENT); select.Next();)
+      visit(select.Text(0), select.Text(1), select.Real(2));
+  });
+}
+
+std::vector<std::string> FindCaseNames(Database& db, const std::string& glob,
+                                       const std::optional<std::string>& project, int limit) {
+  std::vector<std::string> names;
+  db.Read([&](SQLite::Database& sql) {
+    Query select(sql, R"(
+        SELECT DISTINCT name FROM cases JOIN runs ON runs.id = run_id
+        WHERE name GLOB ?1 AND side = ?2 AND status = ?3 AND state = ?4
+          AND (?5 IS NULL OR project = ?5)
+        ORDER BY name LIMIT ?6)");
+    select.With(glob, v1::SIDE_CURRENT, v1::CASE_STATUS_OK, v1::RUN_STATE_FINISHED, project, limit);
+    while (select.Next()) names.push_back(select.Text(0));
+  });
+  return names;
+}
+
+void VisitCase(Database& db, const std::string& name, const std::optional<std::string>& project,
+               const std::function<bool(Observation&)>& visit) {
+  db.Read([&](SQLite::Database& sql) {
+    Query select(sql, R"(
+        SELECT run_id, run, cases.id FROM cases JOIN runs ON runs.id = run_id
+        WHERE name = ?1 AND side = ?2 AND status = ?3 AND state = ?4
+          AND (?5 IS NULL OR project = ?5)
+        ORDER BY run_id DESC)");
+    Query metrics(sql, kMetricsOfCase);
+    select.With(name, v1::SIDE_CURRENT, v1::CASE_STATUS_OK, v1::RUN_STATE_FINISHED, project);
+    while (select.Next()) {
+      Observation observation{.run = select.Parse<v1::Run>(1)};
+      observation.run.set_id(select.Int(0));
+      for (metrics.With(select.Int(2)); metrics.Next();)
+        observation.metrics.push_back(metrics.Parse<v1::Metric>(0));
+      if (!visit(observation)) return;
+    }
+  });
+}
+
+}  // namespace gpubench::storage

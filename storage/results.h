@@ -1,0 +1,59 @@
+// Reading the results that UpdateRun() has stored.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpubench/v1/result.pb.h"
+#include "gpubench/v1/run.pb.h"
+#include "storage/database.h"
+
+namespace gpubench::storage {
+
+struct ResultQuery {
+  enum class Order : std::uint8_t { kPlanned, kStored };
+
+  std::int64_t run_id = 0;
+  v1::Side side = v1::SIDE_CURRENT;
+  Order order = Order::kPlanned;
+  // The first to give: a position in the plan, or how many were stored before it.
+  std::int64_t from = 0;
+  std::size_t most = std::numeric_limits<std::size_t>::max();
+  // The list ends with the result that takes it past this size.
+  std::size_t most_bytes = std::numeric_limits<std::size_t>::max();
+  bool logs = false;
+  bool samples = false;
+};
+
+struct ResultPage {
+  std::vector<v1::CaseResult> results;
+  // Whether a limit cut it short.
+  bool more = false;
+};
+
+ResultPage FindResults(Database& db, const ResultQuery& query);
+
+// Calls `visit` for each metric of each of the run's own cases.
+using ValueVisitor =
+    std::function<void(const std::string& case_name, const std::string& metric, double value)>;
+void VisitValues(Database& db, std::int64_t run_id, const ValueVisitor& visit);
+
+// Up to `limit` names that fit the SQLite `glob`, of cases that were ok in a finished run.
+std::vector<std::string> FindCaseNames(Database& db, const std::string& glob,
+                                       const std::optional<std::string>& project, int limit);
+
+// One case's metrics in one run.
+struct Observation {
+  v1::Run run;
+  std::vector<v1::Metric> metrics;
+};
+
+// Calls `visit` for each finished run in which the case was ok, newest first, until it is false.
+void VisitCase(Database& db, const std::string& name, const std::optional<std::string>& project,
+               const std::function<bool(Observation&)>& visit);
+
+}  // namespace gpubench::storage

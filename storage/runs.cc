@@ -1,0 +1,159 @@
+#include "storage/runs.h"
+
+#include "proto/digest.h"
+#include "storage/query.h"
+
+namespace gpubench::storage {
+namespace {
+
+// Moves `sources` into the table of that name, and returns its key there.
+std::optional<std::string> PutSources(SQLite::Database& sql, v1::Sources& sources) {
+  if (sources.suites().empty()) return std::nullopt;
+  const std::string digest = Digest(sources.SerializeAsString());
+  Query(sql, "INSERT OR IGNORE INTO sources (digest, sources) VALUES (?, ?)")
+      .With(digest, sources)
+      .Run();
+  sources.Clear();
+  return digest;
+}
+
+void InsertResults(SQLite::Database& sql, std::int64_t run_id, v1::Side side,
+                   std::span<const v1::CaseResult> results) {
+  if (results.empty()) return;
+  Query insert_case(sql, R"(
+      INSERT INTO cases (run_id, side, position, name, status, case_result, conditions)
+      VALUES (?, ?, ?, ?, ?, ?, ?))");
+  Query insert_metric(
+      sql, "INSERT INTO metrics (case_id, position, name, value, metric) VALUES (?, ?, ?, ?, ?)");
+  Query insert_samples(sql, "INSERT INTO samples (case_id, case_result) VALUES (?, ?)");
+  Query insert_log(sql, "INSERT INTO logs (case_id, log) VALUES (?, ?)");
+  for (const v1::CaseResult& result : results) {
+    v1::CaseResult rest = result;
+    v1::CaseResult turns;
+    turns.mutable_turns()->Swap(rest.mutable_turns());
+    rest.clear_conditions();
+    rest.clear_metrics();
+    rest.clear_log();
+    insert_case
+        .With(run_id, side, result.position(), result.name(), result.status(), rest,
+              result.conditions())
+        .Run();
+    const std::int64_t id = sql.getLastInsertRowid();
+    int position = 0;
+    for (const v1::Metric& metric : result.metrics()) {
+      insert_metric.With(id, position++, metric.name(), metric.value(), metric).Run();
+    }
+    if (!result.turns().empty()) insert_samples.With(id, turns).Run();
+    if (!result.log().empty()) insert_log.With(id, result.log()).Run();
+  }
+}
+
+// For a query whose columns are id and run.
+v1::Run RunIn(Query& row) {
+  auto run = row.Parse<v1::Run>(1);
+  run.set_id(row.Int(0));
+  return run;
+}
+
+}  // namespace
+
+v1::Run InsertRun(Database& db, v1::Run run, v1::RunSpec spec, const Request& request,
+                  std::span<const v1::CaseResult> removed) {
+  db.Write([&](SQLite::Database& sql) {
+    Query(sql, R"(
+        INSERT INTO runs (owner, project, device_model, mode, goal, git_commit, git_branch,
+                          git_dirty, state, run)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?))")
+        .With(run.owner(), run.project(), run.device_model(), run.config().mode(),
+              run.config().goal(), run.git().commit(), run.git().branch(), run.git().dirty(),
+              run.state(), run)
+        .Run();
+    run.set_id(sql.getLastInsertRowid());
+    const auto sources = PutSources(sql, *spec.mutable_sources());
+    const auto baseline_sources = spec.against().has_sources()
+                                      ? PutSources(sql, *spec.mutable_against()->mutable_sources())
+                                      : std::nullopt;
+    Query(sql,
+          "INSERT INTO specs (run_id, run_spec, sources, baseline_sources) VALUES (?, ?, ?, ?)")
+        .With(run.id(), spec, sources, baseline_sources)
+        .Run();
+    if (!request.id.empty()) {
+      Query(sql, "INSERT INTO requests (owner, request_id, digest, run_id) VALUES (?, ?, ?, ?)")
+          .With(run.owner(), request.id, request.digest, run.id())
+          .Run();
+    }
+    InsertResults(sql, run.id(), v1::SIDE_BASELINE, removed);
+  });
+  return run;
+}
+
+void UpdateRun(Database& db, const v1::Run& run, std::span<const v1::CaseResult> current,
+               std::span<const v1::CaseResult> baseline) {
+  db.Write([&](SQLite::Database& sql) {
+    Query(sql, "UPDATE runs SET state = ?, run = ? WHERE id = ?")
+        .With(run.state(), run, run.id())
+        .Run();
+    InsertResults(sql, run.id(), v1::SIDE_CURRENT, current);
+    InsertResults(sql, run.id(), v1::SIDE_BASELINE, baseline);
+  });
+}
+
+std::optional<Request> FindRequest(Database& db, const std::string& owner, const std::string& id) {
+  std::optional<Request> request;
+  db.Read([&](SQLite::Database& sql) {
+    Query select(sql, "SELECT digest, run_id FROM requests WHERE owner = ? AND request_id = ?");
+    if (select.With(owner, id).Next()) request = {id, select.Text(0), select.Int(1)};
+  });
+  return request;
+}
+
+std::optional<v1::Run> FindRun(Database& db, std::int64_t id) {
+  std::optional<v1::Run> run;
+  db.Read([&](SQLite::Database& sql) {
+    Query select(sql, "SELECT id, run FROM runs WHERE id = ?");
+    if (select.With(id).Next()) run = RunIn(select);
+  });
+  return run;
+}
+
+v1::RunSpec SpecOf(Database& db, std::int64_t run_id) {
+  v1::RunSpec spec;
+  db.Read([&](SQLite::Database& sql) {
+    Query select(sql, R"(
+        SELECT run_spec, own.sources, baseline.sources FROM specs
+        LEFT JOIN sources own ON own.digest = specs.sources
+        LEFT JOIN sources baseline ON baseline.digest = specs.baseline_sources
+        WHERE run_id = ?)");
+    if (!select.With(run_id).Next())
+      throw Error(Code::kInternal, "Run {} has lost its spec.", run_id);
+    spec = select.Parse<v1::RunSpec>(0);
+    *spec.mutable_sources() = select.Parse<v1::Sources>(1);
+    if (spec.against().has_sources())
+      *spec.mutable_against()->mutable_sources() = select.Parse<v1::Sources>(2);
+  });
+  return spec;
+}
+
+std::vector<v1::Run> FindRuns(Database& db, const RunFilter& filter, std::int64_t limit) {
+  std::vector<v1::Run> runs;
+  db.Read([&](SQLite::Database& sql) {
+    Query select(sql, R"(
+        SELECT id, run FROM runs
+        WHERE id < ?1
+          AND (?2 IS NULL OR owner = ?2)
+          AND (?3 IS NULL OR project = ?3)
+          AND (?4 IS NULL OR device_model = ?4)
+          AND (?5 IS NULL OR mode = ?5)
+          AND (?6 IS NULL OR goal = ?6)
+          AND (?7 IS NULL OR state = ?7)
+          AND (?8 IS NULL OR (NOT git_dirty AND substr(git_commit, 1, length(?8)) = ?8))
+          AND (?9 IS NULL OR (NOT git_dirty AND git_branch = ?9))
+        ORDER BY id DESC LIMIT ?10)");
+    select.With(filter.before_id, filter.owner, filter.project, filter.device_model, filter.mode,
+                filter.goal, filter.state, filter.commit_prefix, filter.branch, limit);
+    while (select.Next()) runs.push_back(RunIn(select));
+  });
+  return runs;
+}
+
+}  // namespace gpubench::storage

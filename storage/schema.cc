@@ -1,0 +1,114 @@
+// The schema. A released script never changes: a change is one more script at the end.
+//
+// A column that is named for a message holds that gpubench.v1 message, serialized. Whatever is
+// searched for also has a column of its own, and enums are stored as their numbers.
+#include <array>
+
+#include "storage/database.h"
+
+namespace gpubench::storage {
+namespace {
+
+constexpr std::string_view kVersion1 = R"sql(
+CREATE TABLE files (
+  digest  TEXT PRIMARY KEY,
+  size    INTEGER NOT NULL,
+  content BLOB NOT NULL
+) STRICT;
+
+-- Lists of files. Runs of unchanged sources share one.
+CREATE TABLE sources (
+  digest  TEXT PRIMARY KEY,
+  sources BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE runs (
+  id           INTEGER PRIMARY KEY AUTOINCREMENT,
+  owner        TEXT NOT NULL,
+  project      TEXT NOT NULL,
+  device_model TEXT NOT NULL,
+  mode         INTEGER NOT NULL,
+  goal         INTEGER NOT NULL,
+  git_commit   TEXT NOT NULL,
+  git_branch   TEXT NOT NULL,
+  git_dirty    INTEGER NOT NULL,
+  state        INTEGER NOT NULL,
+  run          BLOB NOT NULL
+) STRICT;
+CREATE INDEX runs_by_project ON runs (project);
+
+-- What is needed to go on with a run, or to measure it again.
+CREATE TABLE specs (
+  run_id           INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  run_spec         BLOB NOT NULL,  -- without its two lists of files
+  sources          TEXT REFERENCES sources,
+  baseline_sources TEXT REFERENCES sources
+) STRICT;
+
+CREATE TABLE requests (
+  owner      TEXT NOT NULL,
+  request_id TEXT NOT NULL,
+  digest     TEXT NOT NULL,  -- of the spec as it was sent
+  run_id     INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  PRIMARY KEY (owner, request_id)
+) STRICT, WITHOUT ROWID;
+
+-- A run's cases are stored in the order of their ids.
+CREATE TABLE cases (
+  id          INTEGER PRIMARY KEY,
+  run_id      INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  side        INTEGER NOT NULL,
+  position    INTEGER NOT NULL,
+  name        TEXT NOT NULL,
+  status      INTEGER NOT NULL,
+  case_result BLOB NOT NULL,  -- without its conditions, metrics, turns and log
+  conditions  BLOB NOT NULL
+) STRICT;
+CREATE INDEX cases_by_run ON cases (run_id, side, position);
+CREATE UNIQUE INDEX cases_by_name ON cases (name, run_id, side);
+
+CREATE TABLE metrics (
+  case_id  INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  name     TEXT NOT NULL,
+  value    REAL NOT NULL,
+  metric   BLOB NOT NULL,
+  PRIMARY KEY (case_id, position)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE samples (
+  case_id     INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
+  case_result BLOB NOT NULL  -- with only its turns
+) STRICT;
+
+CREATE TABLE logs (
+  case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
+  log     TEXT NOT NULL
+) STRICT;
+
+-- Every move of every pinned name. The last one stands.
+CREATE TABLE pins (
+  id           INTEGER PRIMARY KEY,
+  project      TEXT NOT NULL,
+  device_model TEXT NOT NULL,
+  name         TEXT NOT NULL,
+  run_id       INTEGER NOT NULL,  -- 0 for a removal
+  pin          BLOB NOT NULL
+) STRICT;
+CREATE INDEX pins_by_name ON pins (project, device_model, name);
+
+CREATE TABLE aliases (
+  project  TEXT NOT NULL,
+  old_name TEXT NOT NULL,
+  new_name TEXT NOT NULL,
+  PRIMARY KEY (project, old_name)
+) STRICT, WITHOUT ROWID;
+)sql";
+
+constexpr std::array kMigrations = {kVersion1};
+
+}  // namespace
+
+std::span<const std::string_view> Migrations() { return kMigrations; }
+
+}  // namespace gpubench::storage
