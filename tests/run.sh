@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests. None of them needs a GPU.
+#
+#   tests/run.sh [CTEST_OPTION...]      such as -L e2e, or -R Paired
+set -euo pipefail
+
+checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+"$checkout/deploy/packages.sh" libgtest-dev libgmock-dev libbenchmark-dev
+"$checkout/deploy/setup.sh" -DGPUBENCH_TESTS=ON -DGPUBENCH_DAEMON=ON
+ctest --test-dir "$checkout/build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
