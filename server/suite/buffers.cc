@@ -34,8 +34,9 @@ wire::Init::Data MakeData(const v1::File& file, const FileSet& files, const Elem
   return data;
 }
 
-wire::Init MakeInit(const InitSpec& spec, const ElementType& type, std::uint64_t count,
+wire::Init MakeInit(const ArgSpec& arg, const ElementType& type, std::uint64_t count,
                     const Scope& scope, const FileSet& files) {
+  const InitSpec& spec = arg.init;
   wire::Init init;
   const bool is_float = IsFloat(type.type);
   const Kind by_default = is_float ? Kind::kNormal : Kind::kUniform;
@@ -47,6 +48,13 @@ wire::Init MakeInit(const InitSpec& spec, const ElementType& type, std::uint64_t
       break;
     case Kind::kUniform:
       init.mutable_range()->set_max(is_float ? 1 : std::min(kDefaultIntegerMax, type.highest));
+      break;
+    case Kind::kProbabilities:
+    case Kind::kLogProbabilities:
+      if (!is_float) throw Invalid("{} cannot hold probabilities. Use a float type.", type.name);
+      init.mutable_probabilities()->set_row_length(
+          arg.shape.empty() ? 1 : scope.Count(arg.shape.back()));
+      init.mutable_probabilities()->set_logarithms(spec.kind == Kind::kLogProbabilities);
       break;
     case Kind::kRange:
       init.mutable_range()->set_min(Fit(scope.Number(spec.operands[0]), type));
@@ -85,7 +93,7 @@ wire::Buffer MakeBuffer(const ArgSpec& arg, const Scope& scope, const FileSet& f
   const bool is_read = arg.role == wire::Buffer::ROLE_IN || arg.role == wire::Buffer::ROLE_INOUT;
   if (is_read || arg.init.kind != Kind::kDefault) {
     *buffer.mutable_init() = scope.At(
-        arg.init.place, [&] { return MakeInit(arg.init, type, buffer.count(), scope, files); });
+        arg.init.place, [&] { return MakeInit(arg, type, buffer.count(), scope, files); });
     buffer.mutable_init()->set_stream(std::stoull(Digest(arg.name).substr(0, 16), nullptr, 16));
   }
   return buffer;

@@ -103,8 +103,8 @@ Point Join(Point shape, const Point& tuning) {
 }
 
 std::string CaseName(const KernelSpec& kernel, const VariantSpec& variant, const Point& point) {
-  return fmt::format("{}/{}{}{}", kernel.name, variant.name, point.empty() ? "" : "/",
-                     PointName(point));
+  const std::string axes = PointName(point);
+  return fmt::format("{}/{}{}{}", kernel.name, variant.name, axes.empty() ? "" : "/", axes);
 }
 
 Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const Point& shape,

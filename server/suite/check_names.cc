@@ -25,6 +25,13 @@ class NameChecker {
     return wider;
   }
 
+  // For the conditions of `applies`, which may not depend on each other's axes.
+  NameChecker WithoutConditionalAxes() const {
+    NameChecker narrower = *this;
+    std::erase_if(narrower.names_, [&](const auto& name) { return kernel_->applies.contains(name); });
+    return narrower;
+  }
+
   void Check(const Expression& expression) { CheckNode(expression.node, expression.place); }
 
   void Check(const Template& text) {
@@ -89,6 +96,9 @@ class NameChecker {
   }
 
   std::string Unknown(const std::string& name) const {
+    if (kernel_->applies.contains(name)) {
+      return fmt::format(R"("{}" has a condition too. Use only the axes that always apply.)", name);
+    }
     for (const VariantSpec& variant : kernel_->variants) {
       if (HasAxis(variant.tunings, name)) {
         return fmt::format(R"("{}" is an axis of the variant {} alone, and has no value here.)",
@@ -125,6 +135,8 @@ std::vector<std::string> SignalNames(const KernelSpec& kernel) {
 void CheckNames(const KernelSpec& kernel) {
   // All variants share the kernel's buffers, so those cannot depend on a tuning.
   NameChecker shared(kernel, {});
+  NameChecker in_conditions = shared.WithoutConditionalAxes();
+  for (const auto& [axis, condition] : kernel.applies) in_conditions.Check(condition);
   for (const ArgSpec& arg : kernel.args) {
     if (!arg.value) shared.Check(arg);
   }

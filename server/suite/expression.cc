@@ -40,6 +40,16 @@ double Apply(Step::Op op, double a) {
       return std::ceil(a);
     case Step::OP_LOG2:
       return std::log2(a);
+    case Step::OP_LOG:
+      return std::log(a);
+    case Step::OP_EXP:
+      return std::exp(a);
+    case Step::OP_SQRT:
+      return std::sqrt(a);
+    case Step::OP_ABS:
+      return std::abs(a);
+    case Step::OP_RANDOM:
+      throw Invalid("random() has a value only in an init's `each`. Write it there.");
     default:
       return std::bit_ceil<std::uint64_t>(AsWhole(std::ceil(std::max(a, 1.0))));
   }
@@ -115,8 +125,14 @@ Value Operate(const Node& node, const Lookup& lookup) {
   return result;
 }
 
+// Whether only a device can evaluate it.
+bool Varies(const Node& node) {
+  if (node.kind == Node::Kind::kName) return node.value == Value("i");
+  return node.op == Step::OP_RANDOM || std::ranges::any_of(node.operands, Varies);
+}
+
 void Emit(const Node& node, const Lookup& lookup, wire::Init::Formula& formula) {
-  if (std::ranges::count(NamesIn(node), "i") == 0) {
+  if (!Varies(node)) {
     formula.add_steps()->set_constant(AsNumber(Evaluate(node, lookup)));
     return;
   }

@@ -57,6 +57,11 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"min", Step::OP_MIN, 2},
     {"max", Step::OP_MAX, 2},
     {"log2", Step::OP_LOG2, 1},
+    {"log", Step::OP_LOG, 1},
+    {"exp", Step::OP_EXP, 1},
+    {"sqrt", Step::OP_SQRT, 1},
+    {"abs", Step::OP_ABS, 1},
+    {"random", Step::OP_RANDOM, 1},
     {"next_pow2", Step::OP_NEXT_POW2, 1},
     {"sizeof", Step::OP_CONSTANT, 1},
 });

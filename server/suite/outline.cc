@@ -12,6 +12,22 @@ namespace {
 // Bounds the time that a suite can take to be refused, when `where` leaves few of many points.
 constexpr std::size_t kMaxPoints = 10 * kMaxCases;
 
+// Where an axis does not apply, it has the suite's first value whatever the size and the selection,
+// so that a name always stands for the same case.
+std::vector<Point> ApplyConditions(std::vector<Point> shapes, const KernelSpec& kernel,
+                                   const v1::Device& device) {
+  for (const Axis& axis : AllAxes(kernel.full)) {
+    const auto condition = kernel.applies.find(axis.name);
+    if (condition == kernel.applies.end()) continue;
+    for (Point& shape : shapes) {
+      if (Scope(kernel, device, shape).Number(condition->second) != 0) continue;
+      (shape[axis.name] = axis.values[0]).applies = false;
+    }
+    shapes = Distinct(std::move(shapes));
+  }
+  return shapes;
+}
+
 void AddCases(const SelectedVariant& variant, const std::vector<Point>& tunings,
               const v1::Device& device, OutlinedGroup& group) {
   const KernelSpec& kernel = *group.kernel;
@@ -55,7 +71,8 @@ std::vector<OutlinedGroup> Outline(const std::vector<SelectedKernel>& kernels,
     const auto points_of = [&](const Space& space) {
       return At(kernel.spec->place, [&] { return Points(space); });
     };
-    const std::vector<Point> shapes = points_of(kernel.shapes);
+    const std::vector<Point> shapes =
+        ApplyConditions(points_of(kernel.shapes), *kernel.spec, device);
     std::vector<std::vector<Point>> tunings;
     for (const SelectedVariant& variant : kernel.variants) {
       points += shapes.size() * tunings.emplace_back(points_of(variant.tunings)).size();

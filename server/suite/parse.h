@@ -1,6 +1,7 @@
 // The parts of ParseSuite(), one for each sort of table.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,9 @@ Space ParseSpace(const Field& table);
 
 // `full` as a kernel's `small` changes it.
 Space ParseSmall(const Field& small, const Space& full);
+
+// A kernel's `applies`, whose keys are axes of `full`.
+std::map<std::string, Expression> ParseApplies(const Field& table, const Space& full);
 
 // The `tolerance` of any table.
 Tolerance ParseTolerance(const Field& table);

@@ -11,8 +11,11 @@ using Kind = InitSpec::Kind;
 InitSpec ParseInit(const Field& field) {
   InitSpec init{.place = field.place()};
   if (field.node().is_string()) {
-    init.kind = field.Choice<Kind>(
-        {{"normal", Kind::kNormal}, {"uniform", Kind::kUniform}, {"zeros", Kind::kZeros}});
+    init.kind = field.Choice<Kind>({{"normal", Kind::kNormal},
+                                    {"uniform", Kind::kUniform},
+                                    {"zeros", Kind::kZeros},
+                                    {"probabilities", Kind::kProbabilities},
+                                    {"log_probabilities", Kind::kLogProbabilities}});
     return init;
   }
   if (!field.node().is_table()) {

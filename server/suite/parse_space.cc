@@ -78,4 +78,15 @@ Space ParseSmall(const Field& small, const Space& full) {
   return space;
 }
 
+std::map<std::string, Expression> ParseApplies(const Field& table, const Space& full) {
+  std::map<std::string, Expression> conditions;
+  if (const auto applies = table.Find("applies")) {
+    for (const auto& [name, field] : applies->Entries()) {
+      RequireAxis(full, name, field);
+      conditions.emplace(name, field.Expr());
+    }
+  }
+  return conditions;
+}
+
 }  // namespace gpubench::suite

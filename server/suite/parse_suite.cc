@@ -85,8 +85,8 @@ void ParseVariants(const Field& table, KernelSpec& kernel) {
 
 KernelSpec ParseKernel(const std::string& name, const Field& table) {
   CheckLabel(name, table);
-  std::vector<std::string> keys = {"small",     "let",     "bytes",  "flops",
-                                   "reference", "signals", "variant"};
+  std::vector<std::string> keys = {"small", "applies",   "let",     "bytes",
+                                   "flops", "reference", "signals", "variant"};
   std::ranges::copy(VariantKeys(), std::back_inserter(keys));
   table.Allow(keys);
 
@@ -95,6 +95,7 @@ KernelSpec ParseKernel(const std::string& name, const Field& table) {
   kernel.full = ParseSpace(table);
   const auto small = table.Find("small");
   kernel.small = small ? ParseSmall(*small, kernel.full) : kernel.full;
+  kernel.applies = ParseApplies(table, kernel.full);
   if (const auto args = table.Find("args")) ParseArgs(*args, /*of_variant=*/false, kernel.args);
   ParseLets(table, kernel);
   if (const auto bytes = table.Find("bytes")) kernel.bytes = bytes->Expr();

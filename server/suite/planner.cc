@@ -64,8 +64,8 @@ Plan PlanOf(Side& current, const v1::Selection& selection) {
   std::uint32_t position = 0;
   for (const OutlinedGroup& outlined : Thin(current.outline(), selection)) {
     Group& group = plan.groups.emplace_back();
-    group.name =
-        outlined.kernel->name + (outlined.shape.empty() ? "" : "/" + PointName(outlined.shape));
+    const std::string shape = PointName(outlined.shape);
+    group.name = outlined.kernel->name + (shape.empty() ? "" : "/" + shape);
     for (const OutlinedCase& item : outlined.cases) {
       Case& made = current.Add(outlined, item, group);
       if (made.reported) made.result.set_position(position++);

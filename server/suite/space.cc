@@ -67,6 +67,10 @@ std::vector<Point> Points(const Space& space) {
     }
     points = std::move(longer);
   }
+  return Distinct(std::move(points));
+}
+
+std::vector<Point> Distinct(std::vector<Point> points) {
   std::set<std::string> seen;
   std::erase_if(points, [&](const Point& point) { return !seen.insert(PointName(point)).second; });
   return points;
@@ -75,7 +79,7 @@ std::vector<Point> Points(const Space& space) {
 std::string PointName(const Point& point) {
   std::string name;
   for (const auto& [axis, value] : point) {
-    name += fmt::format("{}{}={}", name.empty() ? "" : ",", axis, value.text);
+    if (value.applies) name += fmt::format("{}{}={}", name.empty() ? "" : ",", axis, value.text);
   }
   return name;
 }

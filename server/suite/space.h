@@ -27,6 +27,9 @@ void ReplaceAxis(Space& space, const Axis& axis);
 // The distinct points, with the last axis changing fastest. Throws Error past kMaxCases.
 std::vector<Point> Points(const Space& space);
 
+// The first point of each name.
+std::vector<Point> Distinct(std::vector<Point> points);
+
 // "cols=256,rows=4096".
 std::string PointName(const Point& point);
 

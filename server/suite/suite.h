@@ -54,6 +54,8 @@ struct AxisValue {
   // As it stands in a case's name.
   std::string text;
   Value value;
+  // False at a point where the axis does not apply, whose name leaves it out.
+  bool applies = true;
 
   bool operator==(const AxisValue&) const = default;
 };
@@ -73,7 +75,17 @@ struct Space {
 };
 
 struct InitSpec {
-  enum class Kind : std::uint8_t { kDefault, kNormal, kUniform, kZeros, kRange, kEach, kFile };
+  enum class Kind : std::uint8_t {
+    kDefault,
+    kNormal,
+    kUniform,
+    kZeros,
+    kProbabilities,
+    kLogProbabilities,
+    kRange,
+    kEach,
+    kFile,
+  };
 
   Kind kind = Kind::kDefault;
   // The minimum and the maximum, or the formula.
@@ -148,6 +160,8 @@ struct KernelSpec {
   std::vector<std::string> tags;
   Space full;
   Space small;
+  // The condition under which an axis matters, for each that does not always.
+  std::map<std::string, Expression> applies;
   // The `let` names, and the scalar args whose names nothing else has.
   std::map<std::string, Expression> lets;
   std::vector<ArgSpec> args;

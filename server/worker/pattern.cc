@@ -1,5 +1,7 @@
 #include "server/worker/pattern.h"
 
+#include <algorithm>
+
 #include "proto/error.h"
 #include "server/worker/base/arguments.h"
 
@@ -40,6 +42,11 @@ elements::Pattern InitPattern(const wire::Buffer& buffer, std::uint64_t seed) {
     pattern.kind = Kind::kRange;
     pattern.min = init.range().min();
     pattern.max = init.range().max();
+  }
+  if (init.has_probabilities()) {
+    const wire::Init::Probabilities& rows = init.probabilities();
+    pattern.kind = rows.logarithms() ? Kind::kLogProbabilities : Kind::kProbabilities;
+    pattern.row_length = std::max<std::uint64_t>(rows.row_length(), 1);
   }
   if (init.has_formula()) {
     pattern.kind = Kind::kFormula;

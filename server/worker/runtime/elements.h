@@ -32,17 +32,26 @@ constexpr Bits kNoIndex = ~0ULL;
 
 // What a buffer is filled with. Small enough to be a kernel's parameter.
 struct Pattern {
-  enum class Kind : unsigned char { kByte, kNormal, kRange, kFormula };
+  enum class Kind : unsigned char {
+    kByte,
+    kNormal,
+    kRange,
+    kFormula,
+    kProbabilities,
+    kLogProbabilities,
+  };
 
   Type type = Type::kU8;
   Kind kind = Kind::kByte;
   // kByte: every byte of every element.
   unsigned char byte = 0;
-  // kNormal, kRange: the seed and the buffer's stream, mixed.
+  // The seed and the buffer's stream, mixed.
   Bits key = 0;
   // kRange.
   double min = 0;
   double max = 0;
+  // kProbabilities, kLogProbabilities: at least 1.
+  Bits row_length = 1;
   // kFormula: the numbers of wire::Step::Op, and each step's constant.
   int steps = 0;
   unsigned char ops[kMaxSteps] = {};
@@ -197,8 +206,13 @@ GPUBENCH_ELEMENT Bits Generate(const Pattern& pattern, Bits index) {
     case Pattern::Kind::kRange:
       return IsFloat(pattern.type) ? FloatInRange(pattern, Random(pattern.key, index))
                                    : IntegerInRange(pattern, Random(pattern.key, index));
+    case Pattern::Kind::kProbabilities:
+      return Encode(Probability(pattern.key, index, pattern.row_length), pattern.type);
+    case Pattern::Kind::kLogProbabilities:
+      return Encode(Logarithm(Probability(pattern.key, index, pattern.row_length)), pattern.type);
     default:
-      return Encode(Evaluate(pattern.ops, pattern.constants, pattern.steps, index), pattern.type);
+      return Encode(Evaluate(pattern.ops, pattern.constants, pattern.steps, pattern.key, index),
+                    pattern.type);
   }
 }
 

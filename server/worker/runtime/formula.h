@@ -2,6 +2,7 @@
 #pragma once
 
 #include "floats.h"
+#include "random.h"
 
 namespace gpubench::elements {
 
@@ -18,6 +19,11 @@ enum class Op : unsigned char {
   kCeil,
   kLog2,
   kNextPow2,
+  kAbs,
+  kSqrt,
+  kLog,
+  kExp,
+  kRandom,
   kAdd,
   kSubtract,
   kMultiply,
@@ -44,7 +50,7 @@ enum class Op : unsigned char {
 
 GPUBENCH_ELEMENT int Operands(Op op) {
   if (op <= Op::kIndex) return 0;
-  if (op <= Op::kNextPow2) return 1;
+  if (op <= Op::kRandom) return 1;
   return op == Op::kSelect ? 3 : 2;
 }
 
@@ -62,6 +68,14 @@ GPUBENCH_ELEMENT double Apply(Op op, double a) {
       return GPUBENCH_LIBC(ceil)(a);
     case Op::kLog2:
       return GPUBENCH_LIBC(log2)(a);
+    case Op::kAbs:
+      return Magnitude(a);
+    case Op::kSqrt:
+      return GPUBENCH_LIBC(sqrt)(a);
+    case Op::kLog:
+      return GPUBENCH_LIBC(log)(a);
+    case Op::kExp:
+      return GPUBENCH_LIBC(exp)(a);
     default: {
       double power = 1;
       while (power < a) power += power;
@@ -127,7 +141,7 @@ GPUBENCH_ELEMENT double Apply(Op op, double a, double b) {
 
 // The program must be well formed: no step lacks an operand, and one value is left.
 GPUBENCH_ELEMENT double Evaluate(const unsigned char* ops, const double* constants, int steps,
-                                 Bits index) {
+                                 Bits key, Bits index) {
   double stack[kMaxSteps];  // NOLINT(modernize-avoid-c-arrays): NVRTC has no <array>.
   stack[0] = 0;
   int size = 0;
@@ -137,7 +151,9 @@ GPUBENCH_ELEMENT double Evaluate(const unsigned char* ops, const double* constan
     size -= operands;
     double* top = &stack[size++];
     if (operands == 0) *top = op == Op::kIndex ? static_cast<double>(index) : constants[step];
-    if (operands == 1) *top = Apply(op, top[0]);
+    if (operands == 1) {
+      *top = op == Op::kRandom ? Uniform(Random(key, Truncate(top[0]))) : Apply(op, top[0]);
+    }
     if (operands == 2) *top = Apply(op, top[0], top[1]);
     if (operands == 3) *top = top[0] != 0 ? top[1] : top[2];
   }

@@ -51,4 +51,20 @@ GPUBENCH_ELEMENT double Normal(Bits random) {
   return Times(radius, Sine(Times(Uniform(Mix(random)) - 0.5, 3.141592653589793)));
 }
 
+// An element of rows of `length` positive numbers that sum to 1. Each row cuts [0, 1] into pieces,
+// near evenly spaced points, and an element is its piece's area under a line whose mean height is
+// 1. No element is negligible, and the line's slope makes each row's statistics its own.
+GPUBENCH_ELEMENT double Probability(Bits key, Bits index, Bits length) {
+  constexpr double kMostSlack = 0.98;
+  const Bits row = index / length;
+  const Bits column = index - row * length;
+  const double shift_left = column == 0 ? 0 : Uniform(Random(key, index)) - 0.5;
+  const double shift_right = column + 1 == length ? 0 : Uniform(Random(key, index + 1)) - 0.5;
+  const auto pieces = static_cast<double>(length);
+  const double left = (static_cast<double>(column) + Times(kMostSlack, shift_left)) / pieces;
+  const double right = (static_cast<double>(column + 1) + Times(kMostSlack, shift_right)) / pieces;
+  const double slope = Times(2 * kMostSlack, Uniform(Random(Mix(key), row)) - 0.5);
+  return Times(right - left, 1 + Times(slope, 1 - left - right));
+}
+
 }  // namespace gpubench::elements
