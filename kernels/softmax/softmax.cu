@@ -1,11 +1,10 @@
 // y = exp(x - max(x)) / sum(exp(x - max(x))) along each row, computed in float. There is one
 // exponential for every 4 to 8 bytes moved, so memory is the limit if x is read only once.
-#include <cuda_bf16.h>
-
 #include <cfloat>
 
-#include "common/pack.cuh"
+#include "common/online_softmax.cuh"
 #include "common/reduce.cuh"
+#include "common/row.cuh"
 
 // The definition: one thread a row, which reads it three times.
 template <typename T>
@@ -31,7 +30,7 @@ __global__ void __launch_bounds__(kThreads == 32 ? 128 : kThreads)
   const long long row = static_cast<long long>(blockIdx.x) * blockDim.y + threadIdx.y;
   if (row >= rows) return;
   const auto* in = reinterpret_cast<const Elements*>(x + row * cols) + threadIdx.x;
-  auto* out = reinterpret_cast<Elements*>(y + row * cols) + threadIdx.x;
+  T* out = y + row * cols + threadIdx.x * kWidth;
   const int packs_left = cols / kWidth - static_cast<int>(threadIdx.x);
 
   // Nothing waits for a load until all have been issued.
@@ -41,7 +40,7 @@ __global__ void __launch_bounds__(kThreads == 32 ? 128 : kThreads)
     if (k * kThreads < packs_left) loaded[k] = in[k * kThreads];
   }
 
-  float values[kPacks][kWidth];
+  Floats<kWidth> values[kPacks];
   float top = -FLT_MAX;
 #pragma unroll
   for (int k = 0; k < kPacks; ++k) {
@@ -51,7 +50,7 @@ __global__ void __launch_bounds__(kThreads == 32 ? 128 : kThreads)
       top = fmaxf(top, values[k][i]);
     }
   }
-  top = team_reduce<kThreads>(top, Max());
+  top = kThreads == 32 ? warp_reduce(top, Max()) : block_max(top);
 
   float sum = 0;
 #pragma unroll
@@ -59,47 +58,30 @@ __global__ void __launch_bounds__(kThreads == 32 ? 128 : kThreads)
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) sum += values[k][i] = __expf(values[k][i] - top);
   }
-  const float scale = 1 / team_reduce<kThreads>(sum, Sum());
+  const float scale = 1 / (kThreads == 32 ? warp_reduce(sum, Sum()) : block_sum(sum));
 
 #pragma unroll
   for (int k = 0; k < kPacks; ++k) {
-    Elements result;
 #pragma unroll
-    for (int i = 0; i < kWidth; ++i) result.at[i] = T(values[k][i] * scale);
-    if (k * kThreads < packs_left) out[k * kThreads] = result;
+    for (int i = 0; i < kWidth; ++i) values[k][i] *= scale;
+    if (k * kThreads < packs_left) store_pack(out, k * kThreads, values[k]);
   }
 }
 
-// One block a row of any length. The first pass finds maximum and sum together, by rescaling the
-// sum whenever the maximum rises. The second reads x again, from L2 if the row is still there.
-template <typename T, int kWidth, int kThreads>
-__global__ void __launch_bounds__(kThreads)
+// One block a row of any length. The first pass finds maximum and sum together. The second reads x
+// again, from L2 if the row is still there.
+template <typename T, int kWidth>
+__global__ void __launch_bounds__(1024)
     softmax_online(const T* __restrict__ x, T* __restrict__ y, int cols) {
-  using Elements = Pack<T, kWidth>;
-  const long long start = static_cast<long long>(blockIdx.x) * cols;
-  const auto* in = reinterpret_cast<const Elements*>(x + start);
-  auto* out = reinterpret_cast<Elements*>(y + start);
-
-  float own_top = -FLT_MAX;
-  float sum = 0;
-#pragma unroll 4
-  for (int k = threadIdx.x; k < cols / kWidth; k += kThreads) {
-    const Elements pack = in[k];
-    const float before = own_top;
+  constexpr int kPacks = 4;
+  x = row_of(x, blockIdx.x, cols);
+  y = row_of(y, blockIdx.x, cols);
+  const Normalizer normalizer = find_normalizer<kWidth, kPacks>(x, cols);
+  const float scale = 1 / normalizer.sum;
+  const auto write = [&](int pack, Floats<kWidth> values) {
 #pragma unroll
-    for (int i = 0; i < kWidth; ++i) own_top = fmaxf(own_top, float(pack.at[i]));
-    sum *= __expf(before - own_top);
-#pragma unroll
-    for (int i = 0; i < kWidth; ++i) sum += __expf(float(pack.at[i]) - own_top);
-  }
-  const float top = team_reduce<kThreads>(own_top, Max());
-  const float scale = 1 / team_reduce<kThreads>(sum * __expf(own_top - top), Sum());
-
-#pragma unroll 4
-  for (int k = threadIdx.x; k < cols / kWidth; k += kThreads) {
-    Elements pack = in[k];
-#pragma unroll
-    for (int i = 0; i < kWidth; ++i) pack.at[i] = T(__expf(float(pack.at[i]) - top) * scale);
-    out[k] = pack;
-  }
+    for (int i = 0; i < kWidth; ++i) values[i] = __expf(values[i] - normalizer.top) * scale;
+    store_pack(y, pack, values);
+  };
+  stream_packs<kWidth, kPacks>(write, cols, x);
 }
