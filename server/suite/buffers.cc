@@ -11,32 +11,27 @@ namespace gpubench::suite {
 namespace {
 
 using Kind = InitSpec::Kind;
+using Shape = std::vector<std::uint64_t>;
 
 // Small enough for every integer type, and for sums of many.
 constexpr double kDefaultIntegerMax = 100;
 
-wire::Init::Data MakeData(const v1::File& file, const FileSet& files, const ElementType& type,
-                          std::uint64_t count) {
-  const NpyLayout layout = ReadNpyLayout(files.Read(file));
-  // NumPy lacks bf16 and fp8, so people save their bits as unsigned integers.
-  const bool raw_bits =
-      type.numpy[0] == 'V' && layout.type == fmt::format("u{}", SizeOf(type.type));
-  if (layout.type != type.numpy && !raw_bits) {
-    throw Invalid("{} holds NumPy's type {}, but {} needs {}.", file.path(), layout.type, type.name,
-                  type.numpy);
-  }
-  if (layout.count != count) {
-    throw Invalid("{} holds {} elements, but the shape has {}.", file.path(), layout.count, count);
-  }
+wire::Init::Data MakeData(const v1::File& file, FileSet& files, const ElementType& type,
+                          const Shape& shape) {
   wire::Init::Data data;
   data.set_digest(file.digest());
-  data.set_offset(layout.offset);
+  try {
+    const NpyLayout& layout = files.LayoutOf(file);
+    CheckNpyFits(layout, type, shape);
+    data.set_offset(layout.offset);
+  } catch (const Error& error) {
+    throw Error(error.code(), "{}: {}", file.path(), error.what());
+  }
   return data;
 }
 
-wire::Init MakeInit(const ArgSpec& arg, const ElementType& type, std::uint64_t count,
-                    const Scope& scope, const FileSet& files) {
-  const InitSpec& spec = arg.init;
+wire::Init MakeInit(const InitSpec& spec, const ElementType& type, const Shape& shape,
+                    const Scope& scope, FileSet& files) {
   wire::Init init;
   const bool is_float = IsFloat(type.type);
   const Kind by_default = is_float ? Kind::kNormal : Kind::kUniform;
@@ -52,8 +47,7 @@ wire::Init MakeInit(const ArgSpec& arg, const ElementType& type, std::uint64_t c
     case Kind::kProbabilities:
     case Kind::kLogProbabilities:
       if (!is_float) throw Invalid("{} cannot hold probabilities. Use a float type.", type.name);
-      init.mutable_probabilities()->set_row_length(
-          arg.shape.empty() ? 1 : scope.Count(arg.shape.back()));
+      init.mutable_probabilities()->set_row_length(shape.empty() ? 1 : shape.back());
       init.mutable_probabilities()->set_logarithms(spec.kind == Kind::kLogProbabilities);
       break;
     case Kind::kRange:
@@ -65,7 +59,7 @@ wire::Init MakeInit(const ArgSpec& arg, const ElementType& type, std::uint64_t c
       *init.mutable_formula() = CompileFormula(spec.operands[0].node, scope.lookup());
       break;
     case Kind::kFile:
-      *init.mutable_data() = MakeData(files.Find(scope.Text(spec.file)), files, type, count);
+      *init.mutable_data() = MakeData(files.Find(scope.Text(spec.file)), files, type, shape);
       break;
     default:
       init.set_zeros(true);
@@ -80,10 +74,13 @@ std::string TypeNameOf(const ArgSpec& arg, const Scope& scope) {
       scope.At(arg.type.place, [&] { return TypeNamed(scope.Text(arg.type)).name; }));
 }
 
-wire::Buffer MakeBuffer(const ArgSpec& arg, const Scope& scope, const FileSet& files) {
+wire::Buffer MakeBuffer(const ArgSpec& arg, const Scope& scope, FileSet& files) {
   const ElementType& type = TypeNamed(TypeNameOf(arg, scope));
+  Shape shape;
   double count = 1;
-  for (const Expression& extent : arg.shape) count *= static_cast<double>(scope.Count(extent));
+  for (const Expression& extent : arg.shape) {
+    count *= static_cast<double>(shape.emplace_back(scope.Count(extent)));
+  }
 
   wire::Buffer buffer;
   buffer.set_name(arg.name);
@@ -92,8 +89,8 @@ wire::Buffer MakeBuffer(const ArgSpec& arg, const Scope& scope, const FileSet& f
   buffer.set_role(arg.role);
   const bool is_read = arg.role == wire::Buffer::ROLE_IN || arg.role == wire::Buffer::ROLE_INOUT;
   if (is_read || arg.init.kind != Kind::kDefault) {
-    *buffer.mutable_init() = scope.At(
-        arg.init.place, [&] { return MakeInit(arg, type, buffer.count(), scope, files); });
+    *buffer.mutable_init() =
+        scope.At(arg.init.place, [&] { return MakeInit(arg.init, type, shape, scope, files); });
     buffer.mutable_init()->set_stream(std::stoull(Digest(arg.name).substr(0, 16), nullptr, 16));
   }
   return buffer;

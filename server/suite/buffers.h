@@ -9,7 +9,7 @@ namespace gpubench::suite {
 
 // For an arg that has a shape. Its values depend on the seed and its name alone, so that adding or
 // moving other args does not change them.
-wire::Buffer MakeBuffer(const ArgSpec& arg, const Scope& scope, const FileSet& files);
+wire::Buffer MakeBuffer(const ArgSpec& arg, const Scope& scope, FileSet& files);
 
 // Throws Error if the type cannot hold the value.
 wire::Argument::Scalar MakeScalar(const std::string& type, const Expression& value,

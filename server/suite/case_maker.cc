@@ -146,10 +146,11 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
     }
   }
   const std::string unlaunchable = AddCalls(variant, arguments, scope, build.spec, made.program);
+  Weigh(made.program);
   made.program.set_host_memory(variant.host_memory);
   made.program.set_timer(variant.timer);
-  if (kernel.bytes) made.bytes = scope.Number(*kernel.bytes);
-  if (kernel.flops) made.flops = scope.Number(*kernel.flops);
+  if (kernel.bytes) made.bytes = scope.Amount(*kernel.bytes);
+  if (kernel.flops) made.flops = scope.Amount(*kernel.flops);
   for (const SignalSpec& signal : kernel.signals) made.signals.push_back(MakeSignal(signal, scope));
 
   const std::optional<std::string> arch = BuildArch(variant.required_arch, target_.device.arch());
@@ -169,9 +170,19 @@ std::shared_ptr<const Build> CaseMaker::Share(Build build) {
   std::shared_ptr<const Build>& shared = builds_[build.spec.SerializeAsString()];
   if (!shared) {
     files_.AddFiles(build);
+    Weigh(build.spec);
     shared = std::make_shared<const Build>(std::move(build));
   }
   return shared;
+}
+
+void CaseMaker::Weigh(const google::protobuf::MessageLite& part) {
+  constexpr std::size_t kMaxMebibytes = 64;
+  planned_bytes_ += part.ByteSizeLong();
+  if (planned_bytes_ > kMaxMebibytes << 20) {
+    throw Invalid("These cases take more than {} MiB to describe. Split the run with --shard.",
+                  kMaxMebibytes);
+  }
 }
 
 }  // namespace gpubench::suite

@@ -23,11 +23,14 @@ class CaseMaker {
 
  private:
   std::shared_ptr<const Build> Share(Build build);
+  // Counts a part of the plan. Throws Error once the plan is too large to hold.
+  void Weigh(const google::protobuf::MessageLite& part);
 
   const Target& target_;
   FileSet& files_;
   // By the spec as it is before it gets its files.
   std::map<std::string, std::shared_ptr<const Build>> builds_;
+  std::size_t planned_bytes_ = 0;
 };
 
 // `shape` and `tuning` as one point.

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "proto/text.h"
 #include "server/suite/element_types.h"
@@ -9,6 +9,7 @@
 namespace gpubench::suite {
 namespace {
 
+// With the limit on an expression's length, this bounds the stack that evaluating takes.
 constexpr std::size_t kMaxLetDepth = 20;
 
 // Checks expressions against the names that are known in one place.
@@ -28,7 +29,8 @@ class NameChecker {
   // For the conditions of `applies`, which may not depend on each other's axes.
   NameChecker WithoutConditionalAxes() const {
     NameChecker narrower = *this;
-    std::erase_if(narrower.names_, [&](const auto& name) { return kernel_->applies.contains(name); });
+    std::erase_if(narrower.names_,
+                  [&](const auto& name) { return kernel_->applies.contains(name); });
     return narrower;
   }
 
@@ -89,7 +91,10 @@ class NameChecker {
     if (open_lets_.size() == kMaxLetDepth) {
       throw PlacedError(place, fmt::format("`let` names may nest {} deep at most.", kMaxLetDepth));
     }
-    if (!checked_lets_.insert(name).second) return;
+    // One that has passed before can still be too deep from here.
+    std::size_t& checked_at = checked_depths_[name];
+    if (checked_at > open_lets_.size()) return;
+    checked_at = open_lets_.size() + 1;
     open_lets_.push_back(name);
     Check(kernel_->lets.at(name));
     open_lets_.pop_back();
@@ -116,7 +121,7 @@ class NameChecker {
   const KernelSpec* kernel_;
   std::vector<std::string> names_;
   std::vector<std::string> open_lets_;
-  std::set<std::string> checked_lets_;
+  std::map<std::string, std::size_t> checked_depths_;
 };
 
 std::vector<std::string> SignalNames(const KernelSpec& kernel) {

@@ -137,6 +137,11 @@ void Emit(const Node& node, const Lookup& lookup, wire::Init::Formula& formula) 
     return;
   }
   if (node.kind == Node::Kind::kSizeOf) throw Invalid("sizeof() cannot depend on i.");
+  if (node.op == Step::OP_SELECT && !Varies(node.operands[0])) {
+    // The other branch need have no value at this shape.
+    Emit(node.operands[AsNumber(Evaluate(node.operands[0], lookup)) != 0 ? 1 : 2], lookup, formula);
+    return;
+  }
   for (const Node& operand : node.operands) Emit(operand, lookup, formula);
   formula.add_steps()->set_op(node.kind == Node::Kind::kName ? Step::OP_INDEX : node.op);
 }

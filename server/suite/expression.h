@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -29,7 +28,7 @@ struct Node {
   std::vector<Node> operands;
 };
 
-// Throws Error on bad syntax, on more than 2,000 characters and on more than 50 levels of nesting.
+// Throws Error on bad syntax, on more than 1,000 characters and on more than 50 levels of nesting.
 Node ParseExpression(std::string_view text);
 
 // Every name that `node` would look up, in order, with repeats.

@@ -13,7 +13,7 @@ namespace {
 
 using wire::Step;
 
-constexpr std::size_t kMaxLength = 2000;
+constexpr std::size_t kMaxLength = 1000;
 constexpr int kMaxDepth = 50;
 
 struct Operator {
@@ -195,6 +195,9 @@ class Parser {
       throw Expected("a finite number");
     }
     at_ = end - text_.data();
+    if ((number == 2 || number == 10) && *end == '^') {
+      throw Invalid("^ is exclusive or, and not a power. For 2^n, write 1 << n.");
+    }
     return {.value = number};
   }
 

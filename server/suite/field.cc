@@ -22,6 +22,8 @@ Field Field::Child(const toml::node& node, std::string_view key) const {
 }
 
 std::vector<std::pair<std::string, Field>> Field::Entries() const {
+  constexpr std::size_t kMaxKeys = 1000;
+  if (Table().size() > kMaxKeys) throw Wrong("a table may have {} keys at most.", kMaxKeys);
   std::vector<std::pair<std::string, Field>> entries;
   for (const auto& [key, node] : Table()) entries.emplace_back(key.str(), Child(node, key.str()));
   std::ranges::sort(entries, {}, [](const auto& entry) {
@@ -61,12 +63,6 @@ std::string Field::String() const {
   const std::string& text = node_->as_string()->get();
   if (text.find('\0') != std::string::npos) throw Wrong("a string cannot hold a NUL character.");
   return text;
-}
-
-std::vector<std::string> Field::Strings() const {
-  std::vector<std::string> strings;
-  for (const Field& item : Items()) strings.push_back(item.String());
-  return strings;
 }
 
 bool Field::Bool() const {

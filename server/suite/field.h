@@ -39,7 +39,6 @@ class Field {
   std::vector<Field> Items() const;
 
   std::string String() const;
-  std::vector<std::string> Strings() const;
   bool Bool() const;
   double Number() const;
   double Percent() const;

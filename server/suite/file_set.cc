@@ -33,6 +33,13 @@ const v1::File& FileSet::Find(const std::string& path) const {
                 UnknownName("file", path, "files of that type", alike));
 }
 
+const NpyLayout& FileSet::LayoutOf(const v1::File& file) {
+  if (!layouts_by_digest_.contains(file.digest())) {
+    layouts_by_digest_.emplace(file.digest(), ReadNpyLayout(read_(file.digest())));
+  }
+  return layouts_by_digest_.at(file.digest());
+}
+
 const FileSet::Includes& FileSet::IncludesOf(const v1::File& file) {
   if (const auto known = includes_by_digest_.find(file.digest());
       known != includes_by_digest_.end()) {
@@ -41,7 +48,7 @@ const FileSet::Includes& FileSet::IncludesOf(const v1::File& file) {
   // Comments and conditions are not understood, which can only add files.
   static const RE2 kInclude(
       R"((?:#\s*include(?:_next)?\b|__has_include\s*\()\s*(?:["<]([^">\n]*)|\S))", RE2::Latin1);
-  const std::string content = Read(file);
+  const std::string content = read_(file.digest());
   re2::StringPiece rest(content);
   Includes includes;
   for (std::string path; RE2::FindAndConsume(&rest, kInclude, &path);) {

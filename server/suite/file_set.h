@@ -8,6 +8,7 @@
 
 #include "gpubench/v1/suite.pb.h"
 #include "proto/plan.h"
+#include "server/suite/npy.h"
 
 namespace gpubench::suite {
 
@@ -18,7 +19,9 @@ class FileSet {
 
   // Throws an Error with the nearest path, if the suite has no such file.
   const v1::File& Find(const std::string& path) const;
-  std::string Read(const v1::File& file) const { return read_(file.digest()); }
+
+  // The header of a .npy file, which is read once however many cases use it.
+  const NpyLayout& LayoutOf(const v1::File& file);
 
   // Gives `build` its files: the source, and all that its includes and options could reach. An
   // edit to any other file then leaves the build in the cache. The compiler sees only these, so a
@@ -40,6 +43,7 @@ class FileSet {
   std::map<std::string, const v1::File*> by_path_;
   std::multimap<std::string, const v1::File*> by_name_;
   std::map<std::string, Includes> includes_by_digest_;
+  std::map<std::string, NpyLayout> layouts_by_digest_;
 };
 
 }  // namespace gpubench::suite

@@ -11,6 +11,7 @@ namespace gpubench::suite {
 
 std::vector<Pattern> ReadKernelList(const v1::KernelList& list) {
   constexpr std::size_t kMaxBytes = 1 << 20;
+  constexpr std::size_t kMaxNames = 10'000;
   std::string content = list.content();
   if (content.size() > kMaxBytes)
     throw Invalid("{}: a kernel list may have 1 MiB at most.", list.name());
@@ -28,6 +29,9 @@ std::vector<Pattern> ReadKernelList(const v1::KernelList& list) {
     line = line.substr(0, line.find('#'));
     re2::StringPiece rest(line);
     for (std::string name; RE2::FindAndConsume(&rest, kName, &name);) {
+      if (patterns.size() == kMaxNames) {
+        throw Invalid("{}: a kernel list may have {} names at most.", list.name(), kMaxNames);
+      }
       patterns.push_back({name, fmt::format("{}:{}: ", list.name(), number)});
     }
   }

@@ -12,6 +12,11 @@ namespace {
 // Bounds the time that a suite can take to be refused, when `where` leaves few of many points.
 constexpr std::size_t kMaxPoints = 10 * kMaxCases;
 
+Error TooMany(std::size_t limit, std::string_view what) {
+  return Invalid("This selects more than {} {}. Name fewer kernels, or narrow an --axis.", limit,
+                 what);
+}
+
 // Where an axis does not apply, it has the suite's first value whatever the size and the selection,
 // so that a name always stands for the same case.
 std::vector<Point> ApplyConditions(std::vector<Point> shapes, const KernelSpec& kernel,
@@ -76,17 +81,15 @@ std::vector<OutlinedGroup> Outline(const std::vector<SelectedKernel>& kernels,
     std::vector<std::vector<Point>> tunings;
     for (const SelectedVariant& variant : kernel.variants) {
       points += shapes.size() * tunings.emplace_back(points_of(variant.tunings)).size();
+      if (points > kMaxPoints) throw TooMany(kMaxPoints, "points, before `where`");
     }
     for (const Point& shape : shapes) {
       OutlinedGroup group{.kernel = kernel.spec, .shape = shape};
-      for (std::size_t i = 0; i < tunings.size() && points <= kMaxPoints; ++i) {
+      for (std::size_t i = 0; i < tunings.size(); ++i) {
         AddCases(kernel.variants[i], tunings[i], device, group);
       }
       cases += std::ranges::count_if(group.cases, &OutlinedCase::reported);
-      if (cases > kMaxCases || points > kMaxPoints) {
-        throw Invalid("This selects more than {} cases. Name fewer kernels, or narrow an --axis.",
-                      kMaxCases);
-      }
+      if (cases > kMaxCases) throw TooMany(kMaxCases, "cases");
       if (std::ranges::any_of(group.cases, &OutlinedCase::reported))
         groups.push_back(std::move(group));
     }

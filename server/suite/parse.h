@@ -38,6 +38,9 @@ std::optional<v1::Disabled> ParseDisabled(const Field& table);
 // Refuses a name that could not stand in a case's name or in a list of names.
 void CheckLabel(const std::string& name, const Field& field);
 
+// A list of names, each of which passes CheckLabel().
+std::vector<std::string> ParseLabels(const Field& list);
+
 // Refuses a name that an expression could not use.
 void CheckIdentifier(const std::string& name, const Field& field);
 

@@ -8,6 +8,8 @@ namespace {
 using wire::Buffer;
 using Kind = InitSpec::Kind;
 
+constexpr std::size_t kMaxArgs = 128;
+
 InitSpec ParseInit(const Field& field) {
   InitSpec init{.place = field.place()};
   if (field.node().is_string()) {
@@ -91,6 +93,7 @@ ArgSpec ParseArg(const Field& table, bool of_variant) {
 
 void ParseArgs(const Field& list, bool of_variant, std::vector<ArgSpec>& args) {
   for (const Field& item : list.Items()) {
+    if (args.size() == kMaxArgs) throw item.Wrong("a case may have {} args at most.", kMaxArgs);
     ArgSpec arg = ParseArg(item, of_variant);
     if (std::ranges::count(args, arg.name, &ArgSpec::name) > 0) {
       throw item.Wrong(R"(there is already an arg named "{}".)", arg.name);

@@ -7,6 +7,8 @@
 namespace gpubench::suite {
 namespace {
 
+constexpr std::size_t kMaxAxes = 32;
+
 AxisValue ParseValue(const Field& field) {
   if (field.node().is_boolean()) return AxisValueOf(field.Bool() ? "true" : "false");
   if (field.node().is_string())
@@ -57,6 +59,7 @@ Space ParseSpace(const Field& table) {
       space.axes.push_back(ParseAxis(name, field));
     }
   }
+  if (AllAxes(space).size() > kMaxAxes) throw table.Wrong("it may have {} axes at most.", kMaxAxes);
   return space;
 }
 

@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
@@ -91,7 +93,7 @@ KernelSpec ParseKernel(const std::string& name, const Field& table) {
   table.Allow(keys);
 
   KernelSpec kernel{.name = name, .place = table.place()};
-  if (const auto tags = table.Find("tags")) kernel.tags = tags->Strings();
+  if (const auto tags = table.Find("tags")) kernel.tags = ParseLabels(*tags);
   kernel.full = ParseSpace(table);
   const auto small = table.Find("small");
   kernel.small = small ? ParseSmall(*small, kernel.full) : kernel.full;
@@ -129,6 +131,11 @@ std::vector<std::string> ParseInclude(const Field& table) {
 
 toml::table ParseToml(const std::string& text, const std::string& path) {
   if (text.size() > kMaxSuiteBytes) throw Invalid("{}: a suite may have 1 MiB at most.", path);
+  // toml++ recurses once for each part of a dotted key, with no limit of its own.
+  static const RE2 kDeepKey(R"((?:(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*\.[ \t]*){32})",
+                            RE2::Latin1);
+  if (RE2::PartialMatch(text, kDeepKey))
+    throw Invalid("{}: a key may have 32 parts at most.", path);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
@@ -160,6 +167,12 @@ void CheckLabel(const std::string& name, const Field& field) {
   if (!MadeOf(name, "_-.+")) {
     throw field.Wrong(R"("{}" must be 1 to {} letters, digits and "_-.+".)", name, kMaxNameLength);
   }
+}
+
+std::vector<std::string> ParseLabels(const Field& list) {
+  std::vector<std::string> labels;
+  for (const Field& item : list.Items()) CheckLabel(labels.emplace_back(item.String()), item);
+  return labels;
 }
 
 void CheckIdentifier(const std::string& name, const Field& field) {

@@ -9,6 +9,8 @@
 namespace gpubench::suite {
 namespace {
 
+constexpr std::size_t kMaxLaunches = 32;
+
 // Tables from the most specific to the most general: a launch, its variant, their kernel.
 struct Layers {
   std::vector<Field> tables;
@@ -86,6 +88,10 @@ void ParseLaunches(const Layers& layers, const std::vector<ArgSpec>& args, Varia
     return;
   }
   for (const Field& item : launches->Items()) {
+    if (variant.launches.size() == kMaxLaunches) {
+      throw item.Wrong(R"(a variant may have {} launches at most. For more, use kind = "host".)",
+                       kMaxLaunches);
+    }
     item.Allow({"entry", "pass", "grid", "block", "shared", "cluster"});
     Layers inner = layers;
     inner.tables.insert(inner.tables.begin(), item);
@@ -114,10 +120,7 @@ void ParseBuild(const Layers& layers, VariantSpec& variant) {
   if (const auto options = layers.Find("options")) {
     for (const Field& item : options->Items()) variant.options.push_back(item.Text());
   }
-  if (const auto link = layers.Find("link")) {
-    for (const Field& item : link->Items())
-      CheckLabel(variant.link.emplace_back(item.String()), item);
-  }
+  if (const auto link = layers.Find("link")) variant.link = ParseLabels(*link);
   if (const auto required = layers.Find("requires")) {
     variant.required_arch = required->String();
     At(required->place(), [&] { ParseArch(variant.required_arch); });
@@ -146,7 +149,7 @@ void ParseTiming(const Layers& layers, VariantSpec& variant) {
 // The keys that mean something else, or add to the variant's, when they stand in the kernel.
 void ParseOwnKeys(const Field& own, const KernelSpec& kernel, VariantSpec& variant) {
   own.Allow(VariantKeys());
-  if (const auto tags = own.Find("tags")) variant.tags = tags->Strings();
+  if (const auto tags = own.Find("tags")) variant.tags = ParseLabels(*tags);
   variant.tunings = ParseSpace(own);
   for (const std::string& axis : AxisNames(variant.tunings)) {
     if (HasAxis(kernel.full, axis) || kernel.lets.contains(axis)) {

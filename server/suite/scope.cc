@@ -24,12 +24,16 @@ double Scope::Number(const Expression& expression) const {
   return At(expression.place, [&] { return AsNumber(Evaluate(expression.node, lookup())); });
 }
 
-std::uint64_t Scope::Count(const Expression& expression) const {
+double Scope::Amount(const Expression& expression) const {
   return At(expression.place, [&] {
-    const std::int64_t count = AsWhole(Evaluate(expression.node, lookup()));
-    if (count < 0) throw Invalid("{} is negative.", count);
-    return count;
+    const double amount = Number(expression);
+    if (amount < 0) throw Invalid("{} is negative.", amount);
+    return amount;
   });
+}
+
+std::uint64_t Scope::Count(const Expression& expression) const {
+  return At(expression.place, [&] { return AsWhole(Amount(expression)); });
 }
 
 std::string Scope::Text(const Template& text) const { return Expand(text, /*cpp=*/false); }

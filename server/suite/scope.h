@@ -23,6 +23,8 @@ class Scope {
   }
 
   double Number(const Expression& expression) const;
+  // A number that is not negative.
+  double Amount(const Expression& expression) const;
   // A whole number that is not negative.
   std::uint64_t Count(const Expression& expression) const;
   std::string Text(const Template& text) const;

@@ -1,6 +1,7 @@
 #include "server/suite/selection.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
 #include <set>
 
 #include "proto/text.h"
@@ -103,7 +104,9 @@ void CheckValues(const Axis& given, const Space& space) {
   for (const Axis& axis : AllAxes(space)) {
     if (axis.name != given.name || !std::ranges::all_of(axis.values, is_number)) continue;
     const auto word = std::ranges::find_if_not(given.values, is_number);
-    if (word != given.values.end()) throw Invalid(R"("{}" is not a number.)", word->text);
+    if (word == given.values.end()) continue;
+    throw Invalid(R"("{}" is a word. Write a value like the suite's {}.)", word->text,
+                  axis.values[0].text);
   }
 }
 
@@ -115,7 +118,9 @@ void ReplaceAxes(std::vector<SelectedKernel>& kernels, const v1::Selection& sele
     At("--axis " + axis.name(), [&] {
       if (axis.values().empty()) throw Invalid("it has no values. Write NAME=VALUE,VALUE.");
       Axis& merged = given.try_emplace(axis.name(), Axis{.name = axis.name()}).first->second;
-      for (const std::string& text : axis.values()) merged.values.push_back(AxisValueOf(text));
+      for (const std::string& text : axis.values()) {
+        merged.values.push_back(AxisValueOf(boost::algorithm::trim_copy(text)));
+      }
     });
   }
   std::vector<std::string> known;
