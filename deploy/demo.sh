@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Measures a kernel, changes it and shows the diff: on a GPU if there is one, else on the cpu device.
+# Commits a kernel, edits it, and times the edit against the commit: on a GPU if there is one, else on
+# the cpu device.
 # It first installs what is missing and builds, unless GPUBENCH_BIN names a folder with the programs.
 set -euo pipefail
 
@@ -13,6 +14,10 @@ bin=$(cd "${GPUBENCH_BIN:-$checkout/build/bin}" && pwd)
 scratch=$(mktemp -d)
 export PATH="$bin:$PATH" GPUBENCH_HOME="$scratch/home" GPUBENCH_SERVER=local
 trap 'gpubench stop; rm -rf "$scratch"' EXIT
+# Likewise a repository of its own, without the user's identity, hooks or signing.
+unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
+export GIT_CONFIG_GLOBAL="$scratch/gitconfig" GIT_CONFIG_NOSYSTEM=1
+printf '[user]\nname = demo\nemail = demo@example.invalid\n' >"$GIT_CONFIG_GLOBAL"
 mkdir "$scratch/demo"
 cd "$scratch/demo"
 
@@ -66,13 +71,15 @@ CUDA
 
 write_kernels 'for (int k = 0; k < 64; ++k) sum += powf(x[i], float(k));'
 step cat polynomial.cu
+step git init --quiet --initial-branch main
+step git add .
+step git commit --quiet --message Polynomial
 step gpubench run
 
 printf "\nNow the edit: Horner's rule, with one multiply-add in place of each powf.\n"
-cp polynomial.cu "$scratch/before.cu"
 write_kernels 'for (int k = 0; k < 64; ++k) sum = sum * x[i] + 1;'
-diff "$scratch/before.cu" polynomial.cu || [[ $? == 1 ]]
-step gpubench run
+step git --no-pager diff --unified=0
 
-step gpubench diff previous
+printf "\nBoth versions are built and checked, and then take turns on the device.\n"
+step gpubench run --against git:HEAD --gate
 echo

@@ -76,6 +76,12 @@ class FileSet {
 };
 
 void VisitDefaultFiles(const Suite& suite, const FileVisitor& visit) {
+  if (suite.from_commit) {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(suite.root)) {
+      visit(entry.path().lexically_relative(suite.root));
+    }
+    return;
+  }
   const std::optional<GitFolder> root = GitFolder::At(suite.root);
   if (!root || root->IsIgnored()) return Walk(suite.root, {}, visit);
   std::ranges::for_each(root->Files(), visit);

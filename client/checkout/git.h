@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "client/checkout/git_command.h"
 #include "gpubench/v1/run.pb.h"
 
 namespace gpubench::client {
@@ -32,12 +33,9 @@ class GitFolder {
 
  private:
   GitFolder(std::filesystem::path folder, std::string prefix)
-      : folder_(std::move(folder)), prefix_(std::move(prefix)) {}
+      : git_{std::move(folder)}, prefix_(std::move(prefix)) {}
 
-  // What the command prints. Empty for exit code 1, by which git says "no" or "none".
-  std::string Ask(const std::vector<std::string>& arguments) const;
-
-  std::filesystem::path folder_;
+  Git git_;
   // The folder's path in the repository; empty at the top.
   std::string prefix_;
 };

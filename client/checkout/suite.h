@@ -32,6 +32,8 @@ struct Suite {
   std::optional<std::vector<FilePattern>> patterns;
   // The suite's own, or the default.
   std::string project;
+  // Whether `root` holds nothing but the files of a commit.
+  bool from_commit = false;
 };
 
 // The suite that `where` names, by its folder or its toml file; or, if that is empty, the one in

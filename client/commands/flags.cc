@@ -33,14 +33,26 @@ Flag NamesFlag(std::string flag, std::string value, std::string help,
           .repeatable = true};
 }
 
+Flag TextFlag(std::string flag, std::string value, std::string help, std::string& text) {
+  return {std::move(flag), std::move(value), std::move(help),
+          [&text](const std::string& given) { text = given; }};
+}
+
+Flag RequiredArgument(std::string name, std::string help, std::string& text) {
+  Flag flag = TextFlag(std::move(name), "", std::move(help), text);
+  flag.required = true;
+  return flag;
+}
+
 Flag SuiteFlag(std::string& where) {
-  return {"-s,--suite", "DIR", "A suite's folder or file, or builtin (default: here, else builtin)",
-          [&where](const std::string& value) { where = value; }};
+  return TextFlag("-s,--suite", "DIR",
+                  "A suite's folder or file, or builtin (default: here, else builtin)", where);
 }
 
 Flag RunChoice::RefFlag(std::string name) {
-  return {std::move(name), "", "A run id, latest (default), previous or commit:SHA",
-          [this](const std::string& value) { ref_ = value; }};
+  return TextFlag(std::move(name), "",
+                  "A run id, latest (default), previous, a pinned name, commit:SHA or branch:NAME",
+                  ref_);
 }
 
 FlagGroup RunChoice::ProjectFlags() {
@@ -61,15 +73,18 @@ std::string RunChoice::NamedProject() const {
   return suite ? suite->project : std::string(kCatalog);
 }
 
+std::string RunChoice::Project() const {
+  if (!suite_.empty() || !project_.empty()) return NamedProject();
+  const std::optional<Suite> suite = FindSuite("");
+  return suite ? suite->project : "";
+}
+
 v1::RunRef RunChoice::Ref() const {
   v1::RunRef ref;
   ref.set_ref(ref_);
-  ref.set_project(NamedProject());
   // An id needs no project, so a half-edited suite here must not stand in its way.
   const bool is_id = !ref_.empty() && ref_.find_first_not_of("0123456789") == std::string::npos;
-  if (ref.project().empty() && !is_id) {
-    if (const std::optional<Suite> suite = FindSuite("")) ref.set_project(suite->project);
-  }
+  ref.set_project(is_id ? NamedProject() : Project());
   return ref;
 }
 

@@ -20,6 +20,10 @@ std::uint64_t ParseWhole(const std::string& text, std::uint64_t least = 1,
 Flag NamesFlag(std::string flag, std::string value, std::string help,
                google::protobuf::RepeatedPtrField<std::string>& names);
 
+// A flag and a positional argument whose value becomes `text`.
+Flag TextFlag(std::string flag, std::string value, std::string help, std::string& text);
+Flag RequiredArgument(std::string name, std::string help, std::string& text);
+
 // -s, for the commands that read a suite.
 Flag SuiteFlag(std::string& where);
 
@@ -33,8 +37,12 @@ class RunChoice {
 
   // The project that the flags name; empty without them.
   std::string NamedProject() const;
-  // Looks within the named project, or else that of the suite in this folder, if there is one.
+  // The named project, or else that of the suite in this folder; empty if there is none.
+  std::string Project() const;
+  // Looks within that project.
   v1::RunRef Ref() const;
+  // The value of -s.
+  const std::string& suite() const { return suite_; }
 
  private:
   std::string ref_;

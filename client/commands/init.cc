@@ -95,13 +95,12 @@ ExitCode Init(const std::filesystem::path& folder) {
   } catch (const Error& error) {
     throw Invalid("{}. Name a folder that you can write.", error.what());
   }
-  Print(
-      fmt::format("Wrote {} and {}. Next{}:\n"
-                  "  gpubench run             check and time the kernels\n"
-                  "  gpubench run             again, after you have edited row_sum.cu\n"
-                  "  gpubench diff previous   see what your edit changed\n",
-                  Printable(files[0].first.string()), Printable(files[1].first.string()),
-                  folder.empty() ? "" : ", in that folder"));
+  Print(fmt::format(
+      "Wrote {} and {}. Next{}:\n"
+      "  gpubench run                    check and time the kernels\n"
+      "  gpubench run --against latest   after an edit to row_sum.cu, see what it changed\n",
+      Printable(files[0].first.string()), Printable(files[1].first.string()),
+      folder.empty() ? "" : ", in that folder"));
   return ExitCode::kDone;
 }
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "proto/error.h"
@@ -21,13 +22,33 @@ void Say(std::string_view message) { std::fputs((PrintableLines(message) + '\n')
 
 FlagGroup Output::Flags() {
   return {"Output",
-          {{"--format", "FORMAT", "table (default), csv or json",
-            [this](const std::string& value) { format_ = ParseFormat(value); }},
+          {{"--format", "FORMAT",
+            has_junit_ ? "table (default), csv, json, markdown or junit"
+                       : "table (default), csv, json or markdown",
+            [this](const std::string& value) { format_ = Parse(value); }},
            {.names = "--output",
             .value = "FORMAT=PATH",
             .help = "Also write that format to a file; repeatable",
             .set = [this](const std::string& value) { AddFile(value); },
             .repeatable = true}}};
+}
+
+FlagGroup Output::CaseFlags() {
+  has_junit_ = true;
+  return Flags();
+}
+
+bool Output::Uses(Format format) const {
+  return format_ == format ||
+         std::ranges::any_of(files_, [&](const auto& file) { return file.second == format; });
+}
+
+Format Output::Parse(const std::string& name) const {
+  const Format format = ParseFormat(name);
+  if (format == Format::kJunit && !has_junit_) {
+    throw Invalid("Only results and diffs have JUnit. Choose table, csv, json or markdown.");
+  }
+  return format;
 }
 
 void Output::AddFile(const std::string& argument) {
@@ -36,7 +57,7 @@ void Output::AddFile(const std::string& argument) {
   if (equals == std::string::npos || equals + 1 == argument.size()) {
     throw Invalid(R"("{}" is not FORMAT=PATH. Write it as in csv=results.csv.)", argument);
   }
-  const Format format = ParseFormat(argument.substr(0, equals));
+  const Format format = Parse(argument.substr(0, equals));
   const fs::path path = fs::absolute(argument.substr(equals + 1));
   if (fs::is_directory(path)) throw Invalid("{} is a folder. Name a file in it.", path.string());
   if (::access((fs::exists(path) ? path : path.parent_path() / ".").c_str(), W_OK) != 0) {

@@ -23,15 +23,21 @@ class Output {
   // They write to this object. --output refuses a path that cannot be written, so that no run is
   // made in vain, but leaves the file alone until Emit.
   FlagGroup Flags();
+  // Likewise, for a command that prints results or a diff, and so has JUnit too.
+  FlagGroup CaseFlags();
 
   // Writes all that can be written, and then throws Error if something could not.
   void Emit(const Report& report) const;
 
+  // Whether stdout or a file is to have this format.
+  bool Uses(Format format) const;
   Format format() const { return format_; }
 
  private:
+  Format Parse(const std::string& name) const;
   void AddFile(const std::string& argument);
 
+  bool has_junit_ = false;
   Format format_ = Format::kTable;
   std::map<std::filesystem::path, Format> files_;
 };

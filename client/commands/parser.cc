@@ -50,10 +50,40 @@ class HelpFormatter : public CLI::Formatter {
   }
 };
 
+void Declare(CLI::App& app, const Subcommand& command, const Flag& server_flag) {
+  CLI::App& parser = *app.add_subcommand(command.name, command.summary);
+  parser.footer(Examples(command.examples));
+  if (command.calls_daemon) Declare(parser, server_flag);
+  for (const FlagGroup& group : command.groups) {
+    for (const Flag& flag : group.flags) {
+      CLI::Option* option = Declare(parser, flag)->group(group.title);
+      for (const std::string& other : flag.excludes) option->excludes(parser.get_option(other));
+    }
+  }
+  for (const Subcommand& child : command.children) Declare(parser, child, server_flag);
+}
+
+// "gpubench baseline set", as far as the command line got.
+std::string NamedCommand(const CLI::App& app) {
+  const std::vector<CLI::App*> named = app.get_subcommands();
+  return Join({app.get_name(), named.empty() ? "" : NamedCommand(*named.front())}, " ");
+}
+
+// Null if the command line stops short of a command that does something.
+const Subcommand* Chosen(const CLI::App& app, const std::vector<Subcommand>& commands) {
+  for (const Subcommand& command : commands) {
+    if (!app.got_subcommand(command.name)) continue;
+    return command.children.empty() ? &command
+                                    : Chosen(*app.get_subcommand(command.name), command.children);
+  }
+  return nullptr;
+}
+
 ExitCode ParseAndExecute(int argc, const char* const* argv) {
   const std::vector<Subcommand> commands = {
-      InitCommand(),  ListCommand(),   RunCommand(),  RunsCommand(),   ShowCommand(),
-      WatchCommand(), CancelCommand(), DiffCommand(), StatusCommand(), StopCommand()};
+      InitCommand(),  ListCommand(),   RunCommand(),  RunsCommand(),    ShowCommand(),
+      WatchCommand(), CancelCommand(), DiffCommand(), HistoryCommand(), BaselineCommand(),
+      AliasCommand(), StatusCommand(), StopCommand()};
   std::string server;
   const Flag server_flag = {"--server", "ADDRESS",
                             "HOST:PORT, unix:PATH or local (default: $GPUBENCH_SERVER, or local)",
@@ -64,22 +94,13 @@ ExitCode ParseAndExecute(int argc, const char* const* argv) {
   app.formatter(std::make_shared<HelpFormatter>())->get_formatter()->column_width(26);
   app.set_version_flag("--version", "gpubench " GPUBENCH_VERSION);
   app.require_subcommand(0, 1);
-  app.footer(Examples({"gpubench init            write a small suite here",
-                       "gpubench run             measure it; edit the kernel, and run it again",
-                       "gpubench diff previous   see what the edit changed",
-                       "gpubench run --help      flags and examples, as for every command"}));
+  app.footer(
+      Examples({"gpubench init                     write a small suite here",
+                "gpubench run                      check and time it",
+                "gpubench run --against git:HEAD   see what your uncommitted edit changed",
+                "gpubench run --help               flags and examples, as for every command"}));
   Declare(app, server_flag);
-  for (const Subcommand& command : commands) {
-    CLI::App& parser = *app.add_subcommand(command.name, command.summary);
-    parser.footer(Examples(command.examples));
-    if (command.calls_daemon) Declare(parser, server_flag);
-    for (const FlagGroup& group : command.groups) {
-      for (const Flag& flag : group.flags) {
-        CLI::Option* option = Declare(parser, flag)->group(group.title);
-        for (const std::string& other : flag.excludes) option->excludes(parser.get_option(other));
-      }
-    }
-  }
+  for (const Subcommand& command : commands) Declare(app, command, server_flag);
 
   try {
     app.parse(argc, argv);
@@ -89,13 +110,9 @@ ExitCode ParseAndExecute(int argc, const char* const* argv) {
     Print(text.str());
     return ExitCode::kDone;
   } catch (const CLI::ParseError& error) {
-    const std::vector<CLI::App*> named = app.get_subcommands();
-    throw Invalid("{}. See `gpubench {}--help`.", error.what(),
-                  named.empty() ? "" : named.front()->get_name() + " ");
+    throw Invalid("{}. See `{} --help`.", error.what(), NamedCommand(app));
   }
-  for (const Subcommand& command : commands) {
-    if (app.got_subcommand(command.name)) return command.execute(server);
-  }
+  if (const Subcommand* command = Chosen(app, commands)) return command->execute(server);
   Say(app.help());
   return ExitCode::kWrongInput;
 }

@@ -64,10 +64,4 @@ v1::GetRunResponse FollowWithProgress(Connection& daemon, const v1::RunRef& ref)
   }
 }
 
-ExitCode ExitCodeOf(const v1::Run& run) {
-  if (run.state() == v1::RUN_STATE_CANCELLED) return ExitCode::kFailed;
-  if (run.state() != v1::RUN_STATE_FINISHED) return ExitCode::kFault;
-  return run.progress().failed() > 0 ? ExitCode::kFailed : ExitCode::kDone;
-}
-
 }  // namespace gpubench::client

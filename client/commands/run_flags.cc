@@ -48,6 +48,22 @@ void SetKernelList(const std::string& path, v1::KernelList& list) {
   list.set_content(ReadFile(path));
 }
 
+Flag DeviceFlag(v1::RunConfig& config, const std::string& by_default) {
+  return {"--device", "DEVICE",
+          "cpu, cuda:N or part of a model's name (default: " + by_default + ")",
+          [&](const std::string& device) { config.set_device(device); }};
+}
+
+Flag MaxTimeFlag(v1::RunConfig& config, const std::string& by_default) {
+  return {"--max-time", "TIME", "The sampling budget of one case (default: " + by_default + ")",
+          [&](const std::string& text) { config.set_max_seconds(ParseDuration(text).count()); }};
+}
+
+Flag PrecisionFlag(v1::RunConfig& config) {
+  return {"--precision", "PERCENT", "Stop once the 95% interval is this tight, as in 0.5%",
+          [&](const std::string& text) { config.set_precision(ParsePercent(text)); }};
+}
+
 }  // namespace
 
 FlagGroup WhichFlags(v1::Selection& selection) {
@@ -73,21 +89,24 @@ FlagGroup WhichFlags(v1::Selection& selection) {
         [&](Value text) { SetShard(text, *selection.mutable_shard()); }}}};
 }
 
+v1::Mode ParseMode(const std::string& word) { return Either(word, v1::MODE_COLD, v1::MODE_WARM); }
+
 FlagGroup WhereAndHowFlags(v1::RunConfig& config) {
   using Value = const std::string&;
   return {"Where and how",
-          {{"--device", "DEVICE", "cpu, cuda:N or part of a model's name (default: a GPU, or cpu)",
-            [&](Value device) { config.set_device(device); }},
+          {DeviceFlag(config, "a GPU, or cpu"),
            {"--size", "small|full", "Which shapes (default: small on cpu, full on a GPU)",
             [&](Value word) { config.set_size(Either(word, v1::SIZE_SMALL, v1::SIZE_FULL)); }},
            {"--mode", "cold|warm", "Flush L2 before each launch (default), or launch back to back",
-            [&](Value word) { config.set_mode(Either(word, v1::MODE_COLD, v1::MODE_WARM)); }},
-           {"--max-time", "TIME", "The sampling budget of one case (default: 1s)",
-            [&](Value text) { config.set_max_seconds(ParseDuration(text).count()); }},
-           {"--precision", "PERCENT", "Stop once the 95% interval is this tight, as in 0.5%",
-            [&](Value text) { config.set_precision(ParsePercent(text)); }},
+            [&](Value word) { config.set_mode(ParseMode(word)); }},
+           MaxTimeFlag(config, "1s"),
+           PrecisionFlag(config),
            {"--seed", "N", "Seeds the inputs and the order of turns (default: 0)",
             [&](Value text) { config.set_seed(ParseWhole(text, 0, UINT64_MAX)); }}}};
+}
+
+std::vector<Flag> RemeasureFlags(v1::RunConfig& config) {
+  return {DeviceFlag(config, "CURRENT's"), MaxTimeFlag(config, "CURRENT's"), PrecisionFlag(config)};
 }
 
 FlagGroup GoalFlags(v1::RunConfig& config) {

@@ -10,5 +10,10 @@ namespace gpubench::client {
 FlagGroup WhichFlags(v1::Selection& selection);
 FlagGroup WhereAndHowFlags(v1::RunConfig& config);
 FlagGroup GoalFlags(v1::RunConfig& config);
+// What may differ when a run is measured again.
+std::vector<Flag> RemeasureFlags(v1::RunConfig& config);
+
+// Throws an Error with kInvalidArgument.
+v1::Mode ParseMode(const std::string& word);
 
 }  // namespace gpubench::client

@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "client/commands/flags.h"
-#include "client/commands/output.h"
+#include "client/commands/presenter.h"
 #include "client/rpc/runs.h"
 #include "proto/error.h"
 
@@ -11,18 +11,30 @@ namespace {
 struct ShowOptions {
   RunChoice choice;
   v1::GetRunRequest request;
-  Output output;
+  Presenter presenter;
 };
 
 ExitCode Show(const std::string& server, ShowOptions& options) {
   v1::GetRunRequest& request = options.request;
-  if (request.include_logs() && options.output.format() == Format::kCsv) {
-    throw Invalid("CSV has no place for --logs. Choose --format table or json.");
+  const Presenter& presenter = options.presenter;
+  const Format format = presenter.output().format();
+  if (request.include_logs() && (format == Format::kCsv || format == Format::kMarkdown)) {
+    throw Invalid("That format has no place for --logs. Choose table, json or junit.");
   }
+  if (request.include_samples() && (format == Format::kJunit || format == Format::kMarkdown)) {
+    throw Invalid("That format has no place for --samples. Choose table, csv or json.");
+  }
+  const bool in_detail = request.include_logs() || request.include_samples();
+  if (in_detail && presenter.NeedsDiff()) {
+    throw Invalid(
+        "A diff has no place for --logs or --samples. Ask for them in a `show` of their own.");
+  }
+  presenter.RequireStoredBaseline();
   *request.mutable_run() = options.choice.Ref();
   Connection daemon(server);
   const v1::GetRunResponse run = GetWholeRun(daemon, request);
-  options.output.Emit(request.include_samples() ? SamplesReport(run) : ResultsReport(run));
+  if (!in_detail) return presenter.Print(daemon, run);
+  presenter.PrintResults(run, request.include_samples());
   const auto is_silent = [](const v1::CaseResult& result) { return result.log().empty(); };
   if (request.include_logs() && std::ranges::all_of(run.results(), is_silent)) {
     Say("No case printed anything, and neither did the compiler.");
@@ -41,10 +53,13 @@ Subcommand ShowCommand() {
       {"--samples", "", "Add the raw samples; CSV then has one row for each",
        [options](const std::string&) { options->request.set_include_samples(true); }}};
   return {.name = "show",
-          .summary = "Print a run's results",
+          .summary = "Print a run's results, or its diff if it has a baseline",
           .examples = {"gpubench show", "gpubench show 12 --logs",
                        "gpubench show previous --samples --format csv"},
-          .groups = {{"Options", flags}, options->choice.ProjectFlags(), options->output.Flags()},
+          .groups = {{"Options", flags},
+                     options->presenter.StoredRunFlags(),
+                     options->choice.ProjectFlags(),
+                     options->presenter.OutputFlags()},
           .execute = [options](const std::string& server) { return Show(server, *options); }};
 }
 

@@ -48,6 +48,8 @@ struct Subcommand {
   // Called after the flags, with the value of --server. It owns what the flags write to.
   std::function<ExitCode(const std::string& server)> execute;
   bool calls_daemon = true;
+  // As in `baseline set`. A command that has any does nothing itself.
+  std::vector<Subcommand> children = {};
 };
 
 // Each is in the file of its name.
@@ -59,6 +61,9 @@ Subcommand ShowCommand();
 Subcommand WatchCommand();
 Subcommand CancelCommand();
 Subcommand DiffCommand();
+Subcommand HistoryCommand();
+Subcommand BaselineCommand();
+Subcommand AliasCommand();
 Subcommand StatusCommand();
 Subcommand StopCommand();
 

@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "client/commands/flags.h"
-#include "client/commands/output.h"
+#include "client/commands/presenter.h"
 #include "client/commands/progress.h"
 
 namespace gpubench::client {
@@ -9,14 +9,13 @@ namespace {
 
 struct WatchOptions {
   RunChoice choice;
-  Output output;
+  Presenter presenter;
 };
 
 ExitCode Watch(const std::string& server, const WatchOptions& options) {
+  options.presenter.RequireStoredBaseline();
   Connection daemon(server);
-  const v1::GetRunResponse results = FollowWithProgress(daemon, options.choice.Ref());
-  options.output.Emit(ResultsReport(results));
-  return ExitCodeOf(results.run());
+  return options.presenter.Conclude(daemon, FollowWithProgress(daemon, options.choice.Ref()));
 }
 
 }  // namespace
@@ -24,11 +23,13 @@ ExitCode Watch(const std::string& server, const WatchOptions& options) {
 Subcommand WatchCommand() {
   const auto options = std::make_shared<WatchOptions>();
   return {.name = "watch",
-          .summary = "Wait for a run and print its results; Ctrl-C leaves it running",
-          .examples = {"gpubench watch", "gpubench watch \"$(gpubench run --detach)\""},
+          .summary = "Wait for a run and print its results or diff; Ctrl-C leaves it running",
+          .examples = {"gpubench watch", "gpubench watch \"$(gpubench run --detach)\"",
+                       "gpubench watch 12 --gate --output junit=verdicts.xml"},
           .groups = {{"Options", {options->choice.RefFlag("RUN")}},
+                     options->presenter.StoredRunFlags(),
                      options->choice.ProjectFlags(),
-                     options->output.Flags()},
+                     options->presenter.OutputFlags()},
           .execute = [options](const std::string& server) { return Watch(server, *options); }};
 }
 

@@ -3,10 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <ctime>
 
 #include "proto/words.h"
 
 namespace gpubench::client {
+
+std::string LocalTime(const google::protobuf::Timestamp& timestamp) {
+  const std::time_t seconds = timestamp.seconds();
+  std::tm local{};
+  ::localtime_r(&seconds, &local);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M", &local)};
+}
 
 std::string DescribeGit(const v1::GitContext& git) {
   if (git.commit().empty()) return "";
@@ -23,6 +33,29 @@ std::string DescribeRun(const v1::Run& run) {
   return Join(
       {run.project(), run.device_model(), DescribeMethod(run.config()), DescribeGit(run.git())},
       " · ");
+}
+
+std::string DescribeOutcome(const v1::Run& run) {
+  const v1::Progress& progress = run.progress();
+  const auto some = [](std::uint32_t count, std::string_view what) {
+    return count > 0 ? fmt::format("{} {}", count, what) : "";
+  };
+  const std::string counts =
+      Join({some(progress.done() - progress.failed() - progress.skipped(), "ok"),
+            some(progress.failed(), "failed"), some(progress.skipped(), "skipped")},
+           ", ");
+  std::string cases = Count(progress.total(), "case");
+  if (run.state() != v1::RUN_STATE_FINISHED) {
+    cases = fmt::format("The run {} {}, with {} of {} done",
+                        run.state() == v1::RUN_STATE_FAILED ? "has" : "is", Word(run.state()),
+                        progress.done(), cases);
+  }
+  return Join({Join({cases, counts}, ": ") + ".", run.error()}, " ");
+}
+
+std::string DescribeGate(const v1::Gate& gate) {
+  if (gate.passed()) return "The gate passed.";
+  return "The gate failed: " + Join({gate.reasons().begin(), gate.reasons().end()}, "; ") + ".";
 }
 
 std::string DescribeActivity(const v1::Progress& progress) {

@@ -4,9 +4,13 @@
 #include <string>
 
 #include "client/format/text.h"
+#include "gpubench/v1/diff.pb.h"
 #include "gpubench/v1/run.pb.h"
 
 namespace gpubench::client {
+
+// "2027-01-31 14:05", in this machine's time zone.
+std::string LocalTime(const google::protobuf::Timestamp& timestamp);
 
 // "3fa9c1d2 on main, edited". Empty outside git.
 std::string DescribeGit(const v1::GitContext& git);
@@ -16,6 +20,12 @@ std::string DescribeMethod(const v1::RunConfig& config);
 
 // "attention · NVIDIA H100 · cold · 3fa9c1d2 on main".
 std::string DescribeRun(const v1::Run& run);
+
+// "5 cases: 3 ok, 2 failed.", and how a run stands that has not finished.
+std::string DescribeOutcome(const v1::Run& run);
+
+// "The gate passed.", or "The gate failed: 1 case regressed."
+std::string DescribeGate(const v1::Gate& gate);
 
 // "place 2 in the queue" while it waits there, and what the daemon says it is doing.
 std::string DescribeActivity(const v1::Progress& progress);

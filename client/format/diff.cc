@@ -1,125 +1,130 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "client/format/csv.h"
 #include "client/format/describe.h"
-#include "client/format/notes.h"
+#include "client/format/diff_rows.h"
+#include "client/format/junit.h"
+#include "client/format/markdown.h"
 #include "client/format/quantity.h"
 #include "client/format/report.h"
-#include "client/format/table.h"
 #include "proto/words.h"
 
 namespace gpubench::client {
 namespace {
 
-Colour ColourOf(v1::Verdict verdict) {
-  switch (verdict) {
-    case v1::VERDICT_IMPROVED:
-    case v1::VERDICT_FIXED:
-      return Colour::kGreen;
-    case v1::VERDICT_REGRESSED:
-    case v1::VERDICT_BROKEN:
-    case v1::VERDICT_FAILING:
-      return Colour::kRed;
-    case v1::VERDICT_INCONCLUSIVE:
-    case v1::VERDICT_CHANGED:
-    case v1::VERDICT_REMOVED:
-      return Colour::kYellow;
-    default:
-      return Colour::kNone;
-  }
+std::string DescribeSide(const v1::Run& run) {
+  return Join({fmt::format("run {}", run.id()), DescribeRun(run)}, " · ");
 }
 
-// Time and signals always show, the rest when it may explain something. Throughput and speedup
-// only repeat what time says.
-bool IsShown(const v1::MetricDiff& metric) {
-  const std::string& name = metric.name();
-  switch (metric.kind()) {
-    case v1::METRIC_KIND_DERIVED:
-      return name != "bandwidth" && name != "bandwidth_share" && name != "flops" &&
-             name != "speedup";
-    case v1::METRIC_KIND_RESOURCE:
-      return metric.delta() != 0;
-    case v1::METRIC_KIND_COMPILE_TIME:
-      return metric.verdict() == v1::VERDICT_IMPROVED || metric.verdict() == v1::VERDICT_REGRESSED;
-    default:
-      return true;
-  }
+std::string DescribeBaseline(const v1::DiffSummary& summary) {
+  const std::int64_t id = summary.baseline().id();
+  if (!summary.paired()) return id == 0 ? "none" : DescribeSide(summary.baseline());
+  // Only its sources served, so the device and mode of its own run would mislead.
+  const v1::Baseline& baseline = summary.current().baseline();
+  return Join(
+      {baseline.ref() == std::to_string(id) ? "" : baseline.ref(),
+       id == 0 ? "" : fmt::format("the sources of run {}", id), DescribeGit(baseline.git())},
+      " · ");
 }
 
-std::vector<Cell> MetricRow(const std::string& label, const v1::MetricDiff& metric) {
-  const std::string& unit = metric.unit();
-  const Colour colour = metric.gates() ? ColourOf(metric.verdict()) : Colour::kNone;
-  return {{label},
-          {metric.has_baseline() ? Quantity(metric.baseline(), unit) : ""},
-          {metric.has_current() ? Quantity(metric.current(), unit) : ""},
-          {metric.has_delta() ? SignedQuantity(metric.delta(), unit) : ""},
-          {metric.has_change() ? Change(metric.change()) : "", colour},
-          {Margin(metric.interval()), Colour::kDim},
-          {Word(metric.verdict()), colour}};
-}
-
-// The case's own row has its verdict. Its time stands there too, unless that would put a verdict
-// beside numbers that did not earn it.
-void AddCase(const v1::CaseDiff& diff, Notes& notes, Table& table) {
-  const auto time = std::ranges::find(diff.metrics(), v1::METRIC_KIND_TIME, &v1::MetricDiff::kind);
-  const bool with_time = time != diff.metrics().end() && time->verdict() == diff.verdict();
-  std::vector<Cell> row = MetricRow(diff.name(), with_time ? *time : v1::MetricDiff());
-  const bool both_ok =
-      diff.baseline_status() == v1::CASE_STATUS_OK && diff.current_status() == v1::CASE_STATUS_OK;
-  if (!both_ok || diff.metrics().empty()) {
-    if (row[1].text.empty()) row[1].text = Word(diff.baseline_status());
-    if (row[2].text.empty()) row[2].text = Word(diff.current_status());
-  }
-  const std::string marks =
-      notes.Add(diff.name(), diff.current_status(), diff.message(), diff.warnings());
-  row.back() = {Join({Word(diff.verdict()), marks}, " "), ColourOf(diff.verdict())};
-  table.Add(row);
-  for (const v1::MetricDiff& metric : diff.metrics()) {
-    if (IsShown(metric) && (!with_time || &metric != &*time)) {
-      table.Add(MetricRow("  · " + metric.name(), metric));
+// Empty if no times were compared.
+std::string DescribeEvidence(const v1::DiffRunsResponse& response) {
+  std::set<std::string> kinds;
+  for (const v1::CaseDiff& diff : response.cases()) {
+    for (const v1::MetricDiff& metric : diff.metrics()) {
+      if (metric.kind() == v1::METRIC_KIND_TIME && metric.has_delta())
+        kinds.insert(Word(metric.evidence()));
     }
   }
+  const std::string words = Join({kinds.begin(), kinds.end()}, ", ");
+  if (words.empty()) return "";
+  return words + (response.summary().paired() ? " (both sides took turns on the device)"
+                                              : " (stored runs, measured at different times)");
 }
 
-std::string Totals(const v1::DiffSummary& summary, const Style& style) {
+// "3 cases: 1 regressed, 2 unchanged."
+std::string Counts(const v1::DiffSummary& summary) {
   std::vector<std::string> counts;
   std::size_t cases = 0;
   for (const v1::VerdictCount& count : summary.counts()) {
     counts.push_back(fmt::format("{} {}", count.cases(), Word(count.verdict())));
     cases += count.cases();
   }
-  std::string text = Paragraph(Join({Count(cases, "case"), Join(counts, ", ")}, ": ") + ".", style);
-  if (summary.has_time_change()) {
-    const std::string change =
-        Join({Change(summary.time_change()), Margin(summary.time_change_interval())}, " ");
-    text += Paragraph("Time, as a geometric mean: " + change, style);
-  }
-  return text;
+  return Join({Count(cases, "case"), Join(counts, ", ")}, ": ") + ".";
+}
+
+std::string MeanChange(const v1::DiffSummary& summary) {
+  if (!summary.has_time_change()) return "";
+  return Join({"Time, as a geometric mean:", Change(summary.time_change()),
+               Margin(summary.time_change_interval())},
+              " ");
+}
+
+// The diff's own, and then those of the current run.
+std::vector<std::string> NoticesOf(const v1::DiffSummary& summary) {
+  std::vector<std::string> notices(summary.notices().begin(), summary.notices().end());
+  const v1::Run& run = summary.current();
+  if (!run.error().empty()) notices.push_back(run.error());
+  notices.insert(notices.end(), run.notices().begin(), run.notices().end());
+  return notices;
+}
+
+CaseDiffs CasesOf(const v1::DiffRunsResponse& response) {
+  return {response.cases().data(), static_cast<std::size_t>(response.cases_size())};
 }
 
 std::string DiffTable(const v1::DiffRunsResponse& response, const Style& style) {
   const v1::DiffSummary& summary = response.summary();
-  const auto side = [&](std::string_view label, const v1::Run& run) {
-    return Paragraph(
-        run.id() == 0 ? "none" : fmt::format("run {} · {}", run.id(), DescribeRun(run)), style,
-        label);
-  };
-  constexpr auto kNumber = Column::Kind::kNumber;
-  Table table({{"case", Column::Kind::kCase},
-               {"baseline", kNumber},
-               {"current", kNumber},
-               {"delta", kNumber, 1},
-               {"change", kNumber},
-               {""},
-               {"verdict"}});
   Notes notes;
-  for (const v1::CaseDiff& diff : response.cases()) AddCase(diff, notes, table);
-  return Join({side("Baseline: ", summary.baseline()) + side("Current:  ", summary.current()),
-               table.Render(style), notes.Footnotes(style), notes.Failures(style),
-               Totals(summary, style) + Notices(summary.notices(), style)},
+  const Table table = DiffRows(CasesOf(response), notes);
+  return Join({Paragraph(DescribeBaseline(summary), style, "Baseline: ") +
+                   Paragraph(DescribeSide(summary.current()), style, "Current:  ") +
+                   Paragraph(DescribeEvidence(response), style, "Evidence: "),
+               table.Render(style),
+               Paragraph(ArrowLegend(CasesOf(response)), style) + notes.Footnotes(style),
+               notes.Failures(style),
+               Paragraph(Counts(summary), style) + Paragraph(MeanChange(summary), style) +
+                   Notices(NoticesOf(summary), style)},
               "\n");
+}
+
+std::string DiffMarkdown(const v1::DiffRunsResponse& response, Gating gating) {
+  const v1::DiffSummary& summary = response.summary();
+  const auto line = [](std::string_view start, const std::string& text) {
+    return text.empty() ? "" : fmt::format("{}{}\n", start, Prose(text));
+  };
+  const std::string head = Join(
+      {line("### gpubench: ", Counts(summary)),
+       gating == Gating::kNone ? "" : "**" + Prose(DescribeGate(summary.gate())) + "**\n",
+       line("", MeanChange(summary)),
+       line("- Baseline: ", DescribeBaseline(summary)) +
+           line("- Current: ", DescribeSide(summary.current())) +
+           line("- Evidence: ", DescribeEvidence(response)) + MarkdownNotices(NoticesOf(summary))},
+      "\n");
+
+  // What a reviewer need not read is folded away, and is the first to be left out.
+  const auto is_news = [](const v1::CaseDiff* diff) {
+    return diff->verdict() != v1::VERDICT_UNCHANGED || !diff->warnings().empty();
+  };
+  std::vector<const v1::CaseDiff*> cases(CasesOf(response).begin(), CasesOf(response).end());
+  std::ranges::stable_partition(
+      cases, [](const v1::CaseDiff* diff) { return diff->verdict() != v1::VERDICT_UNCHANGED; });
+  const std::size_t news = std::ranges::stable_partition(cases, is_news).begin() - cases.begin();
+  return FitMarkdown(cases.size(), "case", [&](std::size_t count) {
+    const CaseDiffs shown = CaseDiffs(cases).first(count);
+    const CaseDiffs quiet = shown.subspan(std::min(count, news));
+    Notes notes;
+    const std::string table = DiffRows(shown.first(count - quiet.size()), notes).Markdown();
+    const std::string folded =
+        quiet.empty()
+            ? ""
+            : fmt::format("<details><summary>{}</summary>\n\n{}\n</details>\n",
+                          Count(quiet.size(), "unchanged case"), DiffRows(quiet, notes).Markdown());
+    return Join({head, table, folded, line("", ArrowLegend(shown)), notes.Markdown()}, "\n");
+  });
 }
 
 std::string DiffCsv(const v1::DiffRunsResponse& response) {
@@ -142,12 +147,15 @@ std::string DiffCsv(const v1::DiffRunsResponse& response) {
 
 }  // namespace
 
-Report DiffReport(const v1::DiffRunsResponse& response) {
-  const auto& notices = response.summary().notices();
+Report DiffReport(const v1::DiffRunsResponse& response, Gating gating) {
+  const std::vector<std::string> notices = NoticesOf(response.summary());
   return {.message = response,
           .table = [&](const Style& style) { return DiffTable(response, style); },
           .csv = [&] { return DiffCsv(response); },
-          .notices = {notices.begin(), notices.end()}};
+          .markdown = [&response, gating] { return DiffMarkdown(response, gating); },
+          .junit = [&response, gating,
+                    notices] { return DiffJunit(response, gating == Gating::kStrict, notices); },
+          .notices = notices};
 }
 
 }  // namespace gpubench::client

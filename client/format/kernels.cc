@@ -90,10 +90,13 @@ std::string PlanTable(const v1::PlanRunResponse& response, const Style& style) {
         notes.Add(planned.name(), v1::CASE_STATUS_SKIPPED, planned.skip_reason(), {});
     table.Add({{planned.name()}, {Labelled("skipped ", mark), Colour::kYellow}});
   }
+  const v1::Run& run = response.run();
+  std::vector<std::string> notices(run.baseline().notices().begin(),
+                                   run.baseline().notices().end());
+  notices.insert(notices.end(), run.notices().begin(), run.notices().end());
   return Join(
-      {Paragraph(DescribeRun(response.run()), style, "Dry run: "), table.Render(style),
-       notes.Footnotes(style),
-       Count(response.cases_size(), "case") + ".\n" + Notices(response.run().notices(), style)},
+      {Paragraph(DescribeRun(run), style, "Dry run: "), table.Render(style), notes.Footnotes(style),
+       Count(response.cases_size(), "case") + ".\n" + Notices(notices, style)},
       "\n");
 }
 

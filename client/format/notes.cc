@@ -2,9 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "client/format/markdown.h"
+#include "proto/text.h"
 #include "proto/words.h"
 
 namespace gpubench::client {
+namespace {
+
+// In Markdown, where one text must not take the room of all cases.
+constexpr std::size_t kNoteBytes = 600;
+constexpr std::size_t kFailureBytes = 3000;
+
+}  // namespace
 
 std::string Notes::Add(const std::string& name, v1::CaseStatus status, const std::string& message,
                        const google::protobuf::RepeatedPtrField<v1::Warning>& warnings) {
@@ -34,20 +43,25 @@ std::string Notes::Footnotes(const Style& style) const {
   return text;
 }
 
-std::string Notes::Failures(const Style& style) const {
+std::vector<std::string> Notes::NamesOf(const Failure& failure) const {
   // The table above names every case, and a long list would push the message out of sight.
   constexpr std::size_t kMostNames = 6;
+  const std::vector<std::string>& all = failed_cases_.at(failure);
+  if (all.size() <= kMostNames) return all;
+  std::vector<std::string> names(all.begin(), all.begin() + kMostNames - 1);
+  names.push_back(fmt::format("{} more", all.size() - names.size()));
+  return names;
+}
+
+std::string Notes::Failures(const Style& style) const {
   std::vector<std::string> blocks;
   for (const Failure& failure : failures_) {
     const auto& [status, message] = failure;
-    const std::vector<std::string>& names = failed_cases_.at(failure);
-    const std::size_t shown = names.size() > kMostNames ? kMostNames - 1 : names.size();
     const std::string label = Paint(Word(status) + ":", Colour::kRed, style);
     std::string& block = blocks.emplace_back();
-    for (std::size_t i = 0; i < shown; ++i) {
-      block += fmt::format("{} {}\n", label, Printable(names[i]));
+    for (const std::string& name : NamesOf(failure)) {
+      block += fmt::format("{} {}\n", label, Printable(name));
     }
-    if (shown < names.size()) block += fmt::format("{} {} more\n", label, names.size() - shown);
     // A compiler's diagnostics point at columns, so several lines are left as they are.
     const bool one_line = message.find('\n') == std::string::npos;
     block += one_line ? Paragraph(message, style, "  ") : PrintableLines(message, "  ") + '\n';
@@ -55,10 +69,35 @@ std::string Notes::Failures(const Style& style) const {
   return Join(blocks, "\n");
 }
 
-std::string Notices(const google::protobuf::RepeatedPtrField<std::string>& notices,
-                    const Style& style) {
+std::string Notes::Markdown() const {
+  std::vector<std::string> blocks(1);
+  for (const std::string& footnote : footnotes_) {
+    blocks[0] +=
+        fmt::format("- [{}] {}\n", numbers_.at(footnote), Prose(Abridge(footnote, kNoteBytes)));
+  }
+  for (const Failure& failure : failures_) {
+    std::vector<std::string> names = NamesOf(failure);
+    for (std::string& name : names) name = CodeSpan(name);
+    blocks.push_back(fmt::format("**{}:** {}\n", Word(failure.first), Join(names, ", ")));
+    blocks.push_back(Fenced(Abridge(failure.second, kFailureBytes)));
+  }
+  return Join(blocks, "\n");
+}
+
+std::string Notices(const std::vector<std::string>& notices, const Style& style) {
   std::string text;
   for (const std::string& notice : notices) text += Paragraph(notice, style, "Note: ");
+  return text;
+}
+
+std::string MarkdownNotices(const std::vector<std::string>& notices) {
+  std::string text;
+  for (std::size_t i = 0; i < notices.size(); ++i) {
+    if (text.size() > kMarkdownBytes / 4) {
+      return text + fmt::format("- Left out: {}.\n", Count(notices.size() - i, "more note"));
+    }
+    text += fmt::format("- Note: {}\n", Prose(Abridge(notices[i], kNoteBytes)));
+  }
   return text;
 }
 

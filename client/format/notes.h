@@ -24,11 +24,15 @@ class Notes {
   // Blocks of text, each of which ends with a line end.
   std::string Footnotes(const Style& style) const;
   std::string Failures(const Style& style) const;
+  // Both, with long texts abridged.
+  std::string Markdown() const;
 
  private:
   using Failure = std::pair<v1::CaseStatus, std::string>;
 
   std::string Mark(const std::string& text);
+  // The cases that failed so; of many, the first few and a count.
+  std::vector<std::string> NamesOf(const Failure& failure) const;
 
   std::vector<std::string> footnotes_;
   std::map<std::string, std::size_t> numbers_;
@@ -37,7 +41,8 @@ class Notes {
 };
 
 // One paragraph for each notice.
-std::string Notices(const google::protobuf::RepeatedPtrField<std::string>& notices,
-                    const Style& style);
+std::string Notices(const std::vector<std::string>& notices, const Style& style);
+// Likewise, but of a bounded size.
+std::string MarkdownNotices(const std::vector<std::string>& notices);
 
 }  // namespace gpubench::client

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/util/json_util.h>
 
+#include "client/format/markdown.h"
 #include "proto/error.h"
 
 namespace gpubench::client {
@@ -18,13 +19,24 @@ std::string Json(const google::protobuf::Message& message) {
   return json;
 }
 
+std::string FencedLines(const std::string& text) {
+  std::vector<std::size_t> ends = {0};
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\n') ends.push_back(i);
+  }
+  return FitMarkdown(ends.size() - 1, "line",
+                     [&](std::size_t count) { return Fenced(text.substr(0, ends[count])); });
+}
+
 }  // namespace
 
 Format ParseFormat(std::string_view name) {
   if (name == "table") return Format::kTable;
   if (name == "csv") return Format::kCsv;
   if (name == "json") return Format::kJson;
-  throw Invalid(R"("{}" is not a format. Choose table, csv or json.)", name);
+  if (name == "markdown") return Format::kMarkdown;
+  if (name == "junit") return Format::kJunit;
+  throw Invalid(R"("{}" is not a format. Choose table, csv, json, markdown or junit.)", name);
 }
 
 std::string Render(const Report& report, Format format, const Style& style) {
@@ -33,6 +45,10 @@ std::string Render(const Report& report, Format format, const Style& style) {
       return report.table(style);
     case Format::kCsv:
       return report.csv();
+    case Format::kMarkdown:
+      return report.markdown ? report.markdown() : FencedLines(report.table({}));
+    case Format::kJunit:
+      return report.junit();
     case Format::kJson:
       break;
   }

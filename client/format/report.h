@@ -14,10 +14,13 @@
 
 namespace gpubench::client {
 
-enum class Format : std::uint8_t { kTable, kCsv, kJson };
+enum class Format : std::uint8_t { kTable, kCsv, kJson, kMarkdown, kJunit };
 
 // Throws an Error with kInvalidArgument that lists the formats.
 Format ParseFormat(std::string_view name);
+
+// Which verdicts the user asked a diff to fail on.
+enum class Gating : std::uint8_t { kNone, kGate, kStrict };
 
 // Refers to the response that it was made from, which must outlive it.
 struct Report {
@@ -25,6 +28,10 @@ struct Report {
   const google::protobuf::Message& message;
   std::function<std::string(const Style&)> table;
   std::function<std::string()> csv;
+  // Without it, the Markdown is the table as a block of code.
+  std::function<std::string()> markdown = {};
+  // Only results and diffs have it.
+  std::function<std::string()> junit = {};
   // What a reader should know, but CSV has no column for.
   std::vector<std::string> notices = {};
 };
@@ -35,7 +42,11 @@ std::string Render(const Report& report, Format format, const Style& style = {})
 Report ResultsReport(const v1::GetRunResponse& response);
 // Likewise, but its CSV has one row for each sample.
 Report SamplesReport(const v1::GetRunResponse& response);
-Report DiffReport(const v1::DiffRunsResponse& response);
+Report DiffReport(const v1::DiffRunsResponse& response, Gating gating = Gating::kNone);
+Report HistoryReport(const v1::GetHistoryResponse& response);
+// `moves` says that these are moves, and not the names as they stand.
+Report PinsReport(const v1::ListPinsResponse& response, bool moves);
+Report AliasesReport(const v1::ListAliasesResponse& response);
 Report KernelsReport(const v1::ListKernelsResponse& response);
 Report PlanReport(const v1::PlanRunResponse& response);
 // Its table is the run's id alone, for scripts.

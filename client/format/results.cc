@@ -1,13 +1,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "client/format/csv.h"
 #include "client/format/describe.h"
+#include "client/format/junit.h"
+#include "client/format/markdown.h"
 #include "client/format/notes.h"
 #include "client/format/quantity.h"
 #include "client/format/report.h"
 #include "client/format/table.h"
+#include "proto/text.h"
 #include "proto/words.h"
 
 namespace gpubench::client {
@@ -58,7 +62,7 @@ Cell StatusCell(const v1::CaseResult& result, const std::string& marks) {
   return {text, marks.empty() ? Colour::kNone : Colour::kYellow};
 }
 
-std::string KernelTable(const Cases& cases, Notes& notes, const Style& style) {
+Table KernelTable(const Cases& cases, Notes& notes) {
   const std::vector<const v1::Metric*> metrics = ShownMetrics(cases);
   std::vector<Column> columns = {{"case", Column::Kind::kCase}};
   for (const v1::Metric* metric : metrics) {
@@ -68,7 +72,12 @@ std::string KernelTable(const Cases& cases, Notes& notes, const Style& style) {
     // A margin stands to the right of its value, and so leaves before it.
     if (HasMargin(*metric)) columns.push_back({"", Column::Kind::kText, expendable});
   }
-  columns.emplace_back();
+  columns.resize(columns.size() + 2);
+  // A case that had no rival has won nothing.
+  std::map<std::pair<std::string, v1::Timer>, int> rivals;
+  for (const v1::CaseResult* result : cases) {
+    if (FindMetric(*result, "time") != nullptr) ++rivals[{result->shape(), result->timer()}];
+  }
 
   Table table(columns);
   for (const v1::CaseResult* result : cases) {
@@ -86,11 +95,13 @@ std::string KernelTable(const Cases& cases, Notes& notes, const Style& style) {
       row.push_back(value);
       if (HasMargin(*column)) row.push_back(margin);
     }
+    const bool won = result->best() && rivals[{result->shape(), result->timer()}] > 1;
+    row.push_back({won ? "best" : "", Colour::kGreen});
     row.push_back(StatusCell(*result, notes.Add(result->name(), result->status(), result->message(),
                                                 result->warnings())));
     table.Add(row);
   }
-  return table.Render(style);
+  return table;
 }
 
 std::string SamplesAndLog(const v1::CaseResult& result, const Style& style) {
@@ -99,7 +110,8 @@ std::string SamplesAndLog(const v1::CaseResult& result, const Style& style) {
     std::vector<std::string> times;
     for (const double seconds : turn.seconds()) times.push_back(Quantity(seconds, "s"));
     samples += Paragraph(Join(times, ", ") + (turn.throttled() ? " (throttled)" : ""), style,
-                         fmt::format("  round {:>2}: ", turn.round()));
+                         fmt::format("  round {:>2}{}: ", turn.round(),
+                                     turn.side() == v1::SIDE_BASELINE ? ", baseline" : ""));
   }
   const auto block = [&](std::string_view what, const std::string& body) {
     const std::string title = fmt::format("{} of {}", what, Printable(result.name()));
@@ -110,44 +122,65 @@ std::string SamplesAndLog(const v1::CaseResult& result, const Style& style) {
               "\n");
 }
 
-std::string Outcome(const v1::Run& run) {
-  const v1::Progress& progress = run.progress();
-  const auto some = [](std::uint32_t count, std::string_view what) {
-    return count > 0 ? fmt::format("{} {}", count, what) : "";
-  };
-  const std::string counts =
-      Join({some(progress.done() - progress.failed() - progress.skipped(), "ok"),
-            some(progress.failed(), "failed"), some(progress.skipped(), "skipped")},
-           ", ");
-  std::string cases = Count(progress.total(), "case");
-  if (run.state() != v1::RUN_STATE_FINISHED) {
-    cases = fmt::format("The run {} {}, with {} of {} done",
-                        run.state() == v1::RUN_STATE_FAILED ? "has" : "is", Word(run.state()),
-                        progress.done(), cases);
+std::vector<Table> KernelTables(const Cases& cases, Notes& notes) {
+  std::vector<Cases> kernels;
+  for (const v1::CaseResult* result : cases) {
+    if (kernels.empty() || kernels.back().front()->kernel() != result->kernel()) {
+      kernels.emplace_back();
+    }
+    kernels.back().push_back(result);
   }
-  return Join({Join({cases, counts}, ": ") + ".", run.error()}, " ");
+  std::vector<Table> tables;
+  tables.reserve(kernels.size());
+  for (const Cases& kernel : kernels) tables.push_back(KernelTable(kernel, notes));
+  return tables;
+}
+
+Cases CasesOf(const v1::GetRunResponse& response) {
+  return {response.results().pointer_begin(), response.results().pointer_end()};
+}
+
+std::string Title(const v1::Run& run) {
+  return Join({fmt::format("Run {}", run.id()), DescribeRun(run)}, ": ");
+}
+
+std::vector<std::string> NoticesOf(const v1::Run& run) {
+  return {run.notices().begin(), run.notices().end()};
 }
 
 std::string ResultsTable(const v1::GetRunResponse& response, const Style& style) {
   const v1::Run& run = response.run();
-  std::vector<std::string> blocks = {
-      Paragraph(Join({fmt::format("Run {}", run.id()), DescribeRun(run)}, ": "), style)};
-  std::vector<Cases> kernels;
-  for (const v1::CaseResult& result : response.results()) {
-    if (kernels.empty() || kernels.back().front()->kernel() != result.kernel()) {
-      kernels.emplace_back();
-    }
-    kernels.back().push_back(&result);
-  }
+  std::vector<std::string> blocks = {Paragraph(Title(run), style)};
   Notes notes;
-  for (const Cases& cases : kernels) blocks.push_back(KernelTable(cases, notes, style));
+  for (const Table& table : KernelTables(CasesOf(response), notes)) {
+    blocks.push_back(table.Render(style));
+  }
   blocks.push_back(notes.Footnotes(style));
   for (const v1::CaseResult& result : response.results()) {
     blocks.push_back(SamplesAndLog(result, style));
   }
   blocks.push_back(notes.Failures(style));
-  blocks.push_back(Paragraph(Outcome(run), style) + Notices(run.notices(), style));
+  blocks.push_back(Paragraph(DescribeOutcome(run), style) + Notices(NoticesOf(run), style));
   return Join(blocks, "\n");
+}
+
+std::string ResultsMarkdown(const v1::GetRunResponse& response) {
+  const v1::Run& run = response.run();
+  // Where some must go, failures stay.
+  Cases by_need = CasesOf(response);
+  std::ranges::stable_partition(by_need, IsFailure, &v1::CaseResult::status);
+  return FitMarkdown(by_need.size(), "case", [&](std::size_t count) {
+    Cases cases(by_need.begin(), by_need.begin() + count);
+    std::ranges::stable_sort(cases, {}, &v1::CaseResult::position);
+    std::vector<std::string> blocks = {
+        "### gpubench: " + Prose(Abridge(DescribeOutcome(run), 1000)) + '\n',
+        Prose(Title(run)) + '\n'};
+    Notes notes;
+    for (const Table& table : KernelTables(cases, notes)) blocks.push_back(table.Markdown());
+    blocks.push_back(notes.Markdown());
+    blocks.push_back(MarkdownNotices(NoticesOf(run)));
+    return Join(blocks, "\n");
+  });
 }
 
 std::string ResultsCsv(const v1::GetRunResponse& response) {
@@ -185,11 +218,13 @@ std::string SamplesCsv(const v1::GetRunResponse& response) {
 
 Report ResultsReport(const v1::GetRunResponse& response) {
   const v1::Run& run = response.run();
-  std::vector<std::string> notices(run.notices().begin(), run.notices().end());
-  if (run.state() != v1::RUN_STATE_FINISHED) notices.push_back(Outcome(run));
+  std::vector<std::string> notices = NoticesOf(run);
+  if (run.state() != v1::RUN_STATE_FINISHED) notices.push_back(DescribeOutcome(run));
   return {.message = response,
           .table = [&](const Style& style) { return ResultsTable(response, style); },
           .csv = [&] { return ResultsCsv(response); },
+          .markdown = [&] { return ResultsMarkdown(response); },
+          .junit = [&] { return ResultsJunit(response); },
           .notices = notices};
 }
 

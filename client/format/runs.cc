@@ -1,9 +1,6 @@
 #include <fmt/format.h>
 #include <google/protobuf/util/time_util.h>
 
-#include <array>
-#include <ctime>
-
 #include "client/format/csv.h"
 #include "client/format/describe.h"
 #include "client/format/notes.h"
@@ -16,14 +13,6 @@ namespace gpubench::client {
 namespace {
 
 using google::protobuf::util::TimeUtil;
-
-std::string LocalTime(const google::protobuf::Timestamp& timestamp) {
-  const std::time_t seconds = timestamp.seconds();
-  std::tm local{};
-  ::localtime_r(&seconds, &local);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M", &local)};
-}
 
 Cell CasesCell(const v1::Progress& progress) {
   std::string text = std::to_string(progress.total());
@@ -115,7 +104,7 @@ std::string StatusTable(const v1::GetStatusResponse& response, const Style& styl
   }
   return Join({Paragraph(response.version(), style, "gpubenchd "), devices.Render(style),
                response.runs().empty() ? "No run is queued or running.\n" : runs.Render(style),
-               Notices(response.notices(), style)},
+               Notices({response.notices().begin(), response.notices().end()}, style)},
               "\n");
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "client/format/case_names.h"
+#include "client/format/markdown.h"
 
 namespace gpubench::client {
 namespace {
@@ -109,6 +110,17 @@ std::string ShortenCases(std::vector<Row>& rows) {
   return RemoveSharedParts(names);
 }
 
+std::string MarkdownCell(const Cell& cell, Column::Kind kind) {
+  if (cell.text.empty()) return "";
+  const bool is_detail = cell.text.starts_with(' ');
+  std::string text =
+      kind == Column::Kind::kCase && !is_detail ? CodeSpan(cell.text) : Prose(cell.text);
+  if (is_detail) text.insert(0, "&emsp;");
+  // Even in a code span a bar ends the cell, and readers differ on one after two backslashes.
+  text = Replace(Replace(text, "\\|", "\\\\x7c"), "|", "\\|");
+  return cell.colour == Colour::kRed ? "**" + text + "**" : text;
+}
+
 }  // namespace
 
 Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {
@@ -141,6 +153,21 @@ std::string Table::Render(const Style& style) const {
         Paint(Paragraph("A wider window also shows " + dropped + ".", style), Colour::kDim, style);
   }
   return text;
+}
+
+std::string Table::Markdown() const {
+  if (rows_.empty()) return "";
+  std::vector<std::string> lines(rows_.size() + 2, "|");
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (std::ranges::all_of(rows_, [&](const Row& row) { return row[i].text.empty(); })) continue;
+    const Column& column = columns_[i];
+    lines[0] += " " + MarkdownCell({column.title}, Column::Kind::kText) + " |";
+    lines[1] += column.kind == Column::Kind::kNumber ? " --: |" : " --- |";
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      lines[row + 2] += " " + MarkdownCell(rows_[row][i], column.kind) + " |";
+    }
+  }
+  return Join(lines, "\n") + '\n';
 }
 
 }  // namespace gpubench::client

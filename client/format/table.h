@@ -43,6 +43,7 @@ class Table {
 
   // Empty if there are no rows.
   std::string Render(const Style& style) const;
+  std::string Markdown() const;
 
  private:
   std::vector<Column> columns_;

@@ -62,6 +62,9 @@ std::vector<std::string> Split(std::string_view text, char separator);
 // The parts that are not empty, with `separator` between them.
 std::string Join(const std::vector<std::string>& parts, std::string_view separator);
 
+// `text` with `to` in the place of each `from`, which must not be empty.
+std::string Replace(std::string_view text, std::string_view from, std::string_view to);
+
 // "1 case", "2 cases".
 std::string Count(std::size_t count, std::string_view noun);
 

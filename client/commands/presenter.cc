@@ -1,0 +1,126 @@
+#include "client/commands/presenter.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "client/checkout/revision.h"
+#include "client/format/describe.h"
+#include "client/rpc/runs.h"
+#include "proto/error.h"
+#include "proto/units.h"
+#include "proto/words.h"
+
+namespace gpubench::client {
+namespace {
+
+using Value = const std::string&;
+
+template <typename Case>
+void KeepBest(google::protobuf::RepeatedPtrField<Case>& cases,
+              google::protobuf::RepeatedPtrField<std::string>& notices) {
+  const std::size_t all = cases.size();
+  cases.erase(std::remove_if(cases.begin(), cases.end(), std::not_fn(&Case::best)), cases.end());
+  notices.Add(fmt::format("--best shows {} of {}: the fastest at each shape.", cases.size(),
+                          Count(all, "case")));
+}
+
+// A CI system takes JUnit for the whole outcome, so that keeps every case.
+Report WithJunitOf(const Report& whole, Report part) {
+  part.junit = whole.junit;
+  return part;
+}
+
+}  // namespace
+
+Flag Presenter::BaselineFlag(std::string names, std::string value, std::string help) {
+  return {std::move(names), std::move(value), std::move(help),
+          [this](Value ref) { request_.set_baseline(ref); }};
+}
+
+FlagGroup Presenter::VerdictFlags(std::vector<Flag> own) {
+  own.insert(
+      own.end(),
+      {{"--threshold", "PERCENT", "The smallest change that matters, as in 2%",
+        [this](Value text) { request_.set_threshold(ParsePercent(text)); }},
+       {"--gate", "", "Exit with 1 if a case regressed or broke, or none is on both sides",
+        [this](Value) { gate_ = true; }},
+       {"--strict", "", "As --gate, and also if a case is inconclusive or removed",
+        [this](Value) { request_.set_strict(true); }},
+       {"--allow-missing-baseline", "", "If there is no such baseline, count every case as added",
+        [this](Value) { request_.set_allow_missing_baseline(true); }}});
+  return {"Verdicts", std::move(own)};
+}
+
+FlagGroup Presenter::OutputFlags() {
+  FlagGroup group = output_.CaseFlags();
+  group.flags.push_back({"--best", "", "Show only the fastest variant and tuning at each shape",
+                         [this](Value) { best_ = true; }});
+  return group;
+}
+
+FlagGroup Presenter::StoredRunFlags() {
+  FlagGroup group = VerdictFlags({BaselineFlag(
+      "--against", "REF", "Compare with this stored run (default: the run's own baseline)")});
+  group.flags.push_back(
+      {.names = "--results",
+       .help = "Print the results of a run that has a baseline, and not its diff",
+       .set = [this](Value) { results_ = true; },
+       .excludes = {"--against", "--threshold", "--gate", "--strict", "--allow-missing-baseline"}});
+  return group;
+}
+
+Gating Presenter::gating() const {
+  if (request_.strict()) return Gating::kStrict;
+  return gate_ ? Gating::kGate : Gating::kNone;
+}
+
+bool Presenter::NeedsDiff() const { return gate_ || request_.ByteSizeLong() > 0; }
+
+void Presenter::RequireStoredBaseline() const {
+  if (!IsRevision(request_.baseline())) return;
+  throw Invalid(
+      "{0} names sources and no run, so it has to be measured: `gpubench run --against "
+      "{0}`, or `gpubench diff {0} --remeasure`.",
+      request_.baseline());
+}
+
+ExitCode Presenter::PrintDiff(Connection& daemon, const v1::RunRef& current) const {
+  v1::DiffRunsRequest request = request_;
+  *request.mutable_current() = current;
+  const v1::DiffRunsResponse whole = daemon.Collect(&Stub::DiffRuns, request);
+  v1::DiffRunsResponse shown = whole;
+  if (best_) KeepBest(*shown.mutable_cases(), *shown.mutable_summary()->mutable_notices());
+  output_.Emit(WithJunitOf(DiffReport(whole, gating()), DiffReport(shown, gating())));
+  if (gating() == Gating::kNone) return ExitCode::kDone;
+  Say(DescribeGate(whole.summary().gate()));
+  return whole.summary().gate().passed() ? ExitCode::kDone : ExitCode::kFailed;
+}
+
+void Presenter::PrintResults(const v1::GetRunResponse& results, bool samples) const {
+  const auto report = samples ? SamplesReport : ResultsReport;
+  if (!best_) return output_.Emit(report(results));
+  v1::GetRunResponse shown = results;
+  KeepBest(*shown.mutable_results(), *shown.mutable_run()->mutable_notices());
+  output_.Emit(WithJunitOf(report(results), report(shown)));
+}
+
+ExitCode Presenter::Print(Connection& daemon, const v1::GetRunResponse& results) const {
+  const v1::Run& run = results.run();
+  if (NeedsDiff() || (run.has_baseline() && HasEnded(run.state()) && !results_)) {
+    return PrintDiff(daemon, RefTo(run));
+  }
+  PrintResults(results);
+  return ExitCode::kDone;
+}
+
+ExitCode Presenter::Conclude(Connection& daemon, const v1::GetRunResponse& results) const {
+  const ExitCode of_gate = Print(daemon, results);
+  const v1::Run& run = results.run();
+  if (run.state() == v1::RUN_STATE_CANCELLED) return ExitCode::kFailed;
+  if (run.state() != v1::RUN_STATE_FINISHED) return ExitCode::kFault;
+  // A gate lets a case pass that already failed in the baseline.
+  if (gating() != Gating::kNone) return of_gate;
+  return run.progress().failed() > 0 ? ExitCode::kFailed : ExitCode::kDone;
+}
+
+}  // namespace gpubench::client
