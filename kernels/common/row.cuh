@@ -16,34 +16,64 @@ struct Floats {
   float at[kWidth];
 };
 
+// A pack as it lies in memory.
 template <typename T, int kWidth>
-__device__ Floats<kWidth> widen(Pack<T, kWidth> pack) {
-  Floats<kWidth> values;
+struct Packed {
+  __device__ Floats<kWidth> widen() const {
+    Floats<kWidth> values;
 #pragma unroll
-  for (int i = 0; i < kWidth; ++i) values[i] = float(pack.at[i]);
-  return values;
-}
+    for (int i = 0; i < kWidth; ++i) values[i] = float(elements.at[i]);
+    return values;
+  }
+
+  __device__ static Packed round(Floats<kWidth> values) {
+    Packed packed;
+#pragma unroll
+    for (int i = 0; i < kWidth; ++i) packed.elements.at[i] = T(values[i]);
+    return packed;
+  }
+
+  Pack<T, kWidth> elements;
+};
+
+// As four words. The compiler would give each __nv_bfloat16 a register of its own, and would store
+// each __nv_bfloat162 by an instruction of its own.
+template <>
+struct Packed<__nv_bfloat16, 8> {
+  // A bf16 is the upper half of a float.
+  __device__ Floats<8> widen() const {
+    Floats<8> values;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      values[2 * i] = __uint_as_float(words.at[i] << 16);
+      values[2 * i + 1] = __uint_as_float(words.at[i] & 0xffff0000);
+    }
+    return values;
+  }
+
+  __device__ static Packed round(Floats<8> values) {
+    Packed packed;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const __nv_bfloat162 pair = __floats2bfloat162_rn(values[2 * i], values[2 * i + 1]);
+      packed.words.at[i] = reinterpret_cast<const unsigned&>(pair);
+    }
+    return packed;
+  }
+
+  Pack<unsigned> words;
+};
 
 // Pack number `pack` of `row`.
 template <int kWidth, typename T>
 __device__ Floats<kWidth> load_pack(const T* row, int pack) {
-  return widen(reinterpret_cast<const Pack<T, kWidth>*>(row)[pack]);
+  const Packed<T, kWidth> packed = reinterpret_cast<const Packed<T, kWidth>*>(row)[pack];
+  return packed.widen();
 }
 
 template <int kWidth, typename T>
 __device__ void store_pack(T* row, int pack, Floats<kWidth> values) {
-  Pack<T, kWidth> rounded;
-#pragma unroll
-  for (int i = 0; i < kWidth; ++i) rounded.at[i] = T(values[i]);
-  reinterpret_cast<Pack<T, kWidth>*>(row)[pack] = rounded;
-}
-
-// One instruction rounds two floats to bf16, and leaves them packed.
-__device__ inline void store_pack(__nv_bfloat16* row, int pack, Floats<8> values) {
-  Pack<__nv_bfloat162> pairs;
-#pragma unroll
-  for (int i = 0; i < 4; ++i) pairs.at[i] = __floats2bfloat162_rn(values[2 * i], values[2 * i + 1]);
-  reinterpret_cast<Pack<__nv_bfloat162>*>(row)[pack] = pairs;
+  reinterpret_cast<Packed<T, kWidth>*>(row)[pack] = Packed<T, kWidth>::round(values);
 }
 
 // Where row number `row` begins. A matrix may have more than 2^31 elements.
@@ -59,19 +89,21 @@ struct HeldRow {
   static constexpr int held_packs = kPacks;
 
   __device__ HeldRow(const T* row, int cols, int first = 0)
-      : memory(reinterpret_cast<const Pack<T, kWidth>*>(row)), first(first), end(cols / kWidth) {
+      : memory(row), first(first), end(cols / kWidth) {
 #pragma unroll
     for (int k = 0; k < kPacks; ++k) {
-      if (pack_number(k) < end) held[k] = memory[pack_number(k)];
+      if (pack_number(k) < end)
+        held[k] = reinterpret_cast<const Packed<T, kWidth>*>(row)[pack_number(k)];
     }
   }
 
   __device__ int pack_number(int k) const { return first + k * blockDim.x + threadIdx.x; }
+  __device__ Floats<kWidth> read(int pack) const { return load_pack<kWidth>(memory, pack); }
 
-  const Pack<T, kWidth>* memory;
+  const T* memory;
   int first;
   int end;
-  Pack<T, kWidth> held[kPacks];
+  Packed<T, kWidth> held[kPacks];
 };
 
 // Calls visit(pack number, Floats of each row...) for the packs that this thread holds.
@@ -80,7 +112,7 @@ __device__ void each_held_pack(Visit visit, const Row& row, const Rows&... rows)
 #pragma unroll
   for (int k = 0; k < Row::held_packs; ++k) {
     const int pack = row.pack_number(k);
-    if (pack < row.end) visit(pack, widen(row.held[k]), widen(rows.held[k])...);
+    if (pack < row.end) visit(pack, row.held[k].widen(), rows.held[k].widen()...);
   }
 }
 
@@ -91,7 +123,7 @@ __device__ void each_pack(Visit visit, const Row& row, const Rows&... rows) {
   each_held_pack(visit, row, rows...);
 #pragma unroll 1
   for (int pack = row.pack_number(Row::held_packs); pack < row.end; pack += blockDim.x) {
-    visit(pack, widen(row.memory[pack]), widen(rows.memory[pack])...);
+    visit(pack, row.read(pack), rows.read(pack)...);
   }
 }
 

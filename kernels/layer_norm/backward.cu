@@ -51,7 +51,7 @@ __global__ void layer_norm_dweight_naive(const T* x, const T* dy, const float* m
 // As many blocks as fit on the device take the rows in turn, holding x and dy in registers.
 // `partial` is [2][blocks][cols]: each block's share of dweight, and then of dbias.
 template <typename T, int kWidth, int kPacks>
-__global__ void __launch_bounds__(1024)
+__global__ void __launch_bounds__(1024, 1)
     layer_norm_backward_fused(const T* __restrict__ x, const T* __restrict__ dy,
                               const T* __restrict__ weight, const float* __restrict__ means,
                               const float* __restrict__ rstds, T* __restrict__ dx,

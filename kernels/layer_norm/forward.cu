@@ -7,7 +7,7 @@
 // A block holds its row in registers. So the variance can have a pass of its own, over deviations
 // from the mean: mean(x^2) - mean(x)^2 would cancel when the mean is large.
 template <typename T, int kWidth, int kPacks>
-__global__ void __launch_bounds__(1024)
+__global__ void __launch_bounds__(1024, 1)
     layer_norm_resident(const T* __restrict__ x, const T* __restrict__ weight,
                         const T* __restrict__ bias, T* __restrict__ y, float* __restrict__ means,
                         float* __restrict__ rstds, int /*rows*/, int cols, float eps) {

@@ -44,7 +44,7 @@ __global__ void rms_norm_dweight_naive(const T* x, const T* dy, const float* rst
 // As many blocks as fit on the device take the rows in turn, holding x and dy in registers.
 // `partial` is [blocks][cols]: each block's share of dweight.
 template <typename T, int kWidth, int kPacks>
-__global__ void __launch_bounds__(1024)
+__global__ void __launch_bounds__(1024, 1)
     rms_norm_backward_fused(const T* __restrict__ x, const T* __restrict__ dy,
                             const T* __restrict__ weight, const float* __restrict__ rstds,
                             T* __restrict__ dx, float* __restrict__ partial, int rows, int cols) {

@@ -21,7 +21,7 @@ __global__ void rms_norm_naive(const T* x, const T* weight, T* y, float* rstds, 
 
 // A block holds its row in registers.
 template <typename T, int kWidth, int kPacks>
-__global__ void __launch_bounds__(1024)
+__global__ void __launch_bounds__(1024, 1)
     rms_norm_resident(const T* __restrict__ x, const T* __restrict__ weight, T* __restrict__ y,
                       float* __restrict__ rstds, int /*rows*/, int cols, float eps) {
   const HeldRow<T, kWidth, kPacks> row(row_of(x, blockIdx.x, cols), cols);

@@ -26,7 +26,7 @@ __global__ void softmax_naive(const T* x, T* y, int rows, int cols) {
 template <typename T, int kWidth, int kThreads, int kPacks>
 __global__ void __launch_bounds__(kThreads == 32 ? 128 : kThreads)
     softmax_resident(const T* __restrict__ x, T* __restrict__ y, int rows, int cols) {
-  using Elements = Pack<T, kWidth>;
+  using Elements = Packed<T, kWidth>;
   const long long row = static_cast<long long>(blockIdx.x) * blockDim.y + threadIdx.y;
   if (row >= rows) return;
   const auto* in = reinterpret_cast<const Elements*>(x + row * cols) + threadIdx.x;
@@ -34,7 +34,7 @@ __global__ void __launch_bounds__(kThreads == 32 ? 128 : kThreads)
   const int packs_left = cols / kWidth - static_cast<int>(threadIdx.x);
 
   // Nothing waits for a load until all have been issued.
-  Elements loaded[kPacks];
+  Elements loaded[kPacks] = {};
 #pragma unroll
   for (int k = 0; k < kPacks; ++k) {
     if (k * kThreads < packs_left) loaded[k] = in[k * kThreads];
@@ -44,9 +44,10 @@ __global__ void __launch_bounds__(kThreads == 32 ? 128 : kThreads)
   float top = -FLT_MAX;
 #pragma unroll
   for (int k = 0; k < kPacks; ++k) {
+    values[k] = loaded[k].widen();
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) {
-      values[k][i] = k * kThreads < packs_left ? float(loaded[k].at[i]) : -INFINITY;
+      if (k * kThreads >= packs_left) values[k][i] = -INFINITY;
       top = fmaxf(top, values[k][i]);
     }
   }

@@ -37,7 +37,7 @@ __device__ Moments moments_of(Floats<kWidth> values) {
 
 // A block holds its row in registers.
 template <typename T, int kWidth, int kPacks>
-__global__ void __launch_bounds__(1024)
+__global__ void __launch_bounds__(1024, 1)
     welford_resident(const T* __restrict__ x, const T* __restrict__ weight,
                      const T* __restrict__ bias, T* __restrict__ y, float* __restrict__ means,
                      float* __restrict__ rstds, int /*rows*/, int cols, float eps) {

@@ -14,11 +14,17 @@ measure() {
   gpubench run --suite "$suite" --device cuda:0 --output "csv=$name.csv" "$@" >&2
 }
 
-# These read NAME.csv, of a CASE that has no comma in its name, and print nothing if it is not there.
+# results NAME: NAME.csv as case, status, metric, value and the note's first line, between tabs.
+results() {
+  local tail=',(ok|skipped|wrong_result|compile_error|crashed|timed_out),([^,]*),[^,]*,([^,]*),[^,]*,[^,]*,"?'
+  sed -nE "s/\r$//; s/\"$//; s/^[0-9]+,(\"([^\"]*)\"|([^,\"]*))$tail/\2\3\t\4\t\5\t\6\t/p" "$1.csv"
+}
+
+# These print nothing if CASE is not in NAME.csv.
 # metric NAME CASE METRIC
-metric() { awk -F, -v c="$2" -v m="$3" '$2 == c && $4 == m { print $6 }' "$1.csv"; }
+metric() { results "$1" | awk -F'\t' -v c="$2" -v m="$3" '$1 == c && $3 == m { print $4 }'; }
 # status NAME CASE
-status() { awk -F, -v c="$2" '$2 == c { print $3; exit }' "$1.csv"; }
+status() { results "$1" | awk -F'\t' -v c="$2" '$1 == c && !seen++ { print $2 }'; }
 
 # calculate EXPRESSION A B: in awk, over a and b. Prints nothing if either is missing.
 calculate() {
@@ -45,3 +51,55 @@ expect_status() {
 
 # microseconds NAME CASE
 microseconds() { calculate 'a * b' "$(metric "$1" "$2" time)" 1e6; }
+
+# expect_variants NAME WHAT: a line for each variant in NAME.csv. It passes if some of its cases were
+# compared with a reference, and none failed or went unchecked.
+expect_variants() {
+  local result variant detail
+  while IFS=$'\t' read -r result variant detail; do
+    row "$result" "$variant, $2" "$detail"
+  done < <(results "$1" | awk -F'\t' '
+    seen[$1]++ { next }
+    { split($1, part, "/"); v = part[1] "/" part[2]; if (!all[v]++) order[++n] = v }
+    $2 == "skipped" { skipped[v]++; why[v] = $5; next }
+    $2 != "ok" || $5 ~ /values are unchecked/ { if (!failed[v]++) fault[v] = $1 ": " $2 ". " $5 }
+    END {
+      if (n == 0) print "FAILED\tany variant\tno result"
+      for (i = 1; i <= n; i++) {
+        v = order[i]
+        if (failed[v]) print "FAILED\t" v "\t" failed[v] " of " all[v] " cases. " fault[v]
+        else if (skipped[v] == all[v]) print "skipped\t" v "\t" why[v]
+        else print "passed\t" v "\t" all[v] - skipped[v] " of " all[v] " cases ran"
+      }
+    }')
+}
+
+# best NAME VARIANTS SHAPE METRIC: that metric of the fastest case in NAME.csv whose variant fits the
+# regular expression and whose axes include SHAPE, such as "m=1,n=2". Prints "skipped" if all of those
+# cases were, and nothing if there is none or if one failed.
+best() {
+  results "$1" | awk -F'\t' -v variants="^($2)$" -v shape="$3" -v metric="$4" '
+    { split($1, part, "/") }
+    part[2] !~ variants { next }
+    { for (i = split(shape, axis, ","); i > 0; i--) if (!index("," part[3] ",", "," axis[i] ",")) next }
+    { count[$2]++ }
+    $2 != "ok" && $2 != "skipped" { failed = 1 }
+    $3 == "time" && (fastest == "" || $4 < least) { fastest = $1; least = $4 + 0 }
+    $3 == metric { value[$1] = $4 }
+    END { if (!failed) print (count["skipped"] && !count["ok"] ? "skipped" : value[fastest]) }'
+}
+
+# expect_goal CHECK A B LEAST UNIT: a / b is at least LEAST. Either may be "skipped". Goals are set for
+# one model of GPU, so one that is `missed` is no failure, but one that has no measurement is.
+expect_goal() {
+  if [[ $2 == skipped* || $3 == skipped* ]]; then
+    row skipped "$1" "${2:-nothing} over ${3:-nothing}"
+  elif [[ -z $2 || -z $3 ]]; then
+    row FAILED "$1" "a case failed or has no result: ${2:-nothing} over ${3:-nothing}"
+  else
+    local ratio result=missed
+    ratio=$(calculate 'a / b' "$2" "$3")
+    [[ $(calculate '(a >= b)' "$ratio" "$4") == 0 ]] || result=passed
+    row "$result" "$1" "$(printf '%.3f times (goal: %s): %.4g over %.4g %s' "$ratio" "$4" "$2" "$3" "$5")"
+  fi
+}

@@ -72,7 +72,8 @@ done
 echo
 echo "GPU: ${gpu:-none, so nothing was tested}"
 awk -F'\t' '{ printf "%-10s %-8s %-50s %s\n", $1, $2, $3, $4; count[$2]++ }
-  END { printf "%d passed, %d failed, %d skipped\n", count["passed"], count["FAILED"], count["skipped"] }
+  END { printf "%d passed, %d failed, %d skipped", count["passed"], count["FAILED"], count["skipped"]
+    print (count["missed"] ? ", " count["missed"] " short of their goals" : "") }
 ' "$GPU_TEST_ROWS" | tee ${keep:+"$keep/summary.txt"}
 [[ -n $gpu ]] || exit 77
 ! cut -f2 "$GPU_TEST_ROWS" | grep -qx FAILED

@@ -1,0 +1,101 @@
+#include <set>
+
+#include "tests/kernels/private_client.h"
+#include "tests/support.h"
+
+namespace gpubench {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+class CatalogSuite : public testing::TestWithParam<std::string> {
+ protected:
+  // Expects the run to have a result for every variant.
+  v1::GetRunResponse Run(std::vector<std::string> flags) {
+    const std::string suite = "--suite=" + (kCatalog / GetParam()).string();
+    flags.insert(flags.begin(), {"run", suite});
+    const v1::GetRunResponse run = client_.Ask(flags);
+    const auto listing = client_.Ask<v1::ListKernelsResponse>({"list", suite});
+    std::set<std::string> missing;
+    for (const v1::Kernel& kernel : listing.kernels()) {
+      for (const v1::Variant& variant : kernel.variants()) {
+        missing.insert(kernel.name() + "/" + variant.name());
+      }
+    }
+    EXPECT_THAT(missing, Not(IsEmpty()));
+    for (const v1::CaseResult& result : run.results()) {
+      missing.erase(result.kernel() + "/" + result.variant());
+    }
+    EXPECT_THAT(missing, IsEmpty());
+    return run;
+  }
+
+  void ExpectNoSpills(const std::string& arch) {
+#ifndef GPUBENCH_HAS_CUDA
+    GTEST_SKIP() << "This build has no cuda device.";
+#endif
+    const v1::GetRunResponse run = Run({"--build-only", "--arch", arch, "--size=full"});
+    int counted = 0;
+    for (const v1::CaseResult& result : run.results()) {
+      SCOPED_TRACE(result.name());
+      if (result.status() == v1::CASE_STATUS_SKIPPED) {
+        EXPECT_NE(arch, "sm_90a") << result.message();
+        continue;
+      }
+      EXPECT_EQ(result.status(), v1::CASE_STATUS_OK) << result.message();
+      for (const v1::Metric& metric : result.metrics()) {
+        if (metric.name() != "spills") continue;
+        EXPECT_EQ(metric.value(), 0);
+        ++counted;
+      }
+    }
+    EXPECT_GT(counted, 0);
+  }
+
+ private:
+  PrivateClient client_;
+};
+
+TEST_P(CatalogSuite, PassesItsChecksOnTheCpuDevice) {
+  const v1::GetRunResponse run = Run({"--device=cpu", "--check-only"});
+  int compared = 0;
+  for (const v1::CaseResult& result : run.results()) {
+    SCOPED_TRACE(result.name());
+    if (result.status() == v1::CASE_STATUS_SKIPPED) {
+      EXPECT_THAT(result.message(), ContainsRegex("requires sm_|Run it on a GPU"));
+      continue;
+    }
+    EXPECT_EQ(result.status(), v1::CASE_STATUS_OK) << result.message();
+    EXPECT_THAT(result.reference(), Not(IsEmpty()));
+    compared += static_cast<int>(result.reference() != result.name());
+  }
+  EXPECT_GT(compared, 0);
+}
+
+TEST_P(CatalogSuite, BuildsForAmpereWithoutSpills) { ExpectNoSpills("sm_80"); }
+TEST_P(CatalogSuite, BuildsForHopperWithoutSpills) { ExpectNoSpills("sm_90a"); }
+TEST_P(CatalogSuite, BuildsForBlackwellWithoutSpills) { ExpectNoSpills("sm_100"); }
+
+INSTANTIATE_TEST_SUITE_P(Each, CatalogSuite, testing::ValuesIn(SuiteFolders()),
+                         [](const auto& folder) { return folder.param; });
+
+TEST(Catalog, IsBuiltInAndEveryVariantIsInTheManual) {
+  const PrivateClient client;
+  const auto listing = client.Ask<v1::ListKernelsResponse>({"list", "--suite=builtin"});
+  EXPECT_GE(listing.kernels_size(), SuiteFolders().size());
+  const std::string manual = ReadFile(GPUBENCH_SOURCE_DIR "/docs/catalog.md");
+  for (const v1::Kernel& kernel : listing.kernels()) {
+    const std::size_t row = manual.find(fmt::format("\n| `{}` |", kernel.name()));
+    ASSERT_NE(row, std::string::npos) << kernel.name();
+    const std::string line = manual.substr(row, manual.find('\n', row + 1) - row);
+    for (const v1::Variant& variant : kernel.variants()) {
+      EXPECT_THAT(line, HasSubstr(fmt::format("`{}`", variant.name())));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gpubench

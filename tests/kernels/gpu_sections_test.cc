@@ -1,0 +1,104 @@
+// The logic of the GPU tests' `catalog` and `goals` sections, without a GPU.
+#include "tests/kernels/private_client.h"
+#include "tests/support.h"
+
+namespace gpubench {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+// The fake driver gives each kernel the time and the fault that its name asks for, plus 2 us.
+constexpr std::string_view kSource = R"(
+template <int> __global__ void take_18us(float*) {}
+__global__ void take_38us(float*) {}
+__global__ void fake_wrong(float*) {}
+)";
+
+constexpr std::string_view kSuite = R"(
+[kernel.k]
+source = "k.cu"
+axes = { m = [1], n = [2, 22] }
+args = [{ name = "y", type = "f32", shape = ["n"], role = "out" }]
+grid = [1]
+block = [1]
+reference = "peer"
+variant.peer = { entry = "take_38us" }
+variant.slow = { entry = "take_38us" }
+variant.fast = { entry = "take_18us<{t}>", axes = { t = [1] }, where = "n == 22" }
+variant.wrong = { entry = "fake_wrong" }
+variant.off = { entry = "take_38us", disabled = "too slow, for now" }
+
+[kernel.lone]
+source = "k.cu"
+entry = "take_38us"
+args = [{ name = "y", type = "f32", shape = [1], role = "out" }]
+grid = [1]
+block = [1]
+)";
+
+class GpuSections : public testing::Test {
+ protected:
+  void SetUp() override {
+#ifndef GPUBENCH_HAS_CUDA
+    GTEST_SKIP() << "This build has no cuda device.";
+#endif
+  }
+
+  // The rows that `script` adds to the table, on the fake driver.
+  std::string Rows(const std::string& script, const std::string& memory) {
+    WriteFile(client_.folder() / "suites/k/k.cu", kSource);
+    WriteFile(client_.folder() / "suites/k/gpubench.toml", kSuite);
+    const Captured shell = client_.Start(
+        {"LD_LIBRARY_PATH=" GPUBENCH_BIN_DIR "/../fake-cuda", "CUDA_VISIBLE_DEVICES=0",
+         "FAKE_CUDA_MEMORY=" + memory, "GPUBENCH_LOCK_DIR=" + client_.folder().string(),
+         "GPU_TEST_DIR=.", "GPU_TEST_SECTION=", "GPU_TEST_ROWS=rows", "bash", "-c",
+         ReadFile(GPUBENCH_SOURCE_DIR "/tests/gpu/checks.sh") + script});
+    EXPECT_TRUE(shell.exit.ok()) << shell.err;
+    return ReadFile(client_.folder() / "rows");
+  }
+
+ private:
+  PrivateClient client_;
+};
+
+TEST_F(GpuSections, TellPassedMissedSkippedAndFailedApart) {
+  const std::string rows = Rows(R"sh(
+    measure r k
+    expect_variants r all
+    goal() { expect_goal "$1 at $2" "$(best r peer "$2" time)" "$(best r "$1" "$2" time)" 1.5 s; }
+    goal 'slow|fast|off' m=1,n=22
+    goal 'slow|fast|off' n=2
+    goal off n=2
+    goal 'fast|wrong' n=22
+    goal absent n=2
+  )sh",
+                                "0x80000000");
+  for (const char* row : {
+           "passed\tk/slow, all\t2 of 2 cases ran",
+           "FAILED\tk/wrong, all\t2 of 2 cases. k/wrong/m=1,n=2: wrong_result. y[0] is",
+           "skipped\tk/off, all\tDisabled: too slow, for now\n",
+           "FAILED\tlone/default, all\t",
+           "passed\tslow|fast|off at m=1,n=22\t",
+           "missed\tslow|fast|off at n=2\t",
+           "skipped\toff at n=2\t",
+           "FAILED\tfast|wrong at n=22\t",
+           "FAILED\tabsent at n=2\t",
+       }) {
+    EXPECT_THAT(rows, HasSubstr(row));
+  }
+}
+
+// No shape fits this GPU, so a goal is skipped if it finds its cases, and fails if it does not.
+TEST_F(GpuSections, EveryGoalNamesCasesOfTheCatalog) {
+  const std::string rows =
+      Rows("python3() { false; }\n" + ReadFile(GPUBENCH_SOURCE_DIR "/tests/gpu/sections/goals.sh"),
+           "1000000");
+  EXPECT_THAT(rows, Not(testing::ContainsRegex("FAILED|passed|missed|nothing")));
+  EXPECT_THAT(rows, HasSubstr("skipped\tjsd/cols=131072,dtype=bf16,rows=8192 over copy"));
+  EXPECT_THAT(rows, HasSubstr("skipped\tsplit_k/k=175704,layout=NT,m=136,n=184 over cuBLAS"));
+  EXPECT_THAT(rows, HasSubstr("skipped (python3 has no PyTorch) over skipped"));
+}
+
+}  // namespace
+}  // namespace gpubench
