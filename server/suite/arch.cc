@@ -1,5 +1,6 @@
 #include "server/suite/arch.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "proto/error.h"
@@ -16,13 +17,18 @@ Arch ParseArch(const std::string& text) {
   return arch;
 }
 
-std::optional<std::string> BuildArch(const std::string& required, const std::string& available) {
-  if (required.empty()) return available;
-  if (available == "cpu") return std::nullopt;
-  const Arch need = ParseArch(required);
-  const Arch have = ParseArch(available);
-  if (need.specific) return have.number == need.number ? std::optional(required) : std::nullopt;
-  return have.number >= need.number ? std::optional(available) : std::nullopt;
+std::optional<std::string> BuildArch(const std::vector<std::string>& required,
+                                     const std::string& available) {
+  if (required.empty() || (available == "cpu" && std::ranges::count(required, "cpu") > 0))
+    return available;
+  for (const std::string& arch : required) {
+    if (arch == "cpu" || available == "cpu") continue;
+    const Arch need = ParseArch(arch);
+    const Arch have = ParseArch(available);
+    if (need.specific && have.number == need.number) return arch;
+    if (!need.specific && have.number >= need.number) return available;
+  }
+  return std::nullopt;
 }
 
 }  // namespace gpubench::suite

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace gpubench::suite {
 
@@ -16,8 +17,9 @@ struct Arch {
 // Throws Error unless `text` is written like "sm_80" or "sm_90a".
 Arch ParseArch(const std::string& text);
 
-// The architecture to build for, so that code that requires `required` (which may be empty) runs on
-// `available` (which may be "cpu"). Empty if it cannot run there.
-std::optional<std::string> BuildArch(const std::string& required, const std::string& available);
+// The architecture to build for, so that code that requires any of `required` (or nothing) runs on
+// `available`. Both may name "cpu". Empty if it cannot run there.
+std::optional<std::string> BuildArch(const std::vector<std::string>& required,
+                                     const std::string& available);
 
 }  // namespace gpubench::suite

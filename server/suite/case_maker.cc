@@ -153,10 +153,11 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
   if (kernel.flops) made.flops = scope.Amount(*kernel.flops);
   for (const SignalSpec& signal : kernel.signals) made.signals.push_back(MakeSignal(signal, scope));
 
-  const std::optional<std::string> arch = BuildArch(variant.required_arch, target_.device.arch());
+  const std::optional<std::string> arch = BuildArch(variant.required_archs, target_.device.arch());
   if (!arch) {
-    return Skipped(std::move(made), fmt::format("It requires {}, and the device is {}.",
-                                                variant.required_arch, target_.device.arch()));
+    return Skipped(std::move(made),
+                   fmt::format("It requires {}, and the device is {}.",
+                               fmt::join(variant.required_archs, " or "), target_.device.arch()));
   }
   for (const std::string& reason : {unlaunchable, Obstacle(made, buffers, target_)}) {
     if (!reason.empty()) return Skipped(std::move(made), reason);

@@ -26,7 +26,7 @@ v1::Kernel Describe(const KernelSpec& spec) {
     described.set_name(variant.name);
     described.set_kind(variant.kind == wire::BuildSpec::KIND_HOST ? "host" : "kernel");
     DescribeAxes(variant.tunings, *described.mutable_axes());
-    described.set_required_arch(variant.required_arch);
+    described.set_required_arch(fmt::to_string(fmt::join(variant.required_archs, " or ")));
     described.set_reference(std::ranges::count(spec.references, variant.name) > 0);
     if (variant.disabled) *described.mutable_disabled() = *variant.disabled;
     described.mutable_tags()->Add(variant.tags.begin(), variant.tags.end());

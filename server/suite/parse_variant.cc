@@ -122,8 +122,10 @@ void ParseBuild(const Layers& layers, VariantSpec& variant) {
   }
   if (const auto link = layers.Find("link")) variant.link = ParseLabels(*link);
   if (const auto required = layers.Find("requires")) {
-    variant.required_arch = required->String();
-    At(required->place(), [&] { ParseArch(variant.required_arch); });
+    for (const Field& item : required->Items()) {
+      const std::string& arch = variant.required_archs.emplace_back(item.String());
+      if (arch != "cpu") At(item.place(), [&] { ParseArch(arch); });
+    }
   }
   if (const auto limit = layers.Find("compile_timeout"))
     variant.compile_timeout = limit->Duration();

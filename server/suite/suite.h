@@ -144,7 +144,8 @@ struct VariantSpec {
   std::map<std::string, Template> defines;
   std::vector<Template> options;
   std::vector<std::string> link;
-  std::string required_arch;
+  // Any of them serves. Empty if every device does.
+  std::vector<std::string> required_archs;
   bool host_memory = false;
   bool timed = true;
   v1::Timer timer = v1::TIMER_DEVICE;
