@@ -27,6 +27,8 @@ class FileSet {
     std::error_code no_file;
     const std::uintmax_t size = fs::file_size(suite_.root / path, no_file);
     if (no_file || (!home_.empty() && path.starts_with(home_))) return;
+    // In a submodule or a linked working tree, a file of this name points at the repository.
+    if (fs::path(path).filename() == ".git") return;
     if (!IsUtf8(path)) throw Refusal(fmt::format("The name of {} is not UTF-8", path));
     sizes_.emplace(path, size);
     // At once, since the folder may be a whole home directory.

@@ -38,6 +38,15 @@ void UploadRevision(Connection& daemon, const std::string& where, v1::Against& a
                   borrowed.front(), others));
 }
 
+bool NamesCommit(const std::string& where, const std::string& name) {
+  try {
+    const std::optional<Suite> suite = FindSuite(where);
+    return suite && !ResolveRevision(suite->root, "git:" + name).empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 void CancelOrSayWhyNot(Connection& daemon, const v1::Run& run) {
   Say(fmt::format("\nCancelling run {}. Another Ctrl-C leaves at once.", run.id()));
   try {
@@ -68,6 +77,20 @@ void TakeBaseline(Connection& daemon, const std::string& where, Presenter& prese
   // Once the new run exists, "latest" and "previous" mean other runs.
   request.clear_baseline();
   if (IsRevision(against.ref())) UploadRevision(daemon, where, against);
+}
+
+void WithRevisionHint(const std::string& where, const v1::RunSpec& spec,
+                      const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    const std::string& ref = spec.against().ref();
+    const bool is_about_ref =
+        std::string_view(error.what()).find('"' + ref + '"') != std::string_view::npos;
+    if (!is_about_ref || !NamesCommit(where, ref)) throw;
+    throw Error(error.code(), "{}\nFor the suite at that git revision, write git:{}.", error.what(),
+                ref);
+  }
 }
 
 ExitCode RunToEnd(Connection& daemon, const v1::RunSpec& spec, const Presenter& presenter) {

@@ -1,6 +1,7 @@
 // Making a run and waiting for it, as `run` and `diff --remeasure` do.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "client/commands/presenter.h"
@@ -12,6 +13,11 @@ namespace gpubench::client {
 // revision has it.
 void TakeBaseline(Connection& daemon, const std::string& where, Presenter& presenter,
                   v1::RunSpec& spec);
+
+// Does `action`. If it fails because `spec` names as its baseline what is no run but a git
+// revision, such as "main", the error also says how to write that.
+void WithRevisionHint(const std::string& where, const v1::RunSpec& spec,
+                      const std::function<void()>& action);
 
 // Submits the run, follows it and prints what came of it. Ctrl-C cancels it.
 ExitCode RunToEnd(Connection& daemon, const v1::RunSpec& spec, const Presenter& presenter);

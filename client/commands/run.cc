@@ -60,7 +60,9 @@ ExitCode Run(const std::string& server, RunOptions& options) {
   AddSources(daemon, options.suite, options.spec);
   TakeBaseline(daemon, options.suite, options.presenter, options.spec);
   ExitCode code = ExitCode::kDone;
-  WithCatalogHint(daemon, options.spec, [&] { code = Launch(daemon, options); });
+  WithRevisionHint(options.suite, options.spec, [&] {
+    WithCatalogHint(daemon, options.spec, [&] { code = Launch(daemon, options); });
+  });
   return code;
 }
 

@@ -33,16 +33,21 @@ std::string DescribeBaseline(const v1::DiffSummary& summary) {
 // Empty if no times were compared.
 std::string DescribeEvidence(const v1::DiffRunsResponse& response) {
   std::set<std::string> kinds;
+  std::set<double> thresholds;
   for (const v1::CaseDiff& diff : response.cases()) {
     for (const v1::MetricDiff& metric : diff.metrics()) {
-      if (metric.kind() == v1::METRIC_KIND_TIME && metric.has_delta())
-        kinds.insert(Word(metric.evidence()));
+      if (metric.kind() != v1::METRIC_KIND_TIME || !metric.has_delta()) continue;
+      kinds.insert(Word(metric.evidence()));
+      thresholds.insert(100 * metric.threshold());
     }
   }
-  const std::string words = Join({kinds.begin(), kinds.end()}, ", ");
-  if (words.empty()) return "";
-  return words + (response.summary().paired() ? " (both sides took turns on the device)"
-                                              : " (stored runs, measured at different times)");
+  if (kinds.empty()) return "";
+  const std::string least = fmt::format("{:.3g}%", *thresholds.begin());
+  const std::string most = fmt::format("{:.3g}%", *thresholds.rbegin());
+  return fmt::format("{} ({}); threshold {}", Join({kinds.begin(), kinds.end()}, ", "),
+                     response.summary().paired() ? "both sides took turns on the device"
+                                                 : "stored runs, measured at different times",
+                     least == most ? least : least + " to " + most);
 }
 
 // "3 cases: 1 regressed, 2 unchanged."

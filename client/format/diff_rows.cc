@@ -56,7 +56,7 @@ void AddCase(const v1::CaseDiff& diff, Notes& notes, Table& table) {
   std::vector<Cell> row = MetricRow(diff.name(), with_time ? *time : v1::MetricDiff());
   const bool both_ok =
       diff.baseline_status() == v1::CASE_STATUS_OK && diff.current_status() == v1::CASE_STATUS_OK;
-  if (!both_ok || diff.metrics().empty()) {
+  if (!both_ok || time == diff.metrics().end()) {
     if (row[1].text.empty()) row[1].text = Word(diff.baseline_status());
     if (row[2].text.empty()) row[2].text = Word(diff.current_status());
   }

@@ -31,17 +31,19 @@ bool IsFootnoteMark(std::string_view word) {
 }
 
 bool IsHarmless(std::string_view word) {
-  for (std::size_t i = 0; i < word.size(); ++i) {
-    const auto c = static_cast<unsigned char>(word[i]);
-    // An underscore after a letter or a digit starts no emphasis.
-    const bool inner_underscore = c == '_' && i > 0 &&
-                                  std::isalnum(static_cast<unsigned char>(word[i - 1])) != 0 &&
-                                  word[i - 1] > 0;
-    const bool is_plain = c >= 0x80 || std::isalnum(c) != 0 ||
+  if (word == "@") return true;
+  bool after_alphanumeric = false;
+  for (const unsigned char c : word) {
+    const bool alphanumeric = c < 0x80 && std::isalnum(c) != 0;
+    const bool is_plain = alphanumeric || c >= 0x80 ||
                           std::string_view(".,;%()+-/='\"").find(c) != std::string_view::npos;
-    if (!is_plain && !inner_underscore) return false;
+    // An underscore after a letter or a digit starts no emphasis.
+    if (!is_plain && (c != '_' || !after_alphanumeric)) return false;
+    after_alphanumeric = alphanumeric;
   }
-  return Lower(word).find("www.") == std::string::npos;
+  // GitHub makes links of "www.example.org" and "GH-12".
+  const std::string lower = Lower(word);
+  return lower.find("www.") == std::string::npos && !lower.starts_with("gh-");
 }
 
 // Where the word that starts `text` ends. Backticks hold several together.

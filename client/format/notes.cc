@@ -72,8 +72,10 @@ std::string Notes::Failures(const Style& style) const {
 std::string Notes::Markdown() const {
   std::vector<std::string> blocks(1);
   for (const std::string& footnote : footnotes_) {
-    blocks[0] +=
-        fmt::format("- [{}] {}\n", numbers_.at(footnote), Prose(Abridge(footnote, kNoteBytes)));
+    const std::string text = Abridge(footnote, kNoteBytes);
+    const bool one_line = text.find('\n') == std::string::npos;
+    blocks[0] += fmt::format("- [{}] {}\n", numbers_.at(footnote),
+                             one_line ? Prose(text) : '\n' + PrintableLines(Fenced(text), "  "));
   }
   for (const Failure& failure : failures_) {
     std::vector<std::string> names = NamesOf(failure);

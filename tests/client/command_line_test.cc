@@ -5,6 +5,7 @@
 #include <future>
 
 #include "client/format/text.h"
+#include "proto/digest.h"
 #include "proto/process.h"
 #include "tests/client/scripted_daemon.h"
 #include "tests/support.h"
@@ -84,7 +85,19 @@ TEST_F(CommandLine, WrongInputExitsWithTwoAndSubmitsNothing) {
       {"run --check-only --build-only", "excludes"},
       {"run --arch sm_90", "Add --build-only"},
       {"run --kernels-file none", "Cannot read none"},
-      {"run --format xml", "Choose table, csv or json"},
+      {"run --format xml", "Choose table, csv, json, markdown or junit"},
+      {"runs --output junit=a", "Only results and diffs have JUnit"},
+      {"run --dry-run --format junit", "JUnit needs results"},
+      {"run --gate", "need a baseline"},
+      {"run --threshold 0%", "need a baseline"},
+      {"run --against latest --detach --strict", "to `gpubench watch`"},
+      {"run --against git:HEAD", "needs a suite in a git repository"},
+      {"diff git:HEAD", "`gpubench diff git:HEAD --remeasure`"},
+      {"watch --against merge-base:main", "has to be measured"},
+      {"diff previous --max-time 2s", "Add --remeasure"},
+      {"show --logs --gate", "no place for --logs"},
+      {"baseline", "remove"},
+      {"baseline set", "NAME is required. See `gpubench baseline set --help`"},
       {"run --output csv=no/such.csv", "Cannot write"},
       {"run --output csv=a --output json=a", "named twice"},
       {"run -s none", "There is no none"},
@@ -165,6 +178,123 @@ TEST_F(CommandLine, AFailedGateCountsOnlyWhenAskedFor) {
                      "strict: true force: true allow_missing_baseline: true");
 }
 
+// Runs that have a baseline, and one case that fails on both sides.
+class Paired : public CommandLine {
+ protected:
+  Paired() {
+    EndRunsAs("state: RUN_STATE_FINISHED baseline { ref: 'x' } progress { failed: 1 }");
+    server_.submit = [&](auto&, const v1::SubmitRunRequest& request) {
+      spec_ = request.spec();
+      return grpc::Status::OK;
+    };
+    server_.diff = [&](const v1::DiffRunsRequest& request) {
+      asked_ = request.ShortDebugString();
+      auto diff = Parse<v1::DiffRunsResponse>(
+          "cases { name: 'k/slow' } cases { name: 'k/fast' best: true }");
+      diff.mutable_summary()->mutable_gate()->set_passed(!request.strict());
+      return diff;
+    };
+  }
+
+  v1::RunSpec spec_;
+  std::string asked_;
+};
+
+TEST_F(Paired, TheBaselineGoesWithTheRunAndTheGateDecidesTheExitCode) {
+  const Captured run = Run("run --against latest --threshold 25% --allow-missing-baseline --gate");
+  EXPECT_EQ(
+      spec_.ShortDebugString(),
+      R"(selection { } config { threshold: 0.25 } against { ref: "latest" allow_missing: true })");
+  EXPECT_THAT(asked_, StartsWith(R"(current { ref: "5" })"));
+  EXPECT_THAT(run.out, StartsWith("Baseline: "));
+  EXPECT_EQ(run.exit.code, 0);
+  EXPECT_EQ(Run("run --against latest --strict").exit.code, 1);
+  EXPECT_EQ(Run("run --against latest").exit.code, 1);
+  EXPECT_EQ(Run("watch --gate").exit.code, 0);
+  EndRunsAs("state: RUN_STATE_FAILED baseline { ref: 'x' }");
+  EXPECT_EQ(Run("run --against latest --gate").exit.code, 3);
+}
+
+TEST_F(Paired, RemeasuringRepeatsTheCurrentRunAgainstTheBase) {
+  EXPECT_EQ(Run("diff previous 4 --remeasure --max-time 2s --strict").exit.code, 1);
+  EXPECT_EQ(spec_.ShortDebugString(),
+            R"(config { max_seconds: 2 } against { ref: "previous" } repeat { ref: "4" })");
+  EXPECT_EQ(asked_, R"(current { ref: "5" } strict: true)");
+}
+
+TEST_F(Paired, ARevisionTravelsAsSources) {
+  const auto shell = [&](const std::string& line) {
+    return Capture({.argv = {"sh", "-c", line},
+                    .directory = here_,
+                    .environment = {"GIT_CONFIG_GLOBAL=/dev/null"}})
+        .exit.ok();
+  };
+  const std::string commit = "git -c user.name=t -c user.email=t@t commit --allow-empty -m x";
+  ASSERT_TRUE(shell("git init && " + commit + " && echo >gpubench.toml && git add *.toml && " +
+                    commit + " && echo '#' >gpubench.toml"));
+  Run("run --against git:HEAD");
+  EXPECT_EQ(spec_.against().git().commit(), spec_.git().commit());
+  EXPECT_EQ(spec_.against().sources().files().at(0).digest(), Digest("\n"));
+  EXPECT_EQ(spec_.sources().files().at(0).digest(), Digest("#\n"));
+  EXPECT_TRUE(spec_.git().dirty());
+
+  Run("run --against git:HEAD^");
+  EXPECT_EQ(spec_.against().git().commit(), spec_.git().ancestors().at(0));
+  EXPECT_THAT(spec_.against().ShortDebugString(), HasSubstr("sources { }"));
+  EXPECT_EQ(Run("run --against git:none --gate").exit.code, 2);
+  EXPECT_EQ(Run("run --against git:none --gate --allow-missing-baseline").exit.code, 0);
+  EXPECT_EQ(spec_.against().ShortDebugString(),
+            R"(ref: "git:none" sources { } allow_missing: true)");
+
+  server_.submit = [](auto&, const v1::SubmitRunRequest& request) {
+    return grpc::Status(grpc::NOT_FOUND, "unknown \"" + request.spec().against().ref() + "\".");
+  };
+  EXPECT_THAT(Run("run --against HEAD").err, HasSubstr("write git:HEAD."));
+  EXPECT_EQ(Run("run --against none").err, "gpubench: unknown \"none\".\n");
+}
+
+TEST_F(Paired, ShowAndWatchPrintTheDiffUnlessAskedForResults) {
+  server_.get = [](const v1::GetRunRequest&) {
+    return Parse<v1::GetRunResponse>(
+        "run { id: 5 state: RUN_STATE_FINISHED baseline { ref: 'x' } }");
+  };
+  for (const std::string command : {"show", "watch"}) {
+    EXPECT_THAT(Run(command).out, StartsWith("Baseline: "));
+    EXPECT_THAT(Run(command + " --results").out, StartsWith("Run 5"));
+    Run(command + " --against 3");
+    EXPECT_EQ(asked_, R"(baseline: "3" current { ref: "5" })");
+  }
+  EXPECT_THAT(Run("show --logs").out, StartsWith("Run 5"));
+}
+
+TEST_F(Paired, BestLeavesCasesOutOfAllButJunit) {
+  const Captured diff = Run("diff 3 --best --output junit=a.xml --output markdown=a.md");
+  for (const std::string& text : {diff.out, ReadFile(here_ / "a.md")}) {
+    EXPECT_THAT(text, testing::AllOf(HasSubstr("k/fast"), HasSubstr("1 of 2 cases"),
+                                     testing::Not(HasSubstr("k/slow"))));
+  }
+  EXPECT_THAT(ReadFile(here_ / "a.xml"), HasSubstr("k/slow"));
+}
+
+TEST_F(CommandLine, NamesAndHistoriesAreAskedForInTheRightProject) {
+  WriteFile(here_ / "gpubench.toml", "project = 'p'");
+  const std::vector<std::pair<std::string, std::string>> requests = {
+      {"baseline set v1 previous", R"(name: "v1" run { ref: "previous" project: "p" })"},
+      {"baseline list --moves", "moves: true"},
+      {"baseline remove v1 --device h1", R"(name: "v1" project: "p" device_model: "h1")"},
+      {"alias set a b", R"(project: "p" alias { old_name: "a" new_name: "b" })"},
+      {"alias remove a --project q", R"(project: "q" alias { old_name: "a" })"},
+      {"alias list -s builtin", R"(project: "builtin")"},
+      {"history k/* --metric m --device d --mode warm --branch b -n 7",
+       R"(case_name: "k/*" metric: "m" project: "p" device_model: "d" mode: MODE_WARM branch: "b" limit: 7)"}};
+  for (const auto& [line, request] : requests) {
+    EXPECT_EQ(Run(line).exit.code, 0) << line;
+    EXPECT_EQ(server_.last_request, request);
+  }
+  EXPECT_THAT(Run("baseline set v1").out, HasSubstr("It was run 3."));
+  EXPECT_THAT(Run("baseline list --moves").out, testing::ContainsRegex("removed .* ada"));
+}
+
 TEST_F(CommandLine, ARefLooksInTheProjectOfTheSuiteHere) {
   server_.get = [](const v1::GetRunRequest& request) {
     return Parse<v1::GetRunResponse>("run { project: '<" + request.run().project() + ">' }");
@@ -195,8 +325,10 @@ TEST_F(CommandLine, StopStartsNoDaemon) {
 }
 
 TEST_F(CommandLine, EveryCommandsHelpHasAnExample) {
-  for (const std::string& name :
-       Split("init list run runs show watch cancel diff status stop", ' ')) {
+  for (const std::string& name : Split(
+           "init,list,run,runs,show,watch,cancel,diff,history,baseline,baseline set,baseline list,"
+           "baseline remove,alias,alias set,alias list,alias remove,status,stop",
+           ',')) {
     EXPECT_THAT(Run(name + " --help").out, HasSubstr("Examples:\n  gpubench " + name));
   }
   EXPECT_EQ(Run("--version").out, "gpubench " GPUBENCH_VERSION "\n");

@@ -12,7 +12,7 @@
 
 namespace gpubench::client {
 
-// SubmitRun and FindMissingFiles succeed without a handler, and the other calls fail.
+// Of the calls that take a handler, only SubmitRun and FindMissingFiles succeed without one.
 class ScriptedDaemon : public v1::GpuBench::Service {
  public:
   using Context = grpc::ServerContext;
@@ -38,6 +38,8 @@ class ScriptedDaemon : public v1::GpuBench::Service {
   std::function<v1::FindMissingFilesResponse(const v1::FindMissingFilesRequest&)> find;
   std::function<Status(Pieces&)> upload;
   std::function<v1::DiffRunsResponse(const v1::DiffRunsRequest&)> diff;
+  // The last request of the calls about names and history, whose answers are fixed.
+  std::string last_request;
 
  private:
   // Every run is number 5.
@@ -67,6 +69,35 @@ class ScriptedDaemon : public v1::GpuBench::Service {
   Status DiffRuns(Context*, const v1::DiffRunsRequest* request,
                   grpc::ServerWriter<v1::DiffRunsResponse>* parts) override {
     parts->Write(diff(*request));
+    return Status::OK;
+  }
+  Status SetPin(Context*, const v1::SetPinRequest* request, v1::SetPinResponse* response) override {
+    response->mutable_pin()->set_run_id(5);
+    response->mutable_pin()->set_previous_run_id(3);
+    return Keep(*request);
+  }
+  Status RemovePin(Context*, const v1::RemovePinRequest* request, v1::RemovePinResponse*) override {
+    return Keep(*request);
+  }
+  Status ListPins(Context*, const v1::ListPinsRequest* request,
+                  v1::ListPinsResponse* response) override {
+    response->add_pins()->set_moved_by("ada");
+    return Keep(*request);
+  }
+  Status SetAlias(Context*, const v1::SetAliasRequest* request, v1::SetAliasResponse*) override {
+    return Keep(*request);
+  }
+  Status ListAliases(Context*, const v1::ListAliasesRequest* request,
+                     v1::ListAliasesResponse*) override {
+    return Keep(*request);
+  }
+  Status GetHistory(Context*, const v1::GetHistoryRequest* request,
+                    v1::GetHistoryResponse*) override {
+    return Keep(*request);
+  }
+
+  Status Keep(const google::protobuf::Message& request) {
+    last_request = request.ShortDebugString();
     return Status::OK;
   }
 
