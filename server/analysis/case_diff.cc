@@ -93,8 +93,14 @@ void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& curren
     *result.diff.add_metrics() = std::move(diff);
   }
   for (const v1::Metric& metric : baseline.metrics()) {
-    if (!FindMetric(current, metric.name()))
-      *result.diff.add_metrics() = Judge(&metric, nullptr, {}).diff;
+    if (FindMetric(current, metric.name()) != nullptr) continue;
+    v1::MetricDiff& diff = *result.diff.add_metrics() = Judge(&metric, nullptr, {}).diff;
+    // Unlike a signal that the suite has dropped, one that is no longer finite may be far worse.
+    if (metric.kind() == v1::METRIC_KIND_SIGNAL && Gates(metric) &&
+        std::ranges::count(current.warnings(), Warning::KIND_SIGNAL, &Warning::kind) > 0) {
+      diff.set_gates(true);
+      diff.set_verdict(v1::VERDICT_INCONCLUSIVE);
+    }
   }
 }
 

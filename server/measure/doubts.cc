@@ -73,6 +73,14 @@ void AddConditions(Contestant& contestant) {
   AddOutliers(contestant.record, contestant.result);
 }
 
+void WarnIfImprecise(Contestant& contestant, const v1::RunConfig& config) {
+  if (!config.has_precision() || contestant.record.stop_reason != v1::STOP_REASON_BUDGET) return;
+  Warn(
+      contestant.result, v1::Warning::KIND_IMPRECISE,
+      fmt::format("The budget ran out before the precision of {:g}% was reached. Raise --max-time.",
+                  config.precision() * 100));
+}
+
 void WarnIfUnchecked(Contestant& contestant, std::span<const Contestant> field) {
   if (contestant.plan.compared.empty()) contestant.result.clear_reference();
   if (!contestant.result.reference().empty()) return;

@@ -3,12 +3,16 @@
 
 #include <span>
 
+#include "gpubench/v1/run.pb.h"
 #include "server/measure/contestant.h"
 
 namespace gpubench::measure {
 
 // For a case that was timed: adds clocks, throttling, other processes and outliers to its result.
 void AddConditions(Contestant& contestant);
+
+// Warns if the caller asked for a precision that the budget did not allow.
+void WarnIfImprecise(Contestant& contestant, const v1::RunConfig& config);
 
 // Warns if the case's outputs were compared with nothing, and says why.
 void WarnIfUnchecked(Contestant& contestant, std::span<const Contestant> field);

@@ -120,6 +120,7 @@ Results MeasureGroup(const Group& group, std::span<const Built> builds, pool::Le
     *contestant.result.mutable_conditions()->mutable_device() = lease.device();
     if (!contestant.live() || !contestant.plan.reported) continue;
     if (!contestant.record.rounds.empty()) AddTiming(contestant, field, lease);
+    WarnIfImprecise(contestant, settings.config);
     AddSignals(contestant, group);
     WarnIfUnchecked(contestant, field);
   }

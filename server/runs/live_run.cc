@@ -92,7 +92,10 @@ void LiveRun::Store(const measure::Results& results) {
   v1::Run stored = AtRest(Now().run);
   Count(results, stored);
   storage::UpdateRun(context_.db, stored, results.current, results.baseline);
-  Change([&](v1::Run& run) { Count(results, run); });
+  Change([&](v1::Run& run) {
+    Count(results, run);
+    run.mutable_progress()->clear_activity();
+  });
 }
 
 void LiveRun::End(v1::RunState state, const std::string& error) {

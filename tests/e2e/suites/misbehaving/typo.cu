@@ -1,0 +1,1 @@
+__global__ void twice(float* x, float* y, int n, int fault) { y[0] = undeclared_name; }

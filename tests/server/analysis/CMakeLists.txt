@@ -1,0 +1,1 @@
+gpubench_test(analysis USES gpubench_analysis)

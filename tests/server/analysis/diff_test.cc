@@ -1,0 +1,143 @@
+#include "server/analysis/diff.h"
+
+#include "proto/words.h"
+#include "tests/server/analysis/metrics.h"
+
+namespace gpubench::analysis {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Cases = std::vector<v1::CaseResult>;
+
+v1::CaseResult Timed(const std::string& name, double time) {
+  return OkCase(name, {SteadyTime(time)});
+}
+
+v1::CaseResult Ended(const std::string& name, const std::string& status) {
+  return Parse<v1::CaseResult>(fmt::format("name: '{}' status: CASE_STATUS_{}", name, status));
+}
+
+v1::CaseResult With(v1::CaseResult result, const std::string& text) {
+  result.MergeFrom(Parse<v1::CaseResult>(text));
+  return result;
+}
+
+std::vector<std::string> Verdicts(const v1::DiffRunsResponse& diff) {
+  std::vector<std::string> verdicts;
+  for (const v1::CaseDiff& item : diff.cases()) {
+    verdicts.push_back(item.name() + " " + Word(item.verdict()));
+  }
+  return verdicts;
+}
+
+v1::CaseDiff PairedCase(const v1::CaseResult& baseline, const v1::CaseResult& current) {
+  return Diff({&baseline, 1}, {&current, 1}, {.paired = true}).cases(0);
+}
+
+TEST(Diff, GivesEveryCaseAVerdictWorstFirst) {
+  const Cases baseline = {Timed("same", 1),      Timed("slower", 1),    Timed("slowest", 1),
+                          Timed("faster", 1),    Timed("gone", 1),      Timed("breaks", 1),
+                          Ended("m", "CRASHED"), Ended("f", "CRASHED"), Timed("off", 1)};
+  const Cases current = {Timed("same", 1),        Timed("slower", 1.1),
+                         Timed("slowest", 2),     Timed("faster", 0.5),
+                         Timed("new", 1),         Ended("breaks", "WRONG_RESULT"),
+                         Timed("m", 1),           Ended("f", "TIMED_OUT"),
+                         Ended("off", "SKIPPED"), Ended("born", "COMPILE_ERROR")};
+  const v1::DiffRunsResponse diff = Diff(baseline, current, {.paired = true});
+  EXPECT_THAT(Verdicts(diff),
+              ElementsAre("breaks broken", "born broken", "slowest regressed", "slower regressed",
+                          "f failing", "gone removed", "same unchanged", "faster improved",
+                          "m fixed", "new added", "off skipped"));
+  EXPECT_THAT(diff.summary().gate().reasons(), ElementsAre("2 cases broken", "2 cases regressed"));
+  EXPECT_NEAR(diff.summary().time_change(), std::pow(1.1, 0.25) - 1, 1e-9);
+}
+
+TEST(Diff, GatesStrictlyOnInconclusiveAndRemovedCases) {
+  const Cases baseline = {Timed("a", 1), Timed("b", 1)};
+  const Cases current = {Timed("a", 1.1)};
+  const v1::DiffSummary lenient = Diff(baseline, current, {}).summary();
+  EXPECT_TRUE(lenient.gate().passed());
+  EXPECT_THAT(lenient.notices(), Contains(HasSubstr("--remeasure")));
+  EXPECT_THAT(Diff(baseline, current, {.strict = true}).summary().gate().reasons(),
+              ElementsAre("1 case inconclusive", "1 case removed"));
+}
+
+TEST(Diff, FailsTheGateWithNothingInCommonButPassesAnEmptyShard) {
+  const Cases a = {Timed("a", 1)};
+  const Cases b = {Timed("b", 1)};
+  EXPECT_FALSE(Diff(a, b, {}).summary().gate().passed());
+  EXPECT_TRUE(Diff({}, b, {.baseline_missing = true}).summary().gate().passed());
+  EXPECT_TRUE(Diff(a, {}, {.strict = true}).summary().gate().passed());
+}
+
+TEST(Diff, CountsNeitherWhatDerivesFromTimeNorResources) {
+  const auto with = [](int value) {
+    return With(Timed("a", 1), fmt::format(R"(
+        metrics {{ name: 'speedup' value: {0} kind: METRIC_KIND_DERIVED better: BETTER_LOWER }}
+        metrics {{ name: 'spills' value: {0} kind: METRIC_KIND_RESOURCE better: BETTER_LOWER
+                   exact: true }})",
+                                           value));
+  };
+  const v1::CaseDiff diff = PairedCase(with(1), with(9));
+  EXPECT_EQ(diff.verdict(), v1::VERDICT_UNCHANGED);
+  EXPECT_EQ(diff.metrics(2).delta(), 8);
+}
+
+TEST(Diff, ASlowerBuildRegressesButAQuickerOneImprovesNothing) {
+  const auto built_in = [](int seconds) {
+    return With(Timed("a", 1), fmt::format("metrics {{ name: 'compile_time' value: {} "
+                                           "kind: METRIC_KIND_COMPILE_TIME better: BETTER_LOWER }}",
+                                           seconds));
+  };
+  EXPECT_EQ(PairedCase(built_in(1), built_in(20)).verdict(), v1::VERDICT_REGRESSED);
+  EXPECT_EQ(PairedCase(built_in(20), built_in(1)).verdict(), v1::VERDICT_UNCHANGED);
+}
+
+TEST(Diff, DoesNotCompareTimesOfDifferentTimersOrThrottledClocks) {
+  EXPECT_EQ(PairedCase(Timed("a", 1), With(Timed("a", 2), "timer: TIMER_WALL")).verdict(),
+            v1::VERDICT_INCONCLUSIVE);
+  const v1::CaseResult cool = With(Timed("a", 1), "conditions { clock_hz: 1.9e9 }");
+  const v1::CaseResult slow = With(Timed("a", 1.1), "conditions { clock_hz: 1.7e9 }");
+  EXPECT_EQ(PairedCase(cool, slow).verdict(), v1::VERDICT_REGRESSED);
+  const v1::CaseDiff hot =
+      PairedCase(cool, With(slow, "conditions { throttle_reasons: 'thermal' }"));
+  EXPECT_EQ(hot.verdict(), v1::VERDICT_INCONCLUSIVE);
+  EXPECT_THAT(hot.warnings(0).message(), HasSubstr("1900 MHz but this at 1700 MHz"));
+}
+
+TEST(Diff, WarnsWhenCappingHidesASlowTail) {
+  const v1::CaseDiff diff = PairedCase(Timed("a", 1), With(Timed("a", 1), "capped_share: 0.2"));
+  ASSERT_EQ(diff.warnings_size(), 1);
+  EXPECT_EQ(diff.warnings(0).kind(), v1::Warning::KIND_OUTLIERS);
+}
+
+TEST(Diff, SaysWhichConditionsDiffer) {
+  const Cases before = {With(Timed("a", 1), "conditions { compiler: 'nvrtc 13.0' }")};
+  const Cases now = {With(Timed("a", 1), "conditions { compiler: 'nvrtc 13.1' }")};
+  EXPECT_THAT(Diff(before, now, {}).summary().notices(),
+              ElementsAre("The compiler differs: nvrtc 13.0 in the baseline, nvrtc 13.1 now."));
+}
+
+TEST(Diff, ASignalThatLostItsValueIsNotUnchanged) {
+  const v1::CaseResult baseline = With(
+      Timed("a", 1), "metrics { name: 'error' kind: METRIC_KIND_SIGNAL better: BETTER_LOWER }");
+  EXPECT_EQ(PairedCase(baseline, Timed("a", 1)).verdict(), v1::VERDICT_UNCHANGED);
+  EXPECT_EQ(PairedCase(baseline, With(Timed("a", 1), "warnings { kind: KIND_SIGNAL }")).verdict(),
+            v1::VERDICT_INCONCLUSIVE);
+}
+
+TEST(Diff, ASignalOfOtherInputsProvesNothing) {
+  const auto with = [](int value) {
+    return Cases{With(Timed("a", 1), fmt::format("metrics {{ name: 'n' value: {} exact: true "
+                                                 "kind: METRIC_KIND_SIGNAL better: BETTER_LOWER }}",
+                                                 value))};
+  };
+  EXPECT_THAT(Verdicts(Diff(with(1), with(2), {})), ElementsAre("a regressed"));
+  EXPECT_THAT(Verdicts(Diff(with(1), with(2), {.same_inputs = false})),
+              ElementsAre("a inconclusive"));
+}
+
+}  // namespace
+}  // namespace gpubench::analysis

@@ -1,0 +1,1 @@
+gpubench_test(storage USES gpubench_storage SQLiteCpp)
