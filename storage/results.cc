@@ -57,7 +57,7 @@ std::vector<std::string> FindCaseNames(Database& db, const std::string& glob,
   db.Read([&](SQLite::Database& sql) {
     Query select(sql, R"(
         SELECT DISTINCT name FROM cases JOIN runs ON runs.id = run_id
-        WHERE name GLOB ?1 AND side = ?2 AND status = ?3 AND state = ?4
+        WHERE name GLOB ?1 AND side = ?2 AND status = ?3 AND state = ?4 AND repeat_of = 0
           AND (?5 IS NULL OR project = ?5)
         ORDER BY name LIMIT ?6)");
     select.With(glob, v1::SIDE_CURRENT, v1::CASE_STATUS_OK, v1::RUN_STATE_FINISHED, project, limit);
@@ -71,7 +71,7 @@ void VisitCase(Database& db, const std::string& name, const std::optional<std::s
   db.Read([&](SQLite::Database& sql) {
     Query select(sql, R"(
         SELECT run_id, run, cases.id FROM cases JOIN runs ON runs.id = run_id
-        WHERE name = ?1 AND side = ?2 AND status = ?3 AND state = ?4
+        WHERE name = ?1 AND side = ?2 AND status = ?3 AND state = ?4 AND repeat_of = 0
           AND (?5 IS NULL OR project = ?5)
         ORDER BY run_id DESC)");
     Query metrics(sql, kMetricsOfCase);

@@ -53,6 +53,7 @@ struct Observation {
 };
 
 // Calls `visit` for each finished run in which the case was ok, newest first, until it is false.
+// Repeats are left out, here and in FindCaseNames().
 void VisitCase(Database& db, const std::string& name, const std::optional<std::string>& project,
                const std::function<bool(Observation&)>& visit);
 

@@ -62,11 +62,11 @@ v1::Run InsertRun(Database& db, v1::Run run, v1::RunSpec spec, const Request& re
   db.Write([&](SQLite::Database& sql) {
     Query(sql, R"(
         INSERT INTO runs (owner, project, device_model, mode, goal, git_commit, git_branch,
-                          git_dirty, state, run)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?))")
+                          git_dirty, repeat_of, state, run)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))")
         .With(run.owner(), run.project(), run.device_model(), run.config().mode(),
               run.config().goal(), run.git().commit(), run.git().branch(), run.git().dirty(),
-              run.state(), run)
+              run.repeat_of(), run.state(), run)
         .Run();
     run.set_id(sql.getLastInsertRowid());
     const auto sources = PutSources(sql, *spec.mutable_sources());
@@ -148,9 +148,10 @@ std::vector<v1::Run> FindRuns(Database& db, const RunFilter& filter, std::int64_
           AND (?7 IS NULL OR state = ?7)
           AND (?8 IS NULL OR (NOT git_dirty AND substr(git_commit, 1, length(?8)) = ?8))
           AND (?9 IS NULL OR (NOT git_dirty AND git_branch = ?9))
-        ORDER BY id DESC LIMIT ?10)");
+          AND (?10 OR repeat_of = 0)
+        ORDER BY id DESC LIMIT ?11)");
     select.With(filter.before_id, filter.owner, filter.project, filter.device_model, filter.mode,
-                filter.goal, filter.state, filter.commit_prefix, filter.branch, limit);
+                filter.goal, filter.state, filter.commit_prefix, filter.branch, filter.repeats, limit);
     while (select.Next()) runs.push_back(RunIn(select));
   });
   return runs;

@@ -48,6 +48,8 @@ struct RunFilter {
   // These two keep only clean checkouts.
   std::optional<std::string> commit_prefix;
   std::optional<std::string> branch;
+  // False leaves out the runs that measure another again.
+  bool repeats = true;
   std::int64_t before_id = std::numeric_limits<std::int64_t>::max();
 };
 

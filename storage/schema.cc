@@ -32,6 +32,7 @@ CREATE TABLE runs (
   git_commit   TEXT NOT NULL,
   git_branch   TEXT NOT NULL,
   git_dirty    INTEGER NOT NULL,
+  repeat_of    INTEGER NOT NULL,  -- 0 for none
   state        INTEGER NOT NULL,
   run          BLOB NOT NULL
 ) STRICT;

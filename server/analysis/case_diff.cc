@@ -143,12 +143,14 @@ CaseJudgement JudgeCase(const v1::CaseResult* baseline, const v1::CaseResult* cu
   if (!verdict) {
     CompareMetrics(*baseline, *current, grounds, history, same_inputs, result);
     AddBaselineWarnings(*baseline, *current, diff);
-  } else if (verdict == v1::VERDICT_ADDED || verdict == v1::VERDICT_REMOVED) {
+  } else if (verdict == v1::VERDICT_ADDED || verdict == v1::VERDICT_REMOVED ||
+             either.status() == v1::CASE_STATUS_OK) {
     for (const v1::Metric& metric : either.metrics()) {
       *diff.add_metrics() =
           (current != nullptr ? Judge(nullptr, &metric, {}) : Judge(&metric, nullptr, {})).diff;
     }
-  } else if (diff.message().empty() && baseline != nullptr) {
+  }
+  if (diff.message().empty() && baseline != nullptr && !baseline->message().empty()) {
     diff.set_message("Baseline: " + baseline->message());
   }
   diff.set_verdict(verdict ? *verdict : VerdictOfMetrics(diff));

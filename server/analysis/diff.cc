@@ -17,6 +17,10 @@ struct Match {
   const v1::CaseResult* current = nullptr;
 
   bool both() const { return baseline != nullptr && current != nullptr; }
+  bool compared() const {
+    return both() && baseline->status() == v1::CASE_STATUS_OK &&
+           current->status() == v1::CASE_STATUS_OK;
+  }
 };
 
 // The current cases in their order, and then those that only the baseline has.
@@ -106,6 +110,42 @@ void AddConditionNotices(const std::vector<Match>& matches, v1::DiffSummary& sum
   summary.mutable_notices()->Add(notices.begin(), notices.end());
 }
 
+// A case that is skipped now is nothing in common, but with only those there is nothing to fail.
+bool NoneInCommon(const std::vector<Match>& matches) {
+  const auto ran = [](const Match& match) {
+    return match.current != nullptr && match.current->status() != v1::CASE_STATUS_SKIPPED;
+  };
+  return std::ranges::any_of(matches, ran) && std::ranges::none_of(matches, [&](const Match& match) {
+           return match.both() && ran(match);
+         });
+}
+
+void AddAdvice(const std::vector<Match>& matches, const std::vector<CaseJudgement>& cases,
+               const DiffOptions& options, v1::DiffSummary& summary) {
+  if (!matches.empty() && !options.baseline_missing &&
+      std::ranges::none_of(matches, &Match::compared)) {
+    summary.add_notices("No case is ok on both sides, so no time or signal was compared.");
+  }
+  if (!options.same_inputs) {
+    summary.add_notices("The runs had different seeds, so a signal that moved is inconclusive.");
+  }
+  const auto too_noisy = [](const CaseJudgement& item) {
+    return item.time && item.time->diff.verdict() == v1::VERDICT_INCONCLUSIVE;
+  };
+  if (std::ranges::any_of(cases, &CaseJudgement::could_be_drift)) {
+    summary.add_notices(fmt::format(
+        "These runs were measured at different times, so a change under {:.0f}% may be the "
+        "machine's drift. `gpubench diff --remeasure` settles it; so do {} runs of history, or a "
+        "--threshold.",
+        kDriftAllowance * 100, kMinHistory));
+  } else if (std::ranges::any_of(cases, too_noisy)) {
+    summary.add_notices(fmt::format(
+        "An inconclusive time is too noisy to be called changed or unchanged. {}",
+        options.paired ? "Raise --max-time or --threshold, or measure on a quieter machine."
+                       : "`gpubench diff --remeasure` measures both sides in turn."));
+  }
+}
+
 void SetGate(bool none_in_common, bool strict, v1::DiffSummary& summary) {
   v1::Gate& gate = *summary.mutable_gate();
   for (const v1::VerdictCount& count : summary.counts()) {
@@ -143,17 +183,7 @@ v1::DiffRunsResponse Diff(std::span<const v1::CaseResult> baseline,
   summary.set_paired(options.paired);
   SetGeometricMean(cases, options.paired, summary);
   AddConditionNotices(matches, summary);
-  if (!options.same_inputs) {
-    summary.add_notices("The runs had different seeds, so a signal that moved is inconclusive.");
-  }
-  if (std::ranges::any_of(cases, &CaseJudgement::could_be_drift)) {
-    summary.add_notices(
-        fmt::format("These runs were measured at different times, so a change under {:.0f}% may be "
-                    "the machine's "
-                    "drift. `gpubench diff --remeasure` settles it; so do {} runs of history, or a "
-                    "--threshold.",
-                    kDriftAllowance * 100, kMinHistory));
-  }
+  AddAdvice(matches, cases, options, summary);
 
   std::ranges::stable_sort(cases, {}, [](const CaseJudgement& item) {
     return std::pair(Rank(item.diff.verdict()), -Harm(item.diff));
@@ -165,8 +195,7 @@ v1::DiffRunsResponse Diff(std::span<const v1::CaseResult> baseline,
     count->set_cases(count->cases() + 1);
     *response.add_cases() = std::move(item.diff);
   }
-  const bool expects_common = !matches.empty() && !options.baseline_missing;
-  SetGate(expects_common && std::ranges::none_of(matches, &Match::both), options.strict, summary);
+  SetGate(!options.baseline_missing && NoneInCommon(matches), options.strict, summary);
   return response;
 }
 

@@ -74,7 +74,7 @@ Other NamedBaseline(storage::Database& db, const std::string& caller, const v1::
   } catch (const Error& error) {
     if (error.code() != Code::kNotFound || !request.allow_missing_baseline()) throw;
     return {
-        .notices = {fmt::format("There is no baseline, so every case is added. {}", error.what())}};
+        .notices = {fmt::format("There is no baseline, so every case is added. The cause: {}", error.what())}};
   }
 }
 

@@ -36,7 +36,7 @@ v1::GitContext Checked(v1::GitContext git) {
   return git;
 }
 
-// Replaces `spec` by that of the run that it repeats, and returns that run's id.
+// Replaces `spec` by that of the run that it repeats, and returns the id of the first such run.
 std::int64_t Repeat(Context& context, const std::string& caller, v1::RunSpec& spec) {
   const v1::Run run = ResolveRun(context.db, caller, spec.repeat());
   v1::RunSpec repeated = storage::SpecOf(context.db, run.id());
@@ -54,7 +54,7 @@ std::int64_t Repeat(Context& context, const std::string& caller, v1::RunSpec& sp
   repeated.clear_against();
   if (spec.has_against()) *repeated.mutable_against() = spec.against();
   spec = std::move(repeated);
-  return run.id();
+  return run.repeat_of() != 0 ? run.repeat_of() : run.id();
 }
 
 void TakeStoredBaseline(Context& context, const v1::Run& current, v1::RunSpec& spec,
@@ -66,7 +66,7 @@ void TakeStoredBaseline(Context& context, const v1::Run& current, v1::RunSpec& s
   } catch (const Error& error) {
     if (error.code() != Code::kNotFound || !against.allow_missing()) throw;
     baseline.add_notices(
-        fmt::format("There is no baseline, so every case is added. {}", error.what()));
+        fmt::format("There is no baseline, so every case is added. The cause: {}", error.what()));
     return;
   }
   baseline.set_run_id(found.run.id());
@@ -136,6 +136,7 @@ Prepared Prepare(Context& context, const std::string& caller, v1::RunSpec spec) 
   run.set_state(v1::RUN_STATE_QUEUED);
   run.set_project(ProjectOf(context, spec));
   run.set_owner(caller);
+  run.set_repeat_of(repeated_id);
   *run.mutable_config() = placement.config;
   run.set_device_model(placement.device.model());
   *run.mutable_git() = Checked(spec.git());
@@ -143,11 +144,7 @@ Prepared Prepare(Context& context, const std::string& caller, v1::RunSpec spec) 
   if (pool::IsCpu(placement.device) && placement.config.goal() == v1::GOAL_MEASURE) {
     run.add_notices("These are CPU times, from the cpu device. They predict nothing about a GPU.");
   }
-  if (spec.has_against()) {
-    v1::Run current = run;
-    current.set_id(repeated_id);
-    *run.mutable_baseline() = TakeBaseline(context, current, spec);
-  }
+  if (spec.has_against()) *run.mutable_baseline() = TakeBaseline(context, run, spec);
 
   suite::Plan plan = PlanOf(context, run, spec, placement);
   std::uint32_t total = 0;

@@ -44,8 +44,9 @@ v1::Run Latest(storage::Database& db, const std::string& caller, RunFilter filte
 v1::Run Before(storage::Database& db, const std::string& caller, const v1::Run& run) {
   RunFilter filter = FinishedLike(run);
   filter.owner = caller;
-  filter.before_id = run.id();
-  return Newest(db, filter, fmt::format("finished run of yours before run {}", run.id()),
+  // Or `diff previous` after a remeasurement would compare the new code with itself.
+  filter.before_id = run.repeat_of() != 0 ? run.repeat_of() : run.id();
+  return Newest(db, filter, fmt::format("finished run of yours before run {}", filter.before_id),
                 "Run it again, or compare with a commit: `gpubench run --against git:HEAD`.");
 }
 
@@ -98,6 +99,7 @@ v1::Run Named(storage::Database& db, const std::string& ref, RunFilter filter) {
                 Abridge(ref, 200));
   }
   filter.state = v1::RUN_STATE_FINISHED;
+  filter.repeats = false;
   const std::string operand = Abridge(ref.substr(ref.find(':') + 1), 300);
   if (ref.starts_with("commit:")) return OfCommit(db, Lower(operand), filter);
   if (ref.starts_with("branch:") && !operand.empty()) {
@@ -151,7 +153,8 @@ RunFilter FinishedLike(const v1::Run& run) {
           .device_model = run.device_model(),
           .mode = run.config().mode(),
           .goal = run.config().goal(),
-          .state = v1::RUN_STATE_FINISHED};
+          .state = v1::RUN_STATE_FINISHED,
+          .repeats = false};
 }
 
 bool IsPinName(const std::string& name) {
@@ -175,8 +178,10 @@ ResolvedBaseline ResolveBaseline(storage::Database& db, const std::string& calle
   if (ref.empty()) throw Invalid("Name a baseline, such as previous.");
   const RunFilter filter = FinishedLike(current);
   if (ref == "latest") return {Latest(db, caller, filter)};
-  if (ref == "previous")
-    return {Before(db, caller, current.id() != 0 ? current : Latest(db, caller, filter))};
+  if (ref == "previous") {
+    const bool has_place = current.id() != 0 || current.repeat_of() != 0;
+    return {Before(db, caller, has_place ? current : Latest(db, caller, filter))};
+  }
   const v1::Run run = Named(db, ref, filter);
   if (!ref.starts_with("branch:")) return {run};
   if (!git.commit().empty()) return NearestOnBranch(db, run, filter, git);

@@ -55,6 +55,12 @@ TEST_F(Comparing, RemeasuringBuildsBothSidesFromStoredSources) {
   const v1::DiffRunsResponse again = Diff("diff previous --remeasure");
   EXPECT_EQ(Named(again.cases(0).metrics(), "time").evidence(), v1::EVIDENCE_PAIRED);
   EXPECT_EQ(Named(again.cases(0).metrics(), "cost").delta(), -10);
+
+  // The repeat takes the place of neither run.
+  EXPECT_EQ(BaselineOf("previous --remeasure"), 1);
+  v1::GetHistoryResponse response;
+  ReadJson("history sum", response);
+  EXPECT_EQ(response.history().points_size(), 2);
 }
 
 TEST_F(Comparing, SidesThatComputeDifferentThingsGetAWarningUnlessTheirArgsDiffer) {

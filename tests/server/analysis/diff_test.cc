@@ -72,6 +72,15 @@ TEST(Diff, FailsTheGateWithNothingInCommonButPassesAnEmptyShard) {
   EXPECT_TRUE(Diff(a, {}, {.strict = true}).summary().gate().passed());
 }
 
+TEST(Diff, ASkippedCaseIsNothingInCommon) {
+  const v1::CaseResult off = Ended("off", "SKIPPED");
+  EXPECT_FALSE(
+      Diff(Cases{off, Timed("a", 1)}, Cases{off, Timed("b", 1)}, {}).summary().gate().passed());
+  const v1::DiffSummary all_off = Diff(Cases{off}, Cases{off}, {}).summary();
+  EXPECT_TRUE(all_off.gate().passed());
+  EXPECT_THAT(all_off.notices(), ElementsAre(HasSubstr("no time or signal was compared")));
+}
+
 TEST(Diff, CountsNeitherWhatDerivesFromTimeNorResources) {
   const auto with = [](int value) {
     return With(Timed("a", 1), fmt::format(R"(
