@@ -1,6 +1,7 @@
 #include "server/suite/field.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 
 #include "proto/text.h"
@@ -97,6 +98,8 @@ Expression Field::Expr() const {
   // People who have written "{dtype}" for a type write "{rows}" for a number too.
   std::ranges::replace(text, '{', '(');
   std::ranges::replace(text, '}', ')');
+  // Text that is copied from a web page has no-break spaces.
+  boost::algorithm::replace_all(text, "\u00a0", " ");
   return {At(place(), [&] { return ParseExpression(text); }), place()};
 }
 

@@ -64,7 +64,7 @@ NpyLayout ReadNpyLayout(std::string_view content) {
   std::string byte_order;
   std::string shape;
   std::uint32_t element_bytes = 0;
-  if (!RE2::PartialMatch(header, R"('descr':\s*'([<>|=])([a-zA-Z](\d+))')", &byte_order,
+  if (!RE2::PartialMatch(header, R"('descr':\s*'([<>|=])([biufcV](\d+))')", &byte_order,
                          &layout.type, &element_bytes) ||
       !RE2::PartialMatch(header, R"('shape':\s*\(([^)]*)\))", &shape)) {
     throw Invalid("this .npy file does not hold a plain array of numbers.");

@@ -96,6 +96,10 @@ TEST(Expressions, RandomDependsOnlyOnTheKeyAndTheWholePart) {
   EXPECT_NE(OnDevice("random(1)", 0, /*key=*/1), OnDevice("random(1)", 0));
 }
 
+TEST(Expressions, MayHaveBracesAndNoBreakSpaces) {
+  EXPECT_EQ(Project(kKernel + "let.n = '1 + 2'\nbytes = '2\u00a0*\u00a0{n}'").First().bytes, 6);
+}
+
 TEST(Mistakes, UnknownNamesGetFileLineAndTheNearestOne) {
   struct Typo {
     std::string lines, place, nearest;
