@@ -37,6 +37,28 @@ TEST(Elements, RangesIncludeTheUpperEndOnlyForIntegers) {
   EXPECT_LT(*Values(Type::kF8e4m3, -0.01, 0).rbegin(), 0);
 }
 
+TEST(Elements, EachRowOfProbabilitiesSumsToOneAndIsItsOwn) {
+  for (const Bits length : {1, 2, 257}) {
+    Pattern pattern{.type = Type::kF64, .key = 3, .row_length = length};
+    const auto value = [&](Pattern::Kind kind, Bits index) {
+      pattern.kind = kind;
+      return Decode(Generate(pattern, index), Type::kF64);
+    };
+    std::set<double> firsts;
+    for (Bits start = 0; start < 20 * length; start += length) {
+      double sum = 0;
+      for (Bits i = start; i < start + length; ++i) {
+        const double probability = value(Pattern::Kind::kProbabilities, i);
+        EXPECT_NEAR(value(Pattern::Kind::kLogProbabilities, i), std::log(probability), 1e-9);
+        sum += probability;
+      }
+      EXPECT_NEAR(sum, 1, 1e-12);
+      firsts.insert(value(Pattern::Kind::kProbabilities, start));
+    }
+    EXPECT_EQ(firsts.size(), length == 1 ? 1 : 20);
+  }
+}
+
 TEST(Elements, EncodingRoundsFloatsToEvenAndTruncatesIntegers) {
   EXPECT_EQ(Decode(Encode(2049, Type::kF16), Type::kF16), 2048);
   EXPECT_EQ(Decode(Encode(2051, Type::kF16), Type::kF16), 2052);
