@@ -45,13 +45,14 @@ struct prefix_lm : Parameters {
 };
 
 struct dilated_window : Parameters {
-  // Written so that a tile needs one remainder for each position, and not one for each cell.
+  // The remainders come before any &&, so that a tile needs one for each position, not each cell.
   __device__ bool allows(int, int, int q, int k) const {
-    return abs(q - k) <= window && unsigned(q) % dilation == unsigned(k) % dilation;
+    return phase(q) == phase(k) && q - window <= k && k <= q + window;
   }
   __device__ Span keys(int q) const { return {q - reach(), q + reach()}; }
   __device__ Span queries(int k) const { return keys(k); }
   __device__ bool solid() const { return dilation == 1; }
+  __device__ int phase(int position) const { return unsigned(position) % dilation; }
   __device__ int reach() const { return window - window % dilation; }
 };
 

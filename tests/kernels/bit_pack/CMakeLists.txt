@@ -1,0 +1,1 @@
+gpubench_test(bit_pack)

@@ -1,0 +1,1 @@
+gpubench_test(block_mask NEEDS gpubench gpubenchd gpubench-worker)
