@@ -1,17 +1,17 @@
 // Attention on sm_80 and later. A block keeps 128 queries and streams the keys past them, so a byte
 // from L2 serves 128 operations and the rate of mma.sync is the limit. With 4 warps, each has 32
-// queries and reads shared memory half as often as with 8, but needs every register.
+// queries and reads shared memory half as often as with 8, but has registers for only 48 keys.
 #include "flash_attention/rows.cuh"
 #include "tensor_cores/copy_pipeline.cuh"
 
 using Queries = Operand<T, 128, Major::kK, kHead>;
-using Keys = Operand<T, 64, Major::kK, kHead>;
-using Values = Operand<T, kHead, Major::kMN, Keys::kLines>;
 
 // Values load while keys are multiplied, and the next keys while values are. Heads lie along y.
-template <int kWarps>
+template <int kWarps, int kKeys>
 __global__ void __launch_bounds__(32 * kWarps)
     attention_mma(const T* q, const T* k, const T* v, T* o, int seq, bool causal) {
+  using Keys = Operand<T, kKeys, Major::kK, kHead>;
+  using Values = Operand<T, kHead, Major::kMN, kKeys>;
   constexpr int kThreads = 32 * kWarps;
   constexpr int kSlices = Queries::kLines / kWarps / 16;
   const unsigned queries = shared_base();
@@ -30,23 +30,24 @@ __global__ void __launch_bounds__(32 * kWarps)
   Rows rows[kSlices];
   Outputs outputs[kSlices] = {};
 #pragma unroll 1
-  for (int key = 0; key < end; key += Keys::kLines) {
+  for (int key = 0; key < end; key += kKeys) {
     copy_wait<0>();
     __syncthreads();
     copy_tile<Values, kThreads>(values, {v + head, kHead, seq}, 0, key);
     copy_commit();
-    float scores[kSlices][Keys::kLines / 8][4] = {};
+    float scores[kSlices][kKeys / 8][4] = {};
     multiply_tiles<Queries, Keys>(scores, queries, row, keys, 0);
 
     copy_wait<0>();
     __syncthreads();
-    if (key + Keys::kLines < end) {
-      copy_tile<Keys, kThreads>(keys, {k + head, seq, kHead}, key + Keys::kLines, 0);
+    if (key + kKeys < end) {
+      copy_tile<Keys, kThreads>(keys, {k + head, seq, kHead}, key + kKeys, 0);
       copy_commit();
     }
-    if (key + Keys::kLines > seen_by_all) {
+    if (key + kKeys > seen_by_all) {
 #pragma unroll
-      for (int i = 0; i < kSlices; ++i) mask(scores[i], first_query + row + 16 * i, key, seq, causal);
+      for (int i = 0; i < kSlices; ++i)
+        mask(scores[i], first_query + row + 16 * i, key, seq, causal);
     }
 #pragma unroll
     for (int i = 0; i < kSlices; ++i) {

@@ -31,7 +31,7 @@ template <int kTiles>
 __device__ void round_weights(unsigned (&to)[4], const float (&weights)[kTiles][4], int step) {
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
-    const float(&tile)[4] = weights[2 * step + i / 2];
+    const float (&tile)[4] = weights[2 * step + i / 2];
     to[i] = round_pair<T>(tile[i % 2 * 2], tile[i % 2 * 2 + 1]);
   }
 }

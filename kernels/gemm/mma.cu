@@ -1,6 +1,6 @@
 // c = a b^T on the tensor cores of sm_80 and later. A tile of 128 x 256 does 85 operations for each
-// byte of 16-bit factors that it takes from L2, so the rate of mma.sync is the limit. On Hopper that
-// is about two thirds of wgmma's.
+// byte of 16-bit factors that it takes from L2, so the rate of mma.sync is the limit. On Hopper
+// that is about two thirds of wgmma's.
 #include "tensor_cores/copy_pipeline.cuh"
 
 template <typename T, int kTileN, int kStages>

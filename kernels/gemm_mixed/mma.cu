@@ -1,5 +1,6 @@
-// bf16 by int8 on sm_80 and later. A weight takes under three instructions to widen, and then serves
-// half of a tile's rows. At m = 64 reading b is the limit, and at large m the rate of mma.sync.
+// bf16 by int8 on sm_80 and later. A weight takes under three instructions to widen, and then
+// serves half of a tile's rows. At m = 64 reading b is the limit, and at large m the rate of
+// mma.sync.
 #include "gemm_mixed/weights.cuh"
 #include "tensor_cores/copy_pipeline.cuh"
 

@@ -8,9 +8,9 @@ using Bf16 = __nv_bfloat16;
 // A stage is 64 deep. A row of its weights is 128 of c's columns, in one panel.
 using WeightTile = Operand<signed char, 128, Major::kMN, 64>;
 
-// Bytes `column` and `column + 2` of a word, as a pair of bf16. Conversion instructions are slow, so
-// each byte is offset by 128 and laid into the mantissa of 2^23, and both are then subtracted. The
-// upper half of that float is exact.
+// Bytes `column` and `column + 2` of a word, as a pair of bf16. Conversion instructions are slow,
+// so each byte is offset by 128 and laid into the mantissa of 2^23, and both are then subtracted.
+// The upper half of that float is exact.
 __device__ inline unsigned widen_pair(unsigned word, int column) {
   const auto widen = [&](int byte) {
     const unsigned biased = __byte_perm(word ^ 0x80808080, 0x4b000000, 0x7650 + byte);
@@ -20,7 +20,8 @@ __device__ inline unsigned widen_pair(unsigned word, int column) {
 }
 
 // Two steps, from k = 32 * half, of the 16 columns from `first`. To ldmatrix two neighbouring
-// columns are one element, so a lane gets both: the even one as its upper row, the odd as its lower.
+// columns are one element, so a lane gets both: the even one as its upper row, the odd as its
+// lower.
 __device__ inline void load_weights(unsigned (&step0)[4], unsigned (&step1)[4], unsigned address,
                                     int first, int half) {
   unsigned words[4];

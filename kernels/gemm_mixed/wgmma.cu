@@ -53,7 +53,7 @@ struct DirectOutput {
     float* corner = c + 1LL * work.row * n + work.col;
     engine.for_each_pair([&](int row, int col, float first, float second) {
       if (row >= work.end_row - work.row || col >= n - work.col) return;
-      *reinterpret_cast<float2*>(corner + 1LL * row * n + col) = {first, second};
+      *reinterpret_cast<float2*>(corner + (row * n + col)) = {first, second};
     });
   }
 

@@ -57,10 +57,9 @@ template <typename T, Major kA, Major kB, typename Out>
 void cublas_product(Factor<T, kA> a, Factor<T, kB> b, Out* c, cudaStream_t stream) {
   const float one = 1;
   const float zero = 0;
-  require(cublasGemmEx(Cublas::get().on(stream), kB == Major::kK ? CUBLAS_OP_T : CUBLAS_OP_N,
-                       kA == Major::kK ? CUBLAS_OP_N : CUBLAS_OP_T, b.extent, a.extent, a.depth,
-                       &one, b.data, type_of(b.data), b.cols(), a.data, type_of(a.data), a.cols(),
-                       &zero, c, type_of(c), b.extent,
-                       sizeof(T) == 4 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
-                       CUBLAS_GEMM_DEFAULT));
+  require(cublasGemmEx(
+      Cublas::get().on(stream), kB == Major::kK ? CUBLAS_OP_T : CUBLAS_OP_N,
+      kA == Major::kK ? CUBLAS_OP_N : CUBLAS_OP_T, b.extent, a.extent, a.depth, &one, b.data,
+      type_of(b.data), b.cols(), a.data, type_of(a.data), a.cols(), &zero, c, type_of(c), b.extent,
+      sizeof(T) == 4 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }

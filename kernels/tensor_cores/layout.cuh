@@ -21,12 +21,14 @@ struct Tile {
   static constexpr int kBytes = kRows * kWidth;
 
   __host__ __device__ static constexpr unsigned offset(unsigned row, unsigned byte) {
-    return byte / kPanelWidth * kPanelBytes + row * kPanelWidth + (byte % kPanelWidth ^ row % 8 * 16);
+    return byte / kPanelWidth * kPanelBytes + row * kPanelWidth +
+           (byte % kPanelWidth ^ row % 8 * 16);
   }
 
   // From the offset of (row, byte) to that of (row + rows, byte + bytes), in two instructions. It
   // takes that 8 divides `rows`, and that `byte` and `bytes` have no bit in common.
-  __host__ __device__ static constexpr unsigned moved(unsigned from, unsigned rows, unsigned bytes) {
+  __host__ __device__ static constexpr unsigned moved(unsigned from, unsigned rows,
+                                                      unsigned bytes) {
     return (from ^ bytes % kPanelWidth) + bytes / kPanelWidth * kPanelBytes + rows * kPanelWidth;
   }
 };
@@ -63,7 +65,8 @@ struct Operand : Tile<kOrder == Major::kK ? kLineCount : kDepthCount,
   // What tells wgmma of one step of the lines from `first`, a multiple of 64, in the tile at
   // `address`. The hardware swizzles each address that it computes, so a step may start mid-row.
   __host__ __device__ static constexpr unsigned long long descriptor(unsigned address,
-                                                                     unsigned first, unsigned step) {
+                                                                     unsigned first,
+                                                                     unsigned step) {
     static_assert(!kTransposed || sizeof(T) == 2, "wgmma transposes only 16-bit elements");
     constexpr unsigned long long kSwizzle128 = 1;
     // From eight rows to the next eight.
@@ -79,5 +82,7 @@ struct Operand : Tile<kOrder == Major::kK ? kLineCount : kDepthCount,
 
 // Both instructions give a warp its results in tiles of 16 x 8. A lane has two neighbours in a row
 // (half 0, in registers 0 and 1), and the two that lie eight rows below them (half 1).
-__host__ __device__ constexpr int result_row(unsigned lane, int half) { return lane / 4 + 8 * half; }
+__host__ __device__ constexpr int result_row(unsigned lane, int half) {
+  return lane / 4 + 8 * half;
+}
 __host__ __device__ constexpr int result_col(unsigned lane) { return lane % 4 * 2; }

@@ -43,7 +43,8 @@ __device__ void multiply_step(float (&sums)[kSlices][kTiles][4], const unsigned 
 template <typename A, typename B, int kSlices, int kTiles>
 __device__ void multiply_tiles(float (&sums)[kSlices][kTiles][4], unsigned a, int row, unsigned b,
                                int col) {
-#pragma unroll
+  // One panel at a time: further unrolled, the compiler loads so far ahead that it spills.
+#pragma unroll 4
   for (int step = 0; step < A::kSteps; ++step) {
     unsigned rows[kSlices][4];
 #pragma unroll

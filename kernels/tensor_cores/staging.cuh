@@ -24,8 +24,8 @@ struct Staging {
     }
   }
 
-  // Calls emit(index, chunk) for each 16 bytes that fall inside a matrix of `cols` columns, with the
-  // index there of their first element. A chunk is a float4 whatever T is.
+  // Calls emit(index, chunk) for each 16 bytes that fall inside a matrix of `cols` columns, with
+  // the index there of their first element. A chunk is a float4 whatever T is.
   template <typename Emit>
   __device__ void drain(int cols, Work work, Emit emit) const {
     constexpr int kInRow = Layout::kWidth / 16;

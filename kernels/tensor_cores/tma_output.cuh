@@ -35,7 +35,7 @@ class TmaOutput {
       __syncwarp();
 #pragma unroll
       for (int j = 0; j < kBoxCols / 8; ++j) {
-        const float(&sums)[4] = engine.sums()[i * kBoxCols / 8 + j];
+        const float (&sums)[4] = engine.sums()[i * kBoxCols / 8 + j];
         box.put(result_row(lane, 0), 8 * j + result_col(lane), sums[0], sums[1]);
         box.put(result_row(lane, 1), 8 * j + result_col(lane), sums[2], sums[3]);
       }

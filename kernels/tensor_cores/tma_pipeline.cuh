@@ -73,7 +73,8 @@ template <typename Engine, int kStages, int kCluster, typename FactorA, typename
 void launch_tma_product(FactorA a, FactorB b, int groups, const Output& output, Tiles tiles,
                         int most_tiles, cudaStream_t stream) {
   using Pipeline = TmaPipeline<Engine, kStages, kCluster, Output>;
-  ClusterLaunch<tma_product<Pipeline, Output, Tiles>, kRingThreads, Pipeline::kSharedBytes, kCluster>
+  ClusterLaunch<tma_product<Pipeline, Output, Tiles>, kRingThreads, Pipeline::kSharedBytes,
+                kCluster>
       launch(stream);
   launch(min(most_tiles, launch.resident()), map_of<typename Engine::A>(a),
          map_of<typename Engine::B, kCluster>(b, groups), output, tiles, a.depth);

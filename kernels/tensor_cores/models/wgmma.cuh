@@ -81,8 +81,8 @@ template <typename B, int kTiles>
 void wgmma(float (&sums)[kTiles][4], const unsigned (&a)[4], unsigned long long b,
            bool add = true) {
   using T = typename B::Element;
-  model::Product product = {sums, kTiles, add, 0, b, nullptr, model::read_line<B>,
-                            model::add_products<T>};
+  model::Product product = {
+      sums, kTiles, add, 0, b, nullptr, model::read_line<B>, model::add_products<T>};
   const model::Line* rows = model::gather_rows<T>(a);
   for (int half = 0; half < 2; ++half) {
     memcpy(product.rows[half], rows[model::lane() / 4 + 8 * half], sizeof(model::Line));

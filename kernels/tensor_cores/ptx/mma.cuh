@@ -43,10 +43,10 @@ __device__ void copy_wait() {
 // Four matrices of 8 x 8 16-bit elements, of which each lane names one row.
 template <bool kTransposed>
 __device__ void load_matrices(unsigned (&to)[4], unsigned row) {
-#define LDMATRIX(trans)                                                                  \
+#define LDMATRIX(trans)                                                                 \
   asm volatile("ldmatrix.sync.aligned.m8n8.x4" trans ".shared.b16 {%0,%1,%2,%3}, [%4];" \
-               : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])                      \
-               : "r"(row)                                                                \
+               : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])                     \
+               : "r"(row)                                                               \
                : "memory")
   if constexpr (kTransposed) {
     LDMATRIX(".trans");
@@ -59,10 +59,11 @@ __device__ void load_matrices(unsigned (&to)[4], unsigned row) {
 // sums += a b, for one step of 16 x 8. A float counts as TF32: its last 13 bits are ignored.
 template <typename T>
 __device__ void mma(float (&sums)[4], const unsigned (&a)[4], unsigned b0, unsigned b1) {
-#define MMA(shape, type)                                                       \
-  asm volatile("mma.sync.aligned." shape ".row.col.f32." type "." type ".f32 " \
-               "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"         \
-               : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])    \
+#define MMA(shape, type)                                                    \
+  asm volatile("mma.sync.aligned." shape ".row.col.f32." type "." type      \
+               ".f32 "                                                      \
+               "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"      \
+               : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3]) \
                : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1))
   if constexpr (sizeof(T) == 4) {
     MMA("m16n8k8", "tf32");

@@ -149,10 +149,10 @@ __device__ void tma_load(unsigned to, const TensorMap& map, int col, int row, in
 
 // Starts to store a box into the first matrix.
 __device__ inline void tma_store(const TensorMap& map, int col, int row, unsigned from) {
-  asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1,%2,%3}], [%4];" ::"l"(
-                   &map),
-               "r"(col), "r"(row), "r"(0), "r"(from)
-               : "memory");
+  asm volatile(
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1,%2,%3}], [%4];" ::"l"(&map),
+      "r"(col), "r"(row), "r"(0), "r"(from)
+      : "memory");
 }
 
 __device__ inline void store_commit() { asm volatile("cp.async.bulk.commit_group;" ::: "memory"); }

@@ -36,24 +36,27 @@ __device__ inline void pin(unsigned& value) { asm volatile("" : "+r"(value)::"me
 #define SUMS_64(j) SUMS_32(j), SUMS_32(j + 4)
 #define SUMS_128(j) SUMS_64(j), SUMS_64(j + 8)
 #define SUMS_256(j) SUMS_128(j), SUMS_128(j + 16)
-#define NAMES_64 \
+#define NAMES_64                                          \
   "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15" \
   ",%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31"
-#define NAMES_128 NAMES_64 \
+#define NAMES_128                                                    \
+  NAMES_64                                                           \
   ",%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47" \
   ",%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
-#define NAMES_256 NAMES_128 \
-  ",%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79" \
-  ",%80,%81,%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95" \
+#define NAMES_256                                                                \
+  NAMES_128                                                                      \
+  ",%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79"             \
+  ",%80,%81,%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95"             \
   ",%96,%97,%98,%99,%100,%101,%102,%103,%104,%105,%106,%107,%108,%109,%110,%111" \
   ",%112,%113,%114,%115,%116,%117,%118,%119,%120,%121,%122,%123,%124,%125,%126,%127"
 
 // `flag` and `operands` are the text of the inputs that follow, whose numbers depend on `cols`.
-#define WGMMA(cols, k, type, flag, operands, ...)                                  \
-  asm volatile("{ .reg .pred add; setp.ne.b32 add, " flag ", 0;\n"                 \
-               "wgmma.mma_async.sync.aligned.m64n" #cols k ".f32." type "." type   \
-               " {" NAMES_##cols "}, " operands "; }"                              \
-               : SUMS_##cols(0)                                                    \
+#define WGMMA(cols, k, type, flag, operands, ...)                                                  \
+  asm volatile("{ .reg .pred add; setp.ne.b32 add, " flag                                          \
+               ", 0;\n"                                                                            \
+               "wgmma.mma_async.sync.aligned.m64n" #cols k ".f32." type "." type " {" NAMES_##cols \
+               "}, " operands "; }"                                                                \
+               : SUMS_##cols(0)                                                                    \
                : "r"(int(add)), __VA_ARGS__)
 
 // sums = a b, plus sums if `add`. A and B are the Operands that the descriptors point into.
@@ -61,15 +64,15 @@ template <typename A, typename B, int kTiles>
 __device__ void wgmma(float (&sums)[kTiles][4], unsigned long long a, unsigned long long b,
                       bool add = true) {
   using T = typename B::Element;
-#define OF_TYPE(cols, flag, factors, transposes)                                      \
-  if constexpr (sizeof(T) == 4) {                                                     \
-    WGMMA(cols, "k8", "tf32", flag, factors ", add, 1, 1", "l"(a), "l"(b));           \
-  } else if constexpr (kIsHalf<T>) {                                                  \
+#define OF_TYPE(cols, flag, factors, transposes)                                         \
+  if constexpr (sizeof(T) == 4) {                                                        \
+    WGMMA(cols, "k8", "tf32", flag, factors ", add, 1, 1", "l"(a), "l"(b));              \
+  } else if constexpr (kIsHalf<T>) {                                                     \
     WGMMA(cols, "k16", "f16", flag, factors ", add, 1, 1, " transposes, "l"(a), "l"(b),  \
-          "n"(int(A::kTransposed)), "n"(int(B::kTransposed)));                        \
-  } else {                                                                            \
+          "n"(int(A::kTransposed)), "n"(int(B::kTransposed)));                           \
+  } else {                                                                               \
     WGMMA(cols, "k16", "bf16", flag, factors ", add, 1, 1, " transposes, "l"(a), "l"(b), \
-          "n"(int(A::kTransposed)), "n"(int(B::kTransposed)));                        \
+          "n"(int(A::kTransposed)), "n"(int(B::kTransposed)));                           \
   }
   static_assert(kTiles == 16 || kTiles == 32, "use 128 or 256 columns");
   if constexpr (kTiles == 16) {
@@ -84,7 +87,7 @@ __device__ void wgmma(float (&sums)[kTiles][4], unsigned long long a, unsigned l
 template <typename B, int kTiles>
 __device__ void wgmma(float (&sums)[kTiles][4], const unsigned (&a)[4], unsigned long long b,
                       bool add = true) {
-#define OF_WIDTH(cols, flag, operands)                                                       \
+#define OF_WIDTH(cols, flag, operands)                                                           \
   WGMMA(cols, "k16", "bf16", flag, operands, "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), \
         "n"(int(B::kTransposed)))
   static_assert(sizeof(typename B::Element) == 2 && !kIsHalf<typename B::Element>, "use bf16");
