@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "client/format/text.h"

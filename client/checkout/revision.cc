@@ -68,7 +68,7 @@ std::string ResolveRevision(const std::filesystem::path& folder, const std::stri
   if (!commit.empty()) return commit;
 
   const std::string lack =
-      named.empty() ? "no commit " + revision : "no common ancestor of HEAD and " + revision;
+      named.empty() ? "no revision " + revision : "no common ancestor of HEAD and " + revision;
   if (git.Ask({"rev-parse", "--is-shallow-repository"}) == "true") {
     throw Error(Code::kFailedPrecondition,
                 "{}: this clone is shallow, and has {}. Fetch it with:\n  {}", ref, lack,

@@ -19,8 +19,16 @@ std::string Where(const toml::source_region& source) {
 }
 
 toml::table ParseToml(const fs::path& file) {
+  // toml++ recurses once for each part of a dotted key, with no limit of its own.
+  constexpr int kMostDots = 10'000;
+  const std::string text = ReadFile(file);
+  for (const std::string& line : Split(text, '\n')) {
+    if (std::ranges::count(line, '.') <= kMostDots) continue;
+    throw Invalid("{}: a line may have {} dots at most. Shorten or break it.", file.string(),
+                  kMostDots);
+  }
   try {
-    return toml::parse(ReadFile(file), file.string());
+    return toml::parse(text, file.string());
   } catch (const toml::parse_error& error) {
     throw Invalid("{}:{}: {}", file.string(), error.source().begin.line, error.description());
   }

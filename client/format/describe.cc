@@ -31,7 +31,8 @@ std::string DescribeMethod(const v1::RunConfig& config) {
 
 std::string DescribeRun(const v1::Run& run) {
   return Join(
-      {run.project(), run.device_model(), DescribeMethod(run.config()), DescribeGit(run.git())},
+      {run.repeat_of() == 0 ? "" : fmt::format("run {} again", run.repeat_of()), run.project(),
+       run.device_model(), DescribeMethod(run.config()), DescribeGit(run.git())},
       " · ");
 }
 

@@ -2,6 +2,7 @@
 #include "client/checkout/past_suite.h"
 #include "client/checkout/revision.h"
 #include "client/checkout/suite.h"
+#include "client/format/text.h"
 #include "proto/file.h"
 #include "proto/process.h"
 #include "tests/support.h"
@@ -169,6 +170,8 @@ TEST_F(Checkout, MistakesInTheSuiteGetFileAndLine) {
   EXPECT_THAT(error("files = 'a'"), HasSubstr("toml:1: files: expected a list"));
   EXPECT_THAT(error("files = [\n'*.cu']"), HasSubstr(R"(toml:2: files: "*.cu" matches no file)"));
   EXPECT_THAT(error("files = ['../a']"), HasSubstr("leads outside the suite's root"));
+  EXPECT_THAT(error(Replace(std::string(200'000, '.'), ".", "a.") + "a = 1"),
+              HasSubstr("dots at most"));
   Touch({"s/below/a"});
   EXPECT_THAT(error("root = 'below'"), HasSubstr("not a folder that holds the suite"));
   EXPECT_THAT(ErrorOf([&] { FindSuite(Path("s/below")); }), HasSubstr("There is no "));
@@ -333,7 +336,7 @@ TEST_F(Checkout, ARevisionMayLackTheSuiteButMustExistAndBeSound) {
   Git("repo", {"commit", "--allow-empty", "-m", "before the suite"});
   EXPECT_FALSE(PastSuite(now, "git:HEAD").suite());
   for (const std::string name : {"mian", "HEAD~9", "--all", "^main", "HEAD..main", "HEAD:"}) {
-    EXPECT_THAT(error("git:" + name), HasSubstr("has no commit " + name));
+    EXPECT_THAT(error("git:" + name), HasSubstr("has no revision " + name));
   }
   EXPECT_THAT(error("merge-base:"), EndsWith("as in merge-base:main."));
 
