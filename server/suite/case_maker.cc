@@ -1,5 +1,7 @@
 #include "server/suite/case_maker.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 

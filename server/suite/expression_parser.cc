@@ -84,6 +84,7 @@ Node Call(const std::string& name, std::vector<Node> operands) {
   const auto* function = std::ranges::find(kFunctions, name, &Function::name);
   if (function == kFunctions.end()) {
     std::vector<std::string> names;
+    names.reserve(kFunctions.size());
     for (const Function& known : kFunctions) names.emplace_back(known.name);
     throw Invalid("{}", UnknownName("function", name, "functions", names));
   }

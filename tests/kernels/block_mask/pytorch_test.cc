@@ -1,6 +1,7 @@
 // pytorch.json holds what create_block_mask of PyTorch 2.13 returned. Its lists become the
 // reference of the catalog's own suite, so that every variant is checked against them, element for
 // element.
+#include <fmt/format.h>
 #include <google/protobuf/struct.pb.h>
 #include <google/protobuf/util/json_util.h>
 
