@@ -1,5 +1,6 @@
 #include <set>
 
+#include "proto/text.h"
 #include "tests/kernels/private_client.h"
 #include "tests/support.h"
 
@@ -13,19 +14,21 @@ using testing::Not;
 
 class CatalogSuite : public testing::TestWithParam<std::string> {
  protected:
-  // Expects the run to have a result for every variant.
-  v1::GetRunResponse Run(std::vector<std::string> flags) {
+  // Runs the variants whose kind fits a glob, and expects a result for each.
+  v1::GetRunResponse Run(const std::string& kind, std::vector<std::string> flags) {
     const std::string suite = "--suite=" + (kCatalog / GetParam()).string();
     flags.insert(flags.begin(), {"run", suite});
-    const v1::GetRunResponse run = client_.Ask(flags);
     const auto listing = client_.Ask<v1::ListKernelsResponse>({"list", suite});
     std::set<std::string> missing;
     for (const v1::Kernel& kernel : listing.kernels()) {
       for (const v1::Variant& variant : kernel.variants()) {
+        if (!GlobMatches(kind, variant.kind())) continue;
         missing.insert(kernel.name() + "/" + variant.name());
+        flags.push_back("--variant=" + variant.name());
       }
     }
     EXPECT_THAT(missing, Not(IsEmpty()));
+    const v1::GetRunResponse run = client_.Ask(flags);
     for (const v1::CaseResult& result : run.results()) {
       missing.erase(result.kernel() + "/" + result.variant());
     }
@@ -33,11 +36,15 @@ class CatalogSuite : public testing::TestWithParam<std::string> {
     return run;
   }
 
+  // At the first and the last shape and tuning. Launchers take nvcc seconds each, and hold either
+  // Hopper's kernels or none, so they are built for Hopper alone.
   void ExpectNoSpills(const std::string& arch) {
 #ifndef GPUBENCH_HAS_CUDA
     GTEST_SKIP() << "This build has no cuda device.";
 #endif
-    const v1::GetRunResponse run = Run({"--build-only", "--arch", arch, "--size=full"});
+    const v1::GetRunResponse run =
+        Run(arch == "sm_90a" ? "*" : "kernel",
+            {"--build-only", "--arch", arch, "--size=full", "--max-shapes=2", "--max-tunings=2"});
     int counted = 0;
     for (const v1::CaseResult& result : run.results()) {
       SCOPED_TRACE(result.name());
@@ -60,7 +67,7 @@ class CatalogSuite : public testing::TestWithParam<std::string> {
 };
 
 TEST_P(CatalogSuite, PassesItsChecksOnTheCpuDevice) {
-  const v1::GetRunResponse run = Run({"--device=cpu", "--check-only"});
+  const v1::GetRunResponse run = Run("*", {"--device=cpu", "--check-only"});
   int compared = 0;
   for (const v1::CaseResult& result : run.results()) {
     SCOPED_TRACE(result.name());

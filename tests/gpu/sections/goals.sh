@@ -63,7 +63,7 @@ for variant in tiled closed_form; do
     "$(best block_mask "$variant" "" memory)" 1 B
 done
 
-time_kernel flash_attention --variant '[!nt]*' # All but naive and tiled, which use no tensor cores.
+time_kernel flash_attention --variant mma,wgmma
 for shape in $(shapes flash_attention); do
   expect_goal "PyTorch over flash_attention/$shape" "$(pytorch attention "$shape")" \
     "$(best flash_attention '.*' "$shape" time)" 1 s

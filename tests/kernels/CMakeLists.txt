@@ -1,0 +1,6 @@
+gpubench_test(catalog USES tomlplusplus::tomlplusplus NEEDS gpubench gpubenchd gpubench-worker)
+if(TARGET gpubench_fake_cuda)
+  target_compile_definitions(catalog_test PRIVATE GPUBENCH_HAS_CUDA)
+  add_dependencies(catalog_test gpubench_fake_cuda)
+endif()
+add_subdirectory(tensor_cores)
