@@ -13,10 +13,11 @@ constexpr double kDocumentedTick = 0.5e-6;
 constexpr double kRounding = 0.5e-9;
 
 // Cold samples of `queue`, in ascending order.
-std::vector<double> Take(Timer& timer, int count, const std::function<void()>& queue) {
+std::vector<double> Take(const Gpu& gpu, Timer& timer, int count,
+                         const std::function<void()>& queue) {
   queue();
   Synchronize();
-  const Work work{.name = "The calibration", .queue = queue};
+  const Work work{.name = "The calibration", .stream = gpu.stream(), .queue = queue};
   std::vector<double> seconds(count);
   std::ranges::generate(seconds, [&] { return timer.Cold(work).time.count(); });
   std::ranges::sort(seconds);
@@ -24,9 +25,10 @@ std::vector<double> Take(Timer& timer, int count, const std::function<void()>& q
 }
 
 // Times kernels that grow by less than a tick, and finds the smallest step between the readings.
-double Tick(Timer& timer) {
+double Tick(const Gpu& gpu, Timer& timer) {
   unsigned cycles = 0;
-  const std::vector<double> seconds = Take(timer, 128, [&] { timer.Spin(cycles += 37); });
+  const std::vector<double> seconds =
+      Take(gpu, timer, 128, [&] { timer.Spin(gpu.stream(), cycles += 37); });
   std::optional<double> tick;
   for (std::size_t i = 1; i < seconds.size(); ++i) {
     const double step = seconds[i] - seconds[i - 1];
@@ -36,7 +38,8 @@ double Tick(Timer& timer) {
 }
 
 double EmptyLaunch(const Gpu& gpu, Timer& timer) {
-  const std::vector<double> seconds = Take(timer, 100, [&] { gpu.Launch("gpubench_empty", 1, 1); });
+  const std::vector<double> seconds =
+      Take(gpu, timer, 100, [&] { gpu.Launch("gpubench_empty", 1, 1); });
   // A median would be a whole number of ticks, and a plain mean would follow one interruption.
   const auto kept = std::span(seconds).subspan(5, 90);
   return std::accumulate(kept.begin(), kept.end(), 0.0) / static_cast<double>(kept.size());
@@ -55,7 +58,9 @@ double CopyRate(const Gpu& gpu, Timer& timer) {
   const auto blocks = static_cast<unsigned>((count + kThreads - 1) / kThreads);
   // Zeros would take less power to move than real data does.
   gpu.Launch("gpubench_flush", blocks, kThreads, from, count);
-  const auto median = [&](const std::function<void()>& copy) { return Take(timer, 7, copy)[3]; };
+  const auto median = [&](const std::function<void()>& copy) {
+    return Take(gpu, timer, 7, copy)[3];
+  };
   const double seconds = std::min(
       median([&] { gpu.Launch("gpubench_copy", blocks, kThreads, to, from, count); }),
       median([&] { Check(Cuda().cuMemcpyDtoDAsync(to, from, bytes, gpu.stream()), "copy"); }));
@@ -68,7 +73,7 @@ v1::Calibration Calibrate(const Gpu& gpu, Timer& timer) {
   v1::Calibration calibration;
   // First, since it also wakes the clocks.
   calibration.set_copy_bytes_per_second(CopyRate(gpu, timer));
-  calibration.set_tick_seconds(Tick(timer));
+  calibration.set_tick_seconds(Tick(gpu, timer));
   calibration.set_empty_launch_seconds(EmptyLaunch(gpu, timer));
   return calibration;
 }

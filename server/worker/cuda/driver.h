@@ -47,6 +47,7 @@ struct Driver {
   GPUBENCH_IMPORT(cuLaunchKernelEx);
   GPUBENCH_IMPORT(cuStreamCreate);
   GPUBENCH_IMPORT(cuStreamDestroy);
+  GPUBENCH_IMPORT(cuStreamSynchronize);
   GPUBENCH_IMPORT(cuStreamBeginCapture);
   GPUBENCH_IMPORT(cuStreamEndCapture);
   GPUBENCH_IMPORT(cuEventCreate);

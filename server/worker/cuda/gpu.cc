@@ -89,6 +89,12 @@ DeviceMemory Allocate(std::uint64_t bytes) {
   return memory;
 }
 
+Stream CreateStream() {
+  Stream stream;
+  Check(Cuda().cuStreamCreate(stream.out(), CU_STREAM_DEFAULT), "create a stream");
+  return stream;
+}
+
 void Synchronize() { Check(Cuda().cuCtxSynchronize(), "wait for the GPU"); }
 
 Context::Context(int ordinal) : device_(DeviceAt(ordinal)) {
@@ -101,8 +107,8 @@ Context::~Context() {
   if (!Faulted()) Cuda().cuDevicePrimaryCtxRelease(device_);
 }
 
-Gpu::Gpu(int ordinal) : context_(ordinal), description_(DescribeGpu(ordinal)) {
-  Check(Cuda().cuStreamCreate(stream_.out(), CU_STREAM_DEFAULT), "create a stream");
+Gpu::Gpu(int ordinal)
+    : context_(ordinal), description_(DescribeGpu(ordinal)), stream_(CreateStream()) {
   Check(Cuda().cuModuleLoadData(kernels_.out(), CompileOwnKernels(description_.arch()).data()),
         "load the worker's own kernels");
 }
@@ -111,7 +117,7 @@ int Gpu::Attribute(CUdevice_attribute attribute) const {
   return AttributeOf(context_.device(), attribute);
 }
 
-void Gpu::LaunchWith(const char* kernel, unsigned blocks, unsigned threads,
+void Gpu::LaunchWith(CUstream stream, const char* kernel, unsigned blocks, unsigned threads,
                      void** arguments) const {
   CUfunction function = nullptr;
   Check(Cuda().cuModuleGetFunction(&function, kernels_.get(), kernel),
@@ -122,7 +128,7 @@ void Gpu::LaunchWith(const char* kernel, unsigned blocks, unsigned threads,
                               .blockDimX = threads,
                               .blockDimY = 1,
                               .blockDimZ = 1,
-                              .hStream = stream()};
+                              .hStream = stream};
   Check(Cuda().cuLaunchKernelEx(&config, function, arguments, nullptr),
         "launch the worker's own kernel");
 }

@@ -19,6 +19,9 @@ std::optional<DeviceMemory> TryAllocate(std::uint64_t bytes);
 // For the worker's own needs: too little memory is KIND_INTERNAL.
 DeviceMemory Allocate(std::uint64_t bytes);
 
+// A blocking stream: it takes turns with the default stream, but not with others of its kind.
+Stream CreateStream();
+
 // Waits for all streams, and throws the fault of any work in them.
 void Synchronize();
 
@@ -43,18 +46,24 @@ class Gpu {
 
   const v1::Device& description() const { return description_; }
   int Attribute(CUdevice_attribute attribute) const;
-  // The one stream of the worker. It is a blocking one, so it takes turns with the default stream.
+  // The worker's own stream, a blocking one.
   CUstream stream() const { return stream_.get(); }
 
   // Queues one of the worker's own kernels. The arguments have its parameters' exact sizes.
   template <typename... Arguments>
   void Launch(const char* kernel, unsigned blocks, unsigned threads, Arguments... arguments) const {
+    LaunchOn(stream(), kernel, blocks, threads, arguments...);
+  }
+  template <typename... Arguments>
+  void LaunchOn(CUstream stream, const char* kernel, unsigned blocks, unsigned threads,
+                Arguments... arguments) const {
     std::array<void*, sizeof...(Arguments)> pointers{&arguments...};
-    LaunchWith(kernel, blocks, threads, pointers.data());
+    LaunchWith(stream, kernel, blocks, threads, pointers.data());
   }
 
  private:
-  void LaunchWith(const char* kernel, unsigned blocks, unsigned threads, void** arguments) const;
+  void LaunchWith(CUstream stream, const char* kernel, unsigned blocks, unsigned threads,
+                  void** arguments) const;
 
   Context context_;
   v1::Device description_;

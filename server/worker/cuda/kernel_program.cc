@@ -27,6 +27,7 @@ class KernelProgram final : public GpuProgram {
   KernelProgram(const Gpu& gpu, Timer& timer, const wire::Program& program,
                 const wire::Artifact& artifact, const Bindings& bindings)
       : GpuProgram(program, timer),
+        stream_(gpu.stream()),
         module_(LoadModule(artifact.image())),
         symbols_(artifact.symbols().begin(), artifact.symbols().end()) {
     for (const wire::Call& call : program.calls()) {
@@ -71,6 +72,8 @@ class KernelProgram final : public GpuProgram {
     return kernel;
   }
 
+  CUstream stream() const override { return stream_; }
+
   void QueueSetup() override {
     if (setup_) setup_->Queue();
   }
@@ -79,6 +82,7 @@ class KernelProgram final : public GpuProgram {
     for (Launch& launch : launches_) launch.Queue();
   }
 
+  CUstream stream_;
   Module module_;
   std::vector<std::string> symbols_;
   std::deque<Launch> launches_;

@@ -36,8 +36,8 @@ bool PassesStream(const wire::Call& call) {
 
 class LauncherProgram final : public GpuProgram {
  public:
-  LauncherProgram(const Gpu& gpu, Timer& timer, const wire::Program& program,
-                  const wire::Artifact& artifact, const Bindings& bindings)
+  LauncherProgram(Timer& timer, const wire::Program& program, const wire::Artifact& artifact,
+                  const Bindings& bindings)
       : GpuProgram(program, timer),
         library_(artifact),
         last_error_(reinterpret_cast<int (*)()>(library_.Find("cudaGetLastError"))),
@@ -46,9 +46,9 @@ class LauncherProgram final : public GpuProgram {
                       std::ranges::any_of(program.calls(), PassesStream)) {
     KeepToolkitLoaded();
     for (const wire::Call& call : program.calls()) {
-      calls_.push_back(library_.Bind(call, bindings, gpu.stream()));
+      calls_.push_back(library_.Bind(call, bindings, given_.get()));
     }
-    if (program.has_setup()) setup_ = library_.BindSetup(program.setup(), bindings, gpu.stream());
+    if (program.has_setup()) setup_ = library_.BindSetup(program.setup(), bindings, given_.get());
   }
   ~LauncherProgram() override { DropGraph(); }
 
@@ -58,6 +58,11 @@ class LauncherProgram final : public GpuProgram {
   }
 
  private:
+  // Events on another stream than the work's would also time the waits between the two. Those on
+  // the default stream enclose every blocking stream as well.
+  CUstream stream() const override { return knows_stream_ ? given_.get() : nullptr; }
+  bool MayStray() const override { return true; }
+
   void QueueSetup() override {
     if (setup_) Call(*setup_);
   }
@@ -85,6 +90,9 @@ class LauncherProgram final : public GpuProgram {
     }
   }
 
+  // Not shared, so that an attribute that a launcher sets on it, such as a window of persisting L2
+  // lines, reaches no other program.
+  Stream given_ = CreateStream();
   HostLibrary library_;
   // Null if the library does not use the CUDA runtime.
   int (*last_error_)();
@@ -97,9 +105,9 @@ class LauncherProgram final : public GpuProgram {
 
 }  // namespace
 
-std::unique_ptr<Program> LoadLaunchers(const Gpu& gpu, Timer& timer, const wire::Program& program,
+std::unique_ptr<Program> LoadLaunchers(Timer& timer, const wire::Program& program,
                                        const wire::Artifact& artifact, const Bindings& bindings) {
-  return std::make_unique<LauncherProgram>(gpu, timer, program, artifact, bindings);
+  return std::make_unique<LauncherProgram>(timer, program, artifact, bindings);
 }
 
 }  // namespace gpubench::worker::cuda

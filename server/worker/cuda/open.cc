@@ -81,8 +81,9 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<Program> Load(const wire::Program& program, const wire::Artifact& artifact,
                                 const Bindings& bindings) override {
-    const auto load = artifact.kind() == wire::BuildSpec::KIND_HOST ? LoadLaunchers : LoadKernels;
-    return load(gpu_, timer_, program, artifact, bindings);
+    return artifact.kind() == wire::BuildSpec::KIND_HOST
+               ? LoadLaunchers(timer_, program, artifact, bindings)
+               : LoadKernels(gpu_, timer_, program, artifact, bindings);
   }
 
   v1::Calibration Probe(bool calibrate) override {

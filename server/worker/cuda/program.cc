@@ -3,11 +3,13 @@
 namespace gpubench::worker::cuda {
 namespace {
 
-// The worker outlives a refused launch, so those before it must finish then too.
 void Finish(const std::function<void()>& queue) {
+  // The buffers may still be filling, and a launcher's streams would not wait for that.
+  Synchronize();
   try {
     queue();
   } catch (const Failure& failure) {
+    // The worker outlives a refused launch, so those before it must finish then too.
     if (failure.kind() == wire::Failure::KIND_UNSUPPORTED) Synchronize();
     throw;
   }
@@ -28,13 +30,20 @@ void GpuProgram::Setup() {
 }
 
 void GpuProgram::Run() {
-  Finish([this] { QueueCalls(); });
+  Finish([this] {
+    QueueCalls();
+    suspect_ = MayStray() && OthersOutlast(stream());
+  });
 }
 
 Sample GpuProgram::Time(v1::Mode mode, std::uint32_t launches) {
-  const Work work{.name = name_, .queue = [&] {
-                    for (std::uint32_t i = 0; i < launches; ++i) QueueCalls();
-                  }};
+  const auto queue = [&] {
+    for (std::uint32_t i = 0; i < launches; ++i) QueueCalls();
+  };
+  const Work work{
+      .name = name_, .stream = stream(), .queue = queue, .suspect = std::exchange(suspect_, false)};
+  // The buffers may still be filling, on the worker's own stream.
+  Synchronize();
   const bool cold = mode != v1::MODE_WARM;
   if (wall_) return timer_.Wall(work, cold);
   if (cold) return timer_.Cold(work);
@@ -43,7 +52,7 @@ Sample GpuProgram::Time(v1::Mode mode, std::uint32_t launches) {
     graph_ = timer_.Capture(work);
     graph_launches_ = launches;
   }
-  return timer_.Warm(graph_);
+  return timer_.Warm(graph_, work.stream);
 }
 
 }  // namespace gpubench::worker::cuda

@@ -17,6 +17,10 @@ class GpuProgram : public Program {
   Sample Time(v1::Mode mode, std::uint32_t launches) final;
 
  protected:
+  // Where the calls put their work.
+  virtual CUstream stream() const = 0;
+  // Whether they might use other streams too.
+  virtual bool MayStray() const { return false; }
   // Queues the setup call, if there is one.
   virtual void QueueSetup() = 0;
   virtual void QueueCalls() = 0;
@@ -31,6 +35,8 @@ class GpuProgram : public Program {
   Timer& timer_;
   std::string name_;
   bool wall_;
+  // As Work::suspect.
+  bool suspect_ = false;
   GraphExec graph_;
   std::uint32_t graph_launches_ = 0;
 };
@@ -40,7 +46,7 @@ std::unique_ptr<Program> LoadKernels(const Gpu& gpu, Timer& timer, const wire::P
                                      const wire::Artifact& artifact, const Bindings& bindings);
 
 // As Device::Load(), for host functions.
-std::unique_ptr<Program> LoadLaunchers(const Gpu& gpu, Timer& timer, const wire::Program& program,
+std::unique_ptr<Program> LoadLaunchers(Timer& timer, const wire::Program& program,
                                        const wire::Artifact& artifact, const Bindings& bindings);
 
 }  // namespace gpubench::worker::cuda

@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 
 constexpr std::chrono::nanoseconds kGateTimeout = 2s;
 constexpr std::chrono::nanoseconds kClockSpan = 8us;
+// Well above what it costs to wait for streams that have nothing left to do.
+constexpr std::chrono::nanoseconds kPlainLag = 50us;
 // Several ticks of the coarsest timer, at any clock.
 constexpr unsigned kMaxDelayCycles = 8192;
 // L2 does not evict strictly by age, so once its size would leave some lines in it.
@@ -45,7 +47,27 @@ Failure CannotCapture(const Work& work, const std::string& reason) {
                       work.name, reason)};
 }
 
+Failure Unjoined(const Work& work) {
+  return {wire::Failure::KIND_UNSUPPORTED,
+          fmt::format("{} leaves work running on a stream of its own, which the timer would miss. "
+                      "Make the `stream` that it is passed wait for that one, or set "
+                      "timer = \"wall\".",
+                      work.name)};
+}
+
+Seconds TimeToSynchronize() {
+  const auto start = std::chrono::steady_clock::now();
+  Synchronize();
+  return std::chrono::steady_clock::now() - start;
+}
+
 }  // namespace
+
+bool OthersOutlast(CUstream stream) {
+  Check(Cuda().cuStreamSynchronize(stream), "wait for a stream");
+  const Seconds lag = TimeToSynchronize();
+  return lag > TimeToSynchronize() + kPlainLag;
+}
 
 Timer::Timer(const Gpu& gpu)
     : gpu_(gpu),
@@ -59,24 +81,27 @@ Timer::Timer(const Gpu& gpu)
     Check(Cuda().cuEventCreate(event->out(), CU_EVENT_DEFAULT), "create an event");
   }
   // A kernel's first launch may wait for the device, so none may have it behind the gate.
-  Flush();
-  Spin(0);
-  FinishWithClock();
+  Flush(gpu.stream());
+  Spin(gpu.stream(), 0);
+  FinishWithClock(gpu.stream());
 }
 
 Sample Timer::Cold(const Work& work) {
-  Flush();
+  Flush(work.stream);
+  // Work that the gate does not hold would start, and perhaps end, during the flush.
+  if (work.suspect) Synchronize();
   {
     const ClosedGate gate(signals());
     // Starting at a random phase of the timer's tick lets a mean resolve less than a tick.
-    QueueGate(signals_, random_() % kMaxDelayCycles);
-    Check(Cuda().cuEventRecordWithFlags(start_.get(), gpu_.stream(), CU_EVENT_RECORD_DEFAULT),
+    QueueGate(work.stream, signals_, random_() % kMaxDelayCycles);
+    Check(Cuda().cuEventRecordWithFlags(start_.get(), work.stream, CU_EVENT_RECORD_DEFAULT),
           "record an event");
     work.queue();
-    Check(Cuda().cuEventRecordWithFlags(stop_.get(), gpu_.stream(), CU_EVENT_RECORD_DEFAULT),
+    Check(Cuda().cuEventRecordWithFlags(stop_.get(), work.stream, CU_EVENT_RECORD_DEFAULT),
           "record an event");
   }
-  const float clock_hz = FinishWithClock();
+  const bool unjoined = work.suspect && OthersOutlast(work.stream);
+  const float clock_hz = FinishWithClock(work.stream);
   if (signals().timed_out != 0) {
     throw Failure(wire::Failure::KIND_BLOCKED,
                   fmt::format("{} did not return within {} s while the GPU was held back for "
@@ -85,12 +110,13 @@ Sample Timer::Cold(const Work& work) {
                               "timer = \"wall\".",
                               work.name, kGateTimeout / 1s));
   }
+  if (unjoined) throw Unjoined(work);
   return {.time = Elapsed(), .clock_hz = clock_hz};
 }
 
 GraphExec Timer::Capture(const Work& work) {
   const Driver& cuda = Cuda();
-  CUstream stream = gpu_.stream();
+  CUstream stream = work.stream;
   Graph graph;
   // Capturing a blocking stream makes any use of the default stream an error, which spoils the
   // capture. On a non-blocking one, that work would run at once and be missing from the graph.
@@ -108,7 +134,7 @@ GraphExec Timer::Capture(const Work& work) {
   }
   const CUresult ended = UnlessFault(cuda.cuStreamEndCapture(stream, graph.out()));
   // Whatever escaped the capture is running.
-  Synchronize();
+  const bool unjoined = OthersOutlast(stream) && work.suspect;
   if (ended == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED) {
     throw CannotCapture(work, "it uses the default stream, synchronises or allocates");
   }
@@ -118,6 +144,7 @@ GraphExec Timer::Capture(const Work& work) {
   std::size_t nodes = 0;
   Check(cuda.cuGraphGetNodes(graph.get(), nullptr, &nodes), "read a graph");
   if (nodes <= 2) throw CannotCapture(work, "it queues nothing on the captured stream");
+  if (unjoined) throw Unjoined(work);
   GraphExec executable;
   if (const CUresult result =
           UnlessFault(cuda.cuGraphInstantiate(executable.out(), graph.get(), 0));
@@ -130,41 +157,44 @@ GraphExec Timer::Capture(const Work& work) {
   return executable;
 }
 
-Sample Timer::Warm(const GraphExec& graph) {
-  Spin(random_() % kMaxDelayCycles);
-  Check(Cuda().cuGraphLaunch(graph.get(), gpu_.stream()), "launch a graph");
-  const float clock_hz = FinishWithClock();
+Sample Timer::Warm(const GraphExec& graph, CUstream stream) {
+  Spin(stream, random_() % kMaxDelayCycles);
+  Check(Cuda().cuGraphLaunch(graph.get(), stream), "launch a graph");
+  const float clock_hz = FinishWithClock(stream);
   return {.time = Elapsed(), .clock_hz = clock_hz};
 }
 
 Sample Timer::Wall(const Work& work, bool flush) {
-  if (flush) Flush();
+  if (flush) Flush(work.stream);
   Synchronize();
   const auto start = std::chrono::steady_clock::now();
   work.queue();
   Synchronize();
   const Seconds time = std::chrono::steady_clock::now() - start;
-  return {.time = time, .clock_hz = FinishWithClock()};
+  return {.time = time, .clock_hz = FinishWithClock(work.stream)};
 }
 
-void Timer::Spin(unsigned cycles) { QueueGate(signals_ + sizeof(Signals), cycles); }
+void Timer::Spin(CUstream stream, unsigned cycles) {
+  QueueGate(stream, signals_ + sizeof(Signals), cycles);
+}
 
-void Timer::Flush() {
+void Timer::Flush(CUstream stream) {
   // Lines that a launcher marked as persisting would survive. Not every GPU has any.
   if (const CUresult result = Cuda().cuCtxResetPersistingL2Cache();
       result != CUDA_ERROR_NOT_SUPPORTED) {
     Check(result, "reset the L2 cache");
   }
   const std::uint64_t count = flush_bytes_ / kFlushUnit;
-  gpu_.Launch("gpubench_flush", (count + kThreads - 1) / kThreads, kThreads, flush_.get(), count);
+  gpu_.LaunchOn(stream, "gpubench_flush", (count + kThreads - 1) / kThreads, kThreads, flush_.get(),
+                count);
 }
 
-void Timer::QueueGate(CUdeviceptr signals, unsigned delay_cycles) {
-  gpu_.Launch("gpubench_gate", 1, 1, signals, kGateTimeout.count(), delay_cycles);
+void Timer::QueueGate(CUstream stream, CUdeviceptr signals, unsigned delay_cycles) {
+  gpu_.LaunchOn(stream, "gpubench_gate", 1, 1, signals, kGateTimeout.count(), delay_cycles);
 }
 
-float Timer::FinishWithClock() {
-  gpu_.Launch("gpubench_clock", 1, 1, signals_, kClockSpan.count());
+float Timer::FinishWithClock(CUstream stream) {
+  gpu_.LaunchOn(stream, "gpubench_clock", 1, 1, signals_, kClockSpan.count());
   // This, and not the reading of the events, is sure to report a fault.
   Synchronize();
   return static_cast<float>(1e9 * static_cast<double>(signals().cycles) /

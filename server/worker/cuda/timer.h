@@ -1,4 +1,4 @@
-// The ways to time work on a GPU. Each returns with the device idle.
+// The ways to time work on a GPU. Each is called with the device idle, and returns with it idle.
 #pragma once
 
 #include <cstdint>
@@ -16,9 +16,17 @@ namespace gpubench::worker::cuda {
 struct Work {
   // For messages.
   std::string name;
-  // Puts it on the GPU's stream, or on the default stream.
+  // Gets the gate and the events.
+  CUstream stream;
+  // Puts it on that stream, or on one that takes turns with it.
   std::function<void()> queue;
+  // Part of it once outlasted the stream. If it does so again, it is KIND_UNSUPPORTED.
+  bool suspect = false;
 };
+
+// Waits for `stream` and then for all others. True if those plainly took longer, or if the host was
+// interrupted just then: once is no proof.
+bool OthersOutlast(CUstream stream);
 
 class Timer {
  public:
@@ -31,18 +39,18 @@ class Timer {
   // A graph of the work between two events. KIND_UNSUPPORTED if it cannot be captured whole.
   GraphExec Capture(const Work& work);
   // Runs such a graph once.
-  Sample Warm(const GraphExec& graph);
+  Sample Warm(const GraphExec& graph, CUstream stream);
 
   // The host's time for the work and a wait for all streams.
   Sample Wall(const Work& work, bool flush);
 
   // Queues a kernel that runs for about this many cycles.
-  void Spin(unsigned cycles);
+  void Spin(CUstream stream, unsigned cycles);
 
  private:
-  void Flush();
-  void QueueGate(CUdeviceptr signals, unsigned delay_cycles);
-  float FinishWithClock();
+  void Flush(CUstream stream);
+  void QueueGate(CUstream stream, CUdeviceptr signals, unsigned delay_cycles);
+  float FinishWithClock(CUstream stream);
   Seconds Elapsed() const;
   volatile Signals& signals() const { return *static_cast<Signals*>(pinned_.get()); }
 

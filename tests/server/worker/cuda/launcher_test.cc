@@ -1,3 +1,7 @@
+#include <iterator>
+#include <set>
+#include <sstream>
+
 #include "tests/server/worker/cuda/fake_gpu.h"
 
 namespace gpubench::worker {
@@ -8,22 +12,31 @@ using testing::HasSubstr;
 
 class CudaLauncher : public testing::Test {
  protected:
-  enum Entry : std::uint8_t { kGiven, kDefault, kBoth, kOwn, kWaits };
+  enum Entry : std::uint8_t { kGiven, kDefault, kBoth, kOwn, kWaits, kBlocking, kStrays, kShows };
 
   void SetUp() override {
     gpu.Build(R"(kind: KIND_HOST source: "k.cc" link: "cuda"
-                 entries: ["given", "legacy", "both", "own", "waits"])",
+                 entries: ["given", "legacy", "both", "own", "waits", "blocking", "strays",
+                           "shows"])",
               R"(
         #include <cuda.h>
+        #include <cstdio>
         void given(float* y, CUstream stream) { cuMemsetD8Async((CUdeviceptr)y, 0, 4000, stream); }
         void legacy(float* y) { given(y, nullptr); }
         void both(float* y, CUstream stream) { given(y, stream); legacy(y); }
-        void own(float* y, CUstream) {
+        void aside(float* y, unsigned flags, int times) {
           CUstream stream;
-          cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
-          given(y, stream);
+          cuStreamCreate(&stream, flags);
+          while (times-- > 0) given(y, stream);
           cuStreamDestroy(stream);
         }
+        void own(float* y, CUstream) { aside(y, CU_STREAM_NON_BLOCKING, 1); }
+        void blocking(float* y) { aside(y, CU_STREAM_DEFAULT, 1); }
+        void strays(float* y, CUstream stream) {
+          given(y, stream);
+          aside(y, CU_STREAM_NON_BLOCKING, 10000);
+        }
+        void shows(CUstream stream) { std::printf("%p\n", stream); }
         void waits(float* y, CUstream stream) { given(y, stream); cuStreamSynchronize(stream); })");
     gpu.Load({"calls " + CallOf(kGiven, "given", kY + kStream),
               "calls " + CallOf(kDefault, "legacy", kY),
@@ -31,6 +44,11 @@ class CudaLauncher : public testing::Test {
               "calls " + CallOf(kOwn, "own", kY + kStream),
               "calls " + CallOf(kWaits, "waits", kY + kStream),
               "timer: TIMER_WALL calls " + CallOf(kWaits, "waits", kY + kStream)});
+  }
+
+  // Replaces the programs.
+  void LoadOnly(Entry entry, const std::string& arguments, const std::string& rest = "") {
+    gpu.Load({rest + "calls " + CallOf(entry, "launcher", arguments)});
   }
 
   double Time(v1::Mode mode, int program, int launches = 1) {
@@ -44,6 +62,30 @@ TEST_F(CudaLauncher, ColdSamplesCoverTheDefaultStream) {
   EXPECT_THAT(Time(v1::MODE_COLD, kGiven), DoubleNear(2e-6, 40e-9));
   EXPECT_THAT(Time(v1::MODE_COLD, kDefault), DoubleNear(2e-6, 40e-9));
   EXPECT_THAT(Time(v1::MODE_COLD, kBoth), DoubleNear(4e-6, 40e-9));
+}
+
+TEST_F(CudaLauncher, StreamsOfItsOwnGiveNeitherAWrongResultNorAShortTime) {
+  const wire::Reduction y = gpu->Ask("check { program: 3 }").check().buffers().at(1).reduction();
+  EXPECT_EQ(y.finite(), 1000) << "The poison must be written before the launcher is called.";
+
+  LoadOnly(kBlocking, kY);
+  EXPECT_THAT(Time(v1::MODE_COLD, 0), DoubleNear(2e-6, 40e-9));
+
+  for (const v1::Mode mode : {v1::MODE_COLD, v1::MODE_WARM}) {
+    LoadOnly(kStrays, kY + kStream);
+    EXPECT_THAT(gpu.Sample(mode, 0, 1).failure(),
+                FailsAs(wire::Failure::KIND_UNSUPPORTED, "a stream of its own"));
+  }
+  LoadOnly(kStrays, kY + kStream, "timer: TIMER_WALL ");
+  EXPECT_GE(Time(v1::MODE_COLD, 0), 20e-3);
+
+  const std::string shows = "calls " + CallOf(kShows, "shows", kStream);
+  gpu.Load({shows, shows});
+  gpu->Ask("check { program: 0 }");
+  gpu->Ask("check { program: 1 }");
+  std::istringstream streams(gpu->Stderr());
+  EXPECT_THAT(std::set(std::istream_iterator<std::string>(streams), {}), testing::SizeIs(2))
+      << "Two launchers must not share a stream, and with it its attributes.";
 }
 
 TEST_F(CudaLauncher, WarmModeRefusesByNameWhatItCannotCaptureWhole) {

@@ -1,6 +1,9 @@
 // Starting the driver, describing GPUs, and the primary context.
 #include <algorithm>
+#include <chrono>
 #include <sstream>
+#include <thread>
+#include <utility>
 
 #include "tests/server/worker/cuda/fake/state.h"
 
@@ -143,7 +146,10 @@ CUresult cuCtxSetCurrent(CUcontext ctx) {
 }
 
 CUresult cuCtxSynchronize() {
-  return Call(__func__, Needs::kIdle, [] {});
+  return Call(__func__, Needs::kIdle, [] {
+    const std::chrono::duration<double, std::nano> left(std::exchange(Now().nanoseconds_beside, 0));
+    std::this_thread::sleep_for(std::chrono::floor<std::chrono::milliseconds>(left));
+  });
 }
 
 CUresult cuCtxResetPersistingL2Cache() {

@@ -4,7 +4,8 @@
 //
 // A call that breaks a rule of cuda.h, or one of the worker's own, is a violation: a line on stderr
 // and in FAKE_CUDA_VIOLATIONS. Queued work runs only when something waits for it, so faults come
-// late.
+// late. Work on a stream that does not take turns with the queued work runs at once, unseen by
+// events, and the next wait for all streams really lasts its whole milliseconds.
 //
 // The worker's own kernels are carried out on host memory. A user's kernel is never executed: it
 // writes the byte 0x3c over each poisoned buffer that it is passed, so that all variants agree, and
@@ -32,8 +33,7 @@
 //   FAKE_CUDA_NO_NVML     1: NVML does not start
 //   FAKE_CUDA_VIOLATIONS  a file to which violations are appended
 //   FAKE_CUDA_TRACE       a file that gets a line for all that runs, and "+kind" or "-kind" for
-//   each
-//                         handle that is made or released
+//                         each handle that is made or released
 #pragma once
 
 #include <array>

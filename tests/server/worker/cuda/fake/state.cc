@@ -74,6 +74,7 @@ bool GateIsClosed() { return Now().gate != nullptr && Now().gate->open == 0; }
 void Drain() {
   State& state = Now();
   state.gate = nullptr;
+  state.queue_stream = nullptr;
   try {
     for (const auto& work : std::exchange(state.queue, {})) work();
   } catch (const Refusal& refusal) {
@@ -91,13 +92,15 @@ void Submit(CUstream stream, std::function<void()> work) {
     state.capture->graph.nodes.push_back(std::move(work));
   } else if (state.capture && legacy && state.capture->stream->blocking) {
     Spoil(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, "uses the default stream during a capture");
-  } else if (blocking) {
+  } else if (legacy ||
+             (blocking && (state.queue_stream == nullptr || state.queue_stream == stream))) {
+    state.queue_stream = legacy ? nullptr : stream;
     state.queue.push_back(std::move(work));
   } else {
     // It runs beside the queue, whose events see none of its time.
     const double before = state.nanoseconds;
     work();
-    state.nanoseconds = before;
+    state.nanoseconds_beside += std::exchange(state.nanoseconds, before) - before;
   }
 }
 

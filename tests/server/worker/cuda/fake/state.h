@@ -128,8 +128,13 @@ struct State {
   // The start and size of each buffer that was poisoned, and has not been written since.
   std::map<CUdeviceptr, std::size_t> poisoned;
 
-  // The default stream and the blocking ones take turns, so one queue serves for them all.
+  // Work that runs in order: that of one blocking stream at a time, with the default stream
+  // between.
   std::deque<std::function<void()>> queue;
+  // The stream of the last work in the queue; null for the default one, or if there is none.
+  CUstream queue_stream = nullptr;
+  // What other streams have taken since the last wait for all of them.
+  double nanoseconds_beside = 0;
   // The last gate in the queue.
   const volatile worker::cuda::Signals* gate = nullptr;
   std::optional<Capture> capture;

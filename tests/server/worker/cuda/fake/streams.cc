@@ -45,7 +45,6 @@ CUresult cuStreamDestroy(CUstream hStream) {
   return Call(__func__, Needs::kContext, [&] { Now().streams.Remove(hStream); });
 }
 
-// For launchers.
 CUresult cuStreamSynchronize(CUstream /*hStream*/) {
   return Call(__func__, Needs::kIdle, [] {});
 }
