@@ -1,5 +1,5 @@
 // The products' peer, cuBLAS, with sums in float throughout. A variant that calls it links `cublas`
-// and has a `setup` that calls cublas_setup.
+// and has a `setup` that calls cublas_setup. As a .cc file it needs only g++, which is quicker.
 #pragma once
 
 #include <cublas_v2.h>

@@ -1,8 +1,8 @@
 // One call of cuBLAS for each group. Each pays for a launch and for a last wave that is partly
 // idle. The host must know the groups, and learns them untimed.
-#include <vector>
-
 #include "tensor_cores/cublas.cuh"
+
+#include <vector>
 
 using T = __nv_bfloat16;
 
