@@ -1,5 +1,6 @@
 #include "client/rpc/connection.h"
 
+#include <absl/strings/str_replace.h>
 #include <pwd.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -54,8 +55,11 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
       address.starts_with("[::1]:")) {
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   }
-  return grpc::CreateCustomChannel(is_socket ? address : "dns:///" + address,
-                                   grpc::InsecureChannelCredentials(), arguments);
+  // gRPC takes a URI.
+  const std::string target =
+      is_socket ? absl::StrReplaceAll(address, {{"%", "%25"}, {"?", "%3F"}, {"#", "%23"}})
+                : "dns:///" + address;
+  return grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments);
 }
 
 Error ErrorOf(const grpc::Status& status, const std::string& address) {

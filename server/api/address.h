@@ -8,7 +8,7 @@
 namespace gpubench::api {
 
 struct Address {
-  // As gRPC takes it.
+  // "unix:PATH" or "HOST:PORT".
   std::string text;
   // One of these two is set.
   std::optional<std::filesystem::path> socket;

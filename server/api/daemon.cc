@@ -1,5 +1,6 @@
 #include "server/api/daemon.h"
 
+#include <absl/strings/str_replace.h>
 #include <fcntl.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
@@ -10,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 
 #include "proto/process.h"
@@ -37,6 +39,7 @@ Fd Lock(const std::filesystem::path& file, const std::filesystem::path& guarded)
   Fd fd(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (!fd) throw SystemError("Cannot open " + file.string());
   if (::flock(fd.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) throw SystemError("Cannot lock " + file.string());
     throw AlreadyRunning(Code::kUnavailable, "Another gpubenchd is using {}.", guarded.string());
   }
   return fd;
@@ -50,7 +53,9 @@ std::unique_ptr<grpc::Server> Listen(const Address& address, Service& service) {
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   int port = 0;
-  builder.AddListeningPort(address.text, grpc::InsecureServerCredentials(), &port);
+  // gRPC decodes the address as it would a URI.
+  builder.AddListeningPort(absl::StrReplaceAll(address.text, {{"%", "%25"}}),
+                           grpc::InsecureServerCredentials(), &port);
   builder.RegisterService(&service);
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (!server) throw Error(Code::kUnavailable, "Cannot listen on {}. Is it in use?", address.text);
@@ -103,6 +108,8 @@ void RunDaemon(const DaemonOptions& options) {
   Service service(context, scheduler, address.socket ? stop : nullptr);
   const std::unique_ptr<grpc::Server> server = Listen(address, service);
   WaitForTheEnd(signals, options.idle_exit, service, scheduler);
+  // First, since the signal may have reached the workers too.
+  scheduler.Interrupt();
   spdlog::info("stopping");
   service.Close();
   server->Shutdown(std::chrono::system_clock::now() + kGrace);

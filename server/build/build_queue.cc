@@ -11,6 +11,17 @@ namespace {
 
 constexpr std::size_t kMaxMessageBytes = 4000;
 
+std::string KeyOf(const std::string& toolchain, const Build& build) {
+  return Digest(Digest(toolchain) + build.spec.SerializeAsString());
+}
+
+// An error may be the machine's: a full disk, a library not yet installed. So may a refusal that
+// no compiler has given.
+bool IsLasting(const wire::BuildResult& result) {
+  return result.outcome() == wire::BuildResult::OUTCOME_BUILT ||
+         (result.outcome() == wire::BuildResult::OUTCOME_UNSUPPORTED && !result.compiler().empty());
+}
+
 Built TimedOut(Seconds timeout) {
   return {v1::CASE_STATUS_TIMED_OUT,
           fmt::format(
@@ -68,12 +79,9 @@ BuildQueue::BuildQueue(pool::Pool& pool, const std::filesystem::path& cache_fold
                        ContentReader read, unsigned jobs)
     : pool_(pool), cache_(cache_folder), read_(std::move(read)), jobs_(jobs) {}
 
-std::string BuildQueue::KeyOf(const Build& build) const {
-  return Digest(Digest(pool_.description().toolchain()) + build.spec.SerializeAsString());
-}
-
-std::optional<Built> BuildQueue::Find(const Build& build, Seconds timeout) const {
-  const std::string key = KeyOf(build);
+std::optional<Built> BuildQueue::Find(const std::string& toolchain, const Build& build,
+                                      Seconds timeout) const {
+  const std::string key = KeyOf(toolchain, build);
   std::optional<wire::BuildResult> result = build.cacheable ? cache_.Find(key) : std::nullopt;
   if (!result) return std::nullopt;
   // A limit that has been lowered since holds for the cached build too.
@@ -81,7 +89,8 @@ std::optional<Built> BuildQueue::Find(const Build& build, Seconds timeout) const
                                               : BuiltOf(std::move(*result), key);
 }
 
-Built BuildQueue::Compile(const Build& build, Seconds timeout, const std::stop_token& stop) {
+Built BuildQueue::Compile(const std::string& toolchain, const Build& build, Seconds timeout,
+                          const std::stop_token& stop) {
   const Turn turn(*this);
   turn.Wait(stop);
   pool::Call call{.read = read_, .patience = timeout};
@@ -97,9 +106,8 @@ Built BuildQueue::Compile(const Build& build, Seconds timeout, const std::stop_t
   wire::BuildResult& result = *outcome.reply.mutable_build();
   // What the sources do not determine is named by its own content, where Find() never looks.
   const std::string key =
-      build.cacheable ? KeyOf(build) : Digest(result.artifact().SerializeAsString());
-  // An error is not kept, since it may be the machine's: a full disk, a library not yet installed.
-  if (result.outcome() != wire::BuildResult::OUTCOME_COMPILE_ERROR) cache_.Store(key, result);
+      build.cacheable ? KeyOf(toolchain, build) : Digest(result.artifact().SerializeAsString());
+  if (IsLasting(result)) cache_.Store(key, result);
   return BuiltOf(std::move(result), key);
 }
 

@@ -25,20 +25,23 @@ class BuildQueue {
 
   unsigned jobs() const { return jobs_; }
 
+  // Names the compilers as they are now. Builds that are compared must be of one toolchain.
+  std::string Toolchain(const std::stop_token& stop) { return pool_.Toolchain(stop); }
+
   // From the cache, if it is there.
-  std::optional<Built> Find(const Build& build, Seconds timeout) const;
+  std::optional<Built> Find(const std::string& toolchain, const Build& build,
+                            Seconds timeout) const;
 
   // Waits its turn, first come first served, and compiles. What the compiler makes of the source
   // is a Built; Error is thrown for a cancellation and for the daemon's own faults.
-  Built Compile(const Build& build, Seconds timeout, const std::stop_token& stop);
+  Built Compile(const std::string& toolchain, const Build& build, Seconds timeout,
+                const std::stop_token& stop);
 
   // The serialized wire::Artifact that a Built names; empty for any other name.
   std::optional<std::string> Artifact(const std::string& name) const;
 
  private:
   class Turn;
-
-  std::string KeyOf(const Build& build) const;
 
   pool::Pool& pool_;
   const Cache cache_;

@@ -6,7 +6,8 @@
 
 namespace gpubench::build {
 
-RunBuilds::RunBuilds(BuildQueue& queue, std::span<const Group> groups) : queue_(queue) {
+RunBuilds::RunBuilds(BuildQueue& queue, std::span<const Group> groups, const std::stop_token& stop)
+    : queue_(queue), toolchain_(queue.Toolchain(stop)) {
   std::map<std::pair<const Build*, Seconds>, Job*> known;
   for (const Group& group : groups) {
     for (const Case& item : group.cases) {
@@ -17,7 +18,7 @@ RunBuilds::RunBuilds(BuildQueue& queue, std::span<const Group> groups) : queue_(
     }
   }
   for (std::size_t i = 0; i < std::min<std::size_t>(queue_.jobs(), jobs_.size()); ++i) {
-    threads_.emplace_back([this](const std::stop_token& stop) { Work(stop); });
+    threads_.emplace_back([this](const std::stop_token& own) { Work(own); });
   }
 }
 
@@ -39,16 +40,21 @@ void RunBuilds::Work(const std::stop_token& stop) {
 }
 
 Built RunBuilds::Make(const Case& item, const std::stop_token& stop) {
-  if (std::optional<Built> cached = queue_.Find(*item.build, item.compile_timeout)) return *cached;
+  if (std::optional<Built> cached = queue_.Find(toolchain_, *item.build, item.compile_timeout))
+    return *cached;
   const Family family(item.side, item.result.kernel(), item.result.variant(), item.result.tuning());
   {
     const std::scoped_lock lock(mutex_);
     if (timed_out_.contains(family)) return timed_out_[family];
   }
-  Built built = queue_.Compile(*item.build, item.compile_timeout, stop);
+  Built built = Compile(item, stop);
   const std::scoped_lock lock(mutex_);
   if (built.status == v1::CASE_STATUS_TIMED_OUT) timed_out_[family] = built;
   return built;
+}
+
+Built RunBuilds::Compile(const Case& item, const std::stop_token& stop) {
+  return queue_.Compile(toolchain_, *item.build, item.compile_timeout, stop);
 }
 
 bool RunBuilds::AllBuilt(const Group& group) const {

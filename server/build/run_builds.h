@@ -22,7 +22,7 @@ namespace gpubench::build {
 class RunBuilds {
  public:
   // Starts on the groups' builds, in order. `queue` and `groups` must outlive it.
-  RunBuilds(BuildQueue& queue, std::span<const Group> groups);
+  RunBuilds(BuildQueue& queue, std::span<const Group> groups, const std::stop_token& stop);
 
   // Whether Wait() would return at once.
   bool Ready(const Group& group);
@@ -30,6 +30,9 @@ class RunBuilds {
   // For each of the group's cases, its build; an empty one for a case that has none.
   // Throws an Error with kCancelled when `stop` is requested.
   std::vector<Built> Wait(const Group& group, const std::stop_token& stop);
+
+  // Compiles the case now, whether or not its build is cached.
+  Built Compile(const Case& item, const std::stop_token& stop);
 
  private:
   // Side, kernel, variant and tuning.
@@ -45,6 +48,7 @@ class RunBuilds {
   bool AllBuilt(const Group& group) const;
 
   BuildQueue& queue_;
+  const std::string toolchain_;
   std::map<const Case*, Job*> job_of_;
   std::deque<Job> jobs_;
   std::mutex mutex_;

@@ -18,17 +18,28 @@ bool Wants(const LeaseRequest& request, const std::string& device_id) {
   return std::ranges::count(request.device_ids, device_id) > 0;
 }
 
+wire::DescribeReply Describe(Worker worker, const std::stop_token& stop) {
+  Call call;
+  call.request.mutable_describe();
+  const Outcome outcome = worker.Ask(std::move(call), stop);
+  if (!outcome.ok())
+    throw Error(Code::kInternal, "Cannot list the devices and compilers: {}", outcome.Describe());
+  return outcome.reply.describe();
+}
+
 }  // namespace
 
 Pool::Pool(std::vector<std::string> worker_argv)
-    : worker_argv_(std::move(worker_argv)), builders_(worker_argv_) {
-  Call call;
-  call.request.mutable_describe();
-  const Outcome outcome = builders_.Ask(std::move(call), {});
-  if (!outcome.ok())
-    throw Error(Code::kInternal, "Cannot list the devices: {}", outcome.Describe());
-  description_ = outcome.reply.describe();
+    : worker_argv_(std::move(worker_argv)),
+      builders_(worker_argv_),
+      description_(Describe(Worker(worker_argv_), {})) {
   for (const v1::Device& device : description_.devices()) slots_.push_back({.device = device});
+}
+
+std::string Pool::Toolchain(const std::stop_token& stop) {
+  const std::scoped_lock lock(toolchain_mutex_);
+  // The GPUs may be measuring.
+  return Describe(Worker(worker_argv_, {"CUDA_VISIBLE_DEVICES="}), stop).toolchain();
 }
 
 std::vector<v1::Device> Pool::Find(const std::string& name) const {
@@ -66,13 +77,12 @@ std::unique_ptr<Lease> Pool::Acquire(const LeaseRequest& request) {
     ++changes_;
     changed_.notify_all();
   };
-  Fd gpu_lock;
   Slot* slot = nullptr;
   try {
     while (true) {
       if (request.stop.stop_requested()) throw Error(Code::kCancelled, "Cancelled.");
       std::string reason;
-      slot = SlotFor(request, gpu_lock, reason);
+      slot = SlotFor(request, reason);
       if (slot != nullptr) break;
       if (request.on_wait && !reason.empty()) request.on_wait(PositionOf(request), reason);
       changed_.wait_for(lock, request.stop, kLockRetry,
@@ -85,10 +95,10 @@ std::unique_ptr<Lease> Pool::Acquire(const LeaseRequest& request) {
   leave();
   slot->holder = request.run_id;
   lock.unlock();
-  return std::make_unique<SlotLease>(*this, *slot, std::move(gpu_lock), request.stop);
+  return std::make_unique<SlotLease>(*this, *slot, request.stop);
 }
 
-Pool::Slot* Pool::SlotFor(const LeaseRequest& request, Fd& gpu_lock, std::string& reason) {
+Pool::Slot* Pool::SlotFor(const LeaseRequest& request, std::string& reason) {
   std::vector<Slot*> open;
   for (Slot& slot : slots_) {
     if (!Wants(request, slot.device.id())) continue;
@@ -105,8 +115,8 @@ Pool::Slot* Pool::SlotFor(const LeaseRequest& request, Fd& gpu_lock, std::string
   });
   for (Slot* slot : open) {
     if (IsCpu(slot->device)) return slot;
-    gpu_lock = TryLockGpu(slot->device.uuid());
-    if (gpu_lock) return slot;
+    if (!slot->gpu_lock) slot->gpu_lock = TryLockGpu(slot->device.uuid());
+    if (slot->gpu_lock) return slot;
     reason = fmt::format("waiting for {}, which another daemon has", slot->device.id());
   }
   return nullptr;
@@ -126,7 +136,9 @@ void Pool::Forget(std::int64_t run_id) {
   // They end with the lock held, so that no lease begins beside a dying context.
   const std::scoped_lock lock(mutex_);
   for (Slot& slot : slots_) {
-    if (slot.holder == 0 && slot.worker_run == run_id) slot.worker.reset();
+    if (slot.holder != 0 || slot.worker_run != run_id) continue;
+    slot.worker.reset();
+    slot.gpu_lock.Close();
   }
 }
 

@@ -36,6 +36,9 @@ class Pool {
   const wire::DescribeReply& description() const { return description_; }
   Builders& builders() { return builders_; }
 
+  // DescribeReply.toolchain as it is now, since compilers are upgraded under a running daemon.
+  std::string Toolchain(const std::stop_token& stop);
+
   // The devices that RunConfig.device names, which are of one model. Throws Error if there is none.
   std::vector<v1::Device> Find(const std::string& name) const;
 
@@ -55,6 +58,8 @@ class Pool {
   struct Slot {
     v1::Device device;
     std::int64_t holder = 0;
+    // Held during a lease, and for as long after it as `worker` has a context on the GPU.
+    Fd gpu_lock;
     // Opening a GPU takes long, so a worker waits here for its run's next lease.
     std::unique_ptr<Worker> worker;
     std::int64_t worker_run = 0;
@@ -63,12 +68,14 @@ class Pool {
   };
 
   // The free slot that it is this waiter's turn to take; null if there is none.
-  Slot* SlotFor(const LeaseRequest& request, Fd& gpu_lock, std::string& reason);
+  Slot* SlotFor(const LeaseRequest& request, std::string& reason);
   std::uint32_t PositionOf(const LeaseRequest& request) const;
 
   const std::vector<std::string> worker_argv_;
   Builders builders_;
-  wire::DescribeReply description_;
+  const wire::DescribeReply description_;
+  // Runs that start together ask for the toolchain one after another.
+  std::mutex toolchain_mutex_;
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   std::uint64_t changes_ = 0;

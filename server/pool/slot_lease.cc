@@ -4,15 +4,15 @@
 
 namespace gpubench::pool {
 
-Pool::SlotLease::SlotLease(Pool& pool, Slot& slot, Fd gpu_lock, std::stop_token stop)
-    : pool_(pool), slot_(slot), gpu_lock_(std::move(gpu_lock)), stop_(std::move(stop)) {
+Pool::SlotLease::SlotLease(Pool& pool, Slot& slot, std::stop_token stop)
+    : pool_(pool), slot_(slot), stop_(std::move(stop)) {
   // A worker serves one run.
   if (std::exchange(slot_.worker_run, slot_.holder) != slot_.holder) slot_.worker.reset();
 }
 
 Pool::SlotLease::~SlotLease() {
   if (slot_.worker && !slot_.worker->usable()) slot_.worker.reset();
-  gpu_lock_.Close();
+  if (!slot_.worker) slot_.gpu_lock.Close();
   const std::scoped_lock lock(pool_.mutex_);
   slot_.holder = 0;
   ++pool_.changes_;

@@ -7,8 +7,8 @@ namespace gpubench::pool {
 
 class Pool::SlotLease final : public Lease {
  public:
-  // `slot` is already marked as held.
-  SlotLease(Pool& pool, Slot& slot, Fd gpu_lock, std::stop_token stop);
+  // `slot` is already marked as held, and locked.
+  SlotLease(Pool& pool, Slot& slot, std::stop_token stop);
   SlotLease(const SlotLease&) = delete;
   SlotLease& operator=(const SlotLease&) = delete;
   ~SlotLease() override;
@@ -25,7 +25,6 @@ class Pool::SlotLease final : public Lease {
 
   Pool& pool_;
   Slot& slot_;
-  Fd gpu_lock_;
   std::stop_token stop_;
 };
 

@@ -8,7 +8,9 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <condition_variable>
 #include <csignal>
+#include <mutex>
 
 #include "proto/error.h"
 #include "proto/frame.h"
@@ -33,6 +35,14 @@ bool ReadSome(const Fd& fd, std::string& text) {
 bool EndsTheWorker(const wire::Reply& reply) {
   return reply.has_failure() && reply.failure().kind() != wire::Failure::KIND_UNSUPPORTED &&
          reply.failure().kind() != wire::Failure::KIND_MISMATCH;
+}
+
+// A shutdown signals all of the daemon's processes at once, and a worker may be gone before the
+// daemon has noticed. That is no crash of the code which it ran.
+void AwaitShutdown(const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, std::chrono::seconds(2), [] { return false; });
 }
 
 }  // namespace
@@ -68,13 +78,14 @@ std::string Outcome::Describe() const {
   return fmt::format("The worker ended with {}.{}", exit.Describe(), printed);
 }
 
-Worker::Worker(const std::vector<std::string>& argv) {
+Worker::Worker(const std::vector<std::string>& argv, std::vector<std::string> environment) {
+  environment.push_back("TMPDIR=" + scratch_.path().string());
   Pipe in;
   Pipe out;
   Pipe err;
   child_.emplace(Command{.argv = argv,
                          .directory = scratch_.path(),
-                         .environment = {"TMPDIR=" + scratch_.path().string()},
+                         .environment = std::move(environment),
                          .in = in.read.get(),
                          .out = out.write.get(),
                          .err = err.write.get(),
@@ -101,6 +112,7 @@ Outcome Worker::Ask(Call call, const std::stop_token& stop) {
     // A worker that has closed its pipe by dying keeps its own exit status through this.
     child_->Signal(SIGKILL);
     outcome.exit = child_->Wait();
+    if (outcome.exit.signal == SIGTERM) AwaitShutdown(stop);
     if (stop.stop_requested()) throw Error(Code::kCancelled, "Cancelled.");
   }
   log.ReadFrom(printed_);

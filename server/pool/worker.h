@@ -54,8 +54,9 @@ constexpr std::size_t kMaxLogBytes = std::size_t{64} << 10;
 // Owns the process, everything that it starts, and its temporary folder. For one thread at a time.
 class Worker {
  public:
-  // `argv` starts the worker: directly, or through whatever launches it.
-  explicit Worker(const std::vector<std::string>& argv);
+  // `argv` starts the worker: directly, or through whatever launches it. `environment` is as in
+  // Command.
+  explicit Worker(const std::vector<std::string>& argv, std::vector<std::string> environment = {});
 
   // After any end but kReplied, the worker is gone. Throws an Error with kCancelled when `stop` is
   // requested, and the worker is then gone too.

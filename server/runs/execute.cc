@@ -23,11 +23,12 @@ std::size_t MostComparisons(const Prepared& prepared) {
 
 class Execution {
  public:
-  Execution(Context& context, const Prepared& prepared, const Reporter& reporter)
+  Execution(Context& context, const Prepared& prepared, const Reporter& reporter,
+            const std::stop_token& stop)
       : context_(context),
         prepared_(prepared),
         reporter_(reporter),
-        builds_(context.builds, prepared.plan.groups),
+        builds_(context.builds, prepared.plan.groups, stop),
         settings_{prepared.run.config(), MostComparisons(prepared),
                   [&context](const std::string& digest) {
                     std::optional<std::string> artifact = context.builds.Artifact(digest);
@@ -91,8 +92,7 @@ class Execution {
   Built Rebuilt(const Case& item) {
     const std::scoped_lock lock(rebuilt_mutex_);
     if (!rebuilt_.contains(item.build.get())) {
-      rebuilt_.emplace(item.build.get(), context_.builds.Compile(*item.build, item.compile_timeout,
-                                                                 stop_.get_token()));
+      rebuilt_.emplace(item.build.get(), builds_.Compile(item, stop_.get_token()));
     }
     return rebuilt_.at(item.build.get());
   }
@@ -114,7 +114,7 @@ class Execution {
 
 void Execute(Context& context, const Prepared& prepared, const Reporter& reporter,
              const std::stop_token& stop) {
-  Execution(context, prepared, reporter).Run(stop);
+  Execution(context, prepared, reporter, stop).Run(stop);
 }
 
 }  // namespace gpubench::runs

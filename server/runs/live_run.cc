@@ -51,7 +51,7 @@ v1::Run LiveRun::Cancel() {
   std::unique_lock lock(mutex_);
   cancelled_ = true;
   thread_.request_stop();
-  changed_.wait(lock, [&] { return HasEnded(now_.run.state()); });
+  changed_.wait(lock, [&] { return interrupted_ || HasEnded(now_.run.state()); });
   return now_.run;
 }
 
@@ -73,6 +73,8 @@ void LiveRun::Live(const std::function<Prepared()>& prepare, const std::stop_tok
       End(v1::RUN_STATE_CANCELLED, "");
     } else if (!stop.stop_requested()) {
       End(v1::RUN_STATE_FAILED, Abridge(error.what(), 2000));
+    } else {
+      Change([&](v1::Run&) { interrupted_ = true; });
     }
   }
 }

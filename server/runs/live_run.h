@@ -30,8 +30,11 @@ class LiveRun {
   // Returns when the version is beyond `seen`, or after `longest`.
   Snapshot After(std::uint64_t seen, std::chrono::milliseconds longest) const;
 
-  // Returns the run once it has ended.
+  // Returns the run once it has ended, or once it is interrupted.
   v1::Run Cancel();
+
+  // Begins what destroying it does, and returns at once.
+  void Interrupt() { thread_.request_stop(); }
 
   // Whether it has ended, and the database says so too.
   bool Settled() const;
@@ -50,6 +53,7 @@ class LiveRun {
   mutable std::condition_variable changed_;
   Snapshot now_;
   bool cancelled_ = false;
+  bool interrupted_ = false;
   bool settled_ = false;
   std::jthread thread_;
 };

@@ -17,6 +17,11 @@ constexpr std::size_t kMaxRequestIdBytes = 128;
 // How soon a watch notices that its caller has left.
 constexpr std::chrono::milliseconds kWatchPulse(100);
 
+Error Stopping(const v1::Run& run) {
+  return {Code::kUnavailable, "The daemon is stopping. Run {} goes on when it is next started.",
+          run.id()};
+}
+
 }  // namespace
 
 Scheduler::Scheduler(Context& context) : context_(context) {
@@ -91,10 +96,18 @@ std::vector<v1::Run> Scheduler::Unended() {
   return runs;
 }
 
+void Scheduler::Interrupt() {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [id, live] : live_) live->Interrupt();
+}
+
 v1::Run Scheduler::Cancel(const std::string& caller, const v1::RunRef& ref) {
   const v1::Run run = ResolveRun(context_.db, caller, ref);
   const std::shared_ptr<LiveRun> live = Find(run.id());
-  return live ? live->Cancel() : Refreshed(run);
+  if (!live) return Refreshed(run);
+  v1::Run ended = live->Cancel();
+  if (!HasEnded(ended.state())) throw Stopping(run);
+  return ended;
 }
 
 void Scheduler::Watch(const std::string& caller, const v1::WatchRunRequest& request,
@@ -122,8 +135,7 @@ void Scheduler::Watch(const std::string& caller, const v1::WatchRunRequest& requ
     }
     if (HasEnded(now.run.state())) return;
   }
-  throw Error(Code::kUnavailable, "The daemon is stopping. Run {} goes on when it is next started.",
-              run.id());
+  throw Stopping(run);
 }
 
 }  // namespace gpubench::runs

@@ -40,6 +40,9 @@ class Scheduler {
   // Oldest first.
   std::vector<v1::Run> Unended();
 
+  // Stops all runs where they are, for the next daemon to take up.
+  void Interrupt();
+
  private:
   // The run that this request has already made, if it has.
   std::optional<v1::Run> Repeated(const std::string& caller, const storage::Request& request);
