@@ -86,8 +86,7 @@ TEST_F(Models, NoticeAMissingWait) {
                                        {"groups=1", "m=8", "n=8", "k=200", "tile=128", "stages=6"});
   ASSERT_EQ(run.results_size(), 2);
   for (const v1::CaseResult& result : run.results()) {
-    EXPECT_NE(result.status(), v1::CASE_STATUS_OK) << result.name();
-    EXPECT_NE(result.status(), v1::CASE_STATUS_COMPILE_ERROR) << result.message();
+    EXPECT_EQ(result.status(), v1::CASE_STATUS_WRONG_RESULT) << result.name();
   }
 }
 
