@@ -5,6 +5,15 @@
 #include "server/worker/base/arguments.h"
 
 namespace gpubench::worker {
+namespace {
+
+// Whether a run may find an earlier run's values in it, and must not depend on them. An integer
+// output is left out, since it may rightly keep its poison in places, as the reference's does.
+bool MayBeStale(const wire::Buffer& spec) {
+  return !spec.has_init() && (spec.role() == wire::Buffer::ROLE_SCRATCH || IsFloat(spec.type()));
+}
+
+}  // namespace
 
 Trial::Trial(Device& device, wire::Program spec, const wire::Artifact& artifact,
              std::span<Buffer> buffers, std::uint64_t seed)
@@ -89,16 +98,24 @@ void Trial::Run() {
 }
 
 wire::CheckReply Trial::Check(const wire::CheckRequest& request) {
-  const auto reset = [&] {
-    for (const std::uint32_t index : spec_.buffers())
-      At(index).Reset(request.seed(), request.poison());
+  const auto reset = [&](std::uint64_t seed, bool keep_stale) {
+    for (const std::uint32_t index : spec_.buffers()) {
+      if (!keep_stale || !MayBeStale(At(index).spec())) At(index).Reset(seed, request.poison());
+    }
   };
+  // Poison alone would pass a kernel that never clears its flags, or that takes a maximum with its
+  // own output. So one that has run on other inputs starts from what it leaves behind on those.
+  const bool stale = has_run_ && prepared_ != request.seed();
+  if (stale) {
+    reset(*prepared_, /*keep_stale=*/false);
+    Run();
+  }
   // Samples are not inspected, and may have damaged anything.
-  reset();
+  reset(request.seed(), stale);
   if (prepared_ != request.seed()) {
     Prepare(request.seed());
     // Or a setup could write the outputs, and leave the calls nothing to do.
-    if (spec_.has_setup()) reset();
+    if (spec_.has_setup()) reset(request.seed(), stale);
   }
   Run();
 

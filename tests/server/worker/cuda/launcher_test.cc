@@ -12,12 +12,22 @@ using testing::HasSubstr;
 
 class CudaLauncher : public testing::Test {
  protected:
-  enum Entry : std::uint8_t { kGiven, kDefault, kBoth, kOwn, kWaits, kBlocking, kStrays, kShows };
+  enum Entry : std::uint8_t {
+    kGiven,
+    kDefault,
+    kBoth,
+    kOwn,
+    kWaits,
+    kBlocking,
+    kStrays,
+    kShows,
+    kLazy
+  };
 
   void SetUp() override {
     gpu.Build(R"(kind: KIND_HOST source: "k.cc" link: "cuda"
                  entries: ["given", "legacy", "both", "own", "waits", "blocking", "strays",
-                           "shows"])",
+                           "shows", "lazy"])",
               R"(
         #include <cuda.h>
         #include <cstdio>
@@ -35,6 +45,11 @@ class CudaLauncher : public testing::Test {
         void strays(float* y, CUstream stream) {
           given(y, stream);
           aside(y, CU_STREAM_NON_BLOCKING, 10000);
+        }
+        void lazy(float* x, float* y, CUstream stream) {
+          float first;
+          cuMemcpyDtoH(&first, (CUdeviceptr)y, sizeof(first));
+          if (first != first) cuMemcpyDtoDAsync((CUdeviceptr)y, (CUdeviceptr)x, 4000, stream);
         }
         void shows(CUstream stream) { std::printf("%p\n", stream); }
         void waits(float* y, CUstream stream) { given(y, stream); cuStreamSynchronize(stream); })");
@@ -86,6 +101,18 @@ TEST_F(CudaLauncher, StreamsOfItsOwnGiveNeitherAWrongResultNorAShortTime) {
   std::istringstream streams(gpu->Stderr());
   EXPECT_THAT(std::set(std::istream_iterator<std::string>(streams), {}), testing::SizeIs(2))
       << "Two launchers must not share a stream, and with it its attributes.";
+}
+
+TEST_F(CudaLauncher, ACheckOnOtherInputsStartsFromWhatTheLastOnesLeft) {
+  const std::string lazy = "calls " + CallOf(kLazy, "lazy", kX + kY + kStream);
+  gpu.Load({lazy, lazy});
+  const auto wrong = [&](const std::string& check) {
+    return gpu->Ask("check {" + check + "}").check().buffers().at(1).wrong().count();
+  };
+  wrong("program: 0 seed: 0");
+  wrong("program: 1 seed: 1 keep: 1");
+  EXPECT_EQ(wrong("program: 0 seed: 1 compare { buffer: 1 }"), 1000);
+  EXPECT_EQ(wrong("program: 0 seed: 1 compare { buffer: 1 }"), 0) << "Poison hides the flaw.";
 }
 
 TEST_F(CudaLauncher, WarmModeRefusesByNameWhatItCannotCaptureWhole) {
