@@ -1,5 +1,7 @@
 #include "server/pool/pool.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 

@@ -29,7 +29,7 @@ class Scheduler {
   // Takes up the runs that an earlier daemon left unfinished.
   explicit Scheduler(Context& context);
 
-  v1::Run Submit(const std::string& caller, const v1::SubmitRunRequest& request);
+  v1::Run Submit(const std::string& caller, const v1::SubmitRunRequest& submission);
   v1::Run Cancel(const std::string& caller, const v1::RunRef& ref);
   void Watch(const std::string& caller, const v1::WatchRunRequest& request,
              const Stream<v1::WatchRunResponse>& stream);
