@@ -12,62 +12,52 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
+constexpr bool kHasCuda = GPUBENCH_HAS_CUDA;
+
+// Runs the variants whose kind fits a glob, and expects a result for each.
+v1::GetRunResponse RunKind(const std::string& suite, const std::string& kind,
+                           std::vector<std::string> flags) {
+  const PrivateClient client;
+  flags.insert(flags.begin(), {"run", "--suite", suite});
+  const auto listing = client.Ask<v1::ListKernelsResponse>({"list", "--suite", suite});
+  std::set<std::string> missing;
+  for (const v1::Kernel& kernel : listing.kernels()) {
+    for (const v1::Variant& variant : kernel.variants()) {
+      if (!GlobMatches(kind, variant.kind())) continue;
+      missing.insert(kernel.name() + "/" + variant.name());
+      flags.push_back("--variant=" + variant.name());
+    }
+  }
+  EXPECT_THAT(missing, Not(IsEmpty()));
+  const v1::GetRunResponse run = client.Ask(flags);
+  for (const v1::CaseResult& result : run.results()) {
+    missing.erase(result.kernel() + "/" + result.variant());
+  }
+  EXPECT_THAT(missing, IsEmpty());
+  return run;
+}
+
 class CatalogSuite : public testing::TestWithParam<std::string> {
  protected:
-  // Runs the variants whose kind fits a glob, and expects a result for each.
-  v1::GetRunResponse Run(const std::string& kind, std::vector<std::string> flags) {
-    const std::string suite = "--suite=" + (kCatalog / GetParam()).string();
-    flags.insert(flags.begin(), {"run", suite});
-    const auto listing = client_.Ask<v1::ListKernelsResponse>({"list", suite});
-    std::set<std::string> missing;
-    for (const v1::Kernel& kernel : listing.kernels()) {
-      for (const v1::Variant& variant : kernel.variants()) {
-        if (!GlobMatches(kind, variant.kind())) continue;
-        missing.insert(kernel.name() + "/" + variant.name());
-        flags.push_back("--variant=" + variant.name());
-      }
-    }
-    EXPECT_THAT(missing, Not(IsEmpty()));
-    const v1::GetRunResponse run = client_.Ask(flags);
-    for (const v1::CaseResult& result : run.results()) {
-      missing.erase(result.kernel() + "/" + result.variant());
-    }
-    EXPECT_THAT(missing, IsEmpty());
-    return run;
-  }
-
-  // At the first and the last shape and tuning. Launchers take nvcc seconds each, and hold either
-  // Hopper's kernels or none, so they are built for Hopper alone.
-  void ExpectNoSpills(const std::string& arch) {
-#ifndef GPUBENCH_HAS_CUDA
-    GTEST_SKIP() << "This build has no cuda device.";
-#endif
-    const v1::GetRunResponse run =
-        Run(arch == "sm_90a" ? "*" : "kernel",
-            {"--build-only", "--arch", arch, "--size=full", "--max-shapes=2", "--max-tunings=2"});
-    int counted = 0;
+  // At the first and the last shape and tuning.
+  static void ExpectNoSpills(const std::string& arch) {
+    if (!kHasCuda) GTEST_SKIP() << "This build has no cuda device.";
+    const v1::GetRunResponse run = RunKind(
+        kCatalog / GetParam(), "kernel",
+        {"--build-only", "--arch", arch, "--size=full", "--max-shapes=2", "--max-tunings=2"});
     for (const v1::CaseResult& result : run.results()) {
       SCOPED_TRACE(result.name());
-      if (result.status() == v1::CASE_STATUS_SKIPPED) {
-        EXPECT_NE(arch, "sm_90a") << result.message();
-        continue;
-      }
       EXPECT_EQ(result.status(), v1::CASE_STATUS_OK) << result.message();
-      for (const v1::Metric& metric : result.metrics()) {
-        if (metric.name() != "spills") continue;
-        EXPECT_EQ(metric.value(), 0);
-        ++counted;
-      }
+      const auto spills = std::ranges::find(result.metrics(), "spills", &v1::Metric::name);
+      ASSERT_NE(spills, result.metrics().end());
+      EXPECT_EQ(spills->value(), 0);
     }
-    EXPECT_GT(counted, 0);
   }
-
- private:
-  PrivateClient client_;
 };
 
 TEST_P(CatalogSuite, PassesItsChecksOnTheCpuDevice) {
-  const v1::GetRunResponse run = Run("*", {"--device=cpu", "--check-only"});
+  const v1::GetRunResponse run =
+      RunKind(kCatalog / GetParam(), "*", {"--device=cpu", "--check-only"});
   int compared = 0;
   for (const v1::CaseResult& result : run.results()) {
     SCOPED_TRACE(result.name());
@@ -88,6 +78,18 @@ TEST_P(CatalogSuite, BuildsForBlackwellWithoutSpills) { ExpectNoSpills("sm_100")
 
 INSTANTIATE_TEST_SUITE_P(Each, CatalogSuite, testing::ValuesIn(SuiteFolders()),
                          [](const auto& folder) { return folder.param; });
+
+// Each takes nvcc seconds. Those with tensor-core kernels have `options` that make a spill an
+// error.
+TEST(Catalog, LaunchersBuildForHopper) {
+  if (!kHasCuda) GTEST_SKIP() << "This build has no cuda device.";
+  const v1::GetRunResponse run = RunKind(
+      "builtin", "host",
+      {"--build-only", "--arch=sm_90a", "--size=full", "--max-shapes=1", "--max-tunings=1"});
+  for (const v1::CaseResult& result : run.results()) {
+    EXPECT_EQ(result.status(), v1::CASE_STATUS_OK) << result.name() << ": " << result.message();
+  }
+}
 
 TEST(Catalog, IsBuiltInAndEveryVariantIsInTheManual) {
   const PrivateClient client;

@@ -1,8 +1,10 @@
 // The real client, with a private daemon that starts from an empty cache and sees no GPU.
 #pragma once
 
+#include <fmt/format.h>
 #include <google/protobuf/util/json_util.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
