@@ -15,7 +15,7 @@ fail() {
   exit 1
 }
 
-command -v patchelf >/dev/null || fail "patchelf is missing. Install it: apt-get install patchelf"
+command -v patchelf >/dev/null || "$source_dir/deploy/packages.sh" patchelf
 [[ -f $build/CMakeCache.txt ]] || cmake -S "$source_dir" -B "$build" -G Ninja
 cmake --build "$build" --parallel "$(nproc)" --target gpubench gpubenchd gpubench-worker
 

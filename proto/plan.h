@@ -62,6 +62,8 @@ struct Case {
   wire::Program program;
   // The outputs to compare with the reference's, by name.
   std::map<std::string, Tolerance> compared;
+  // The values of the kernel's scalar args, serialized, by name.
+  std::map<std::string, std::string> scalars;
   std::vector<Signal> signals;
   std::optional<double> bytes;
   std::optional<double> flops;

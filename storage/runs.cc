@@ -151,7 +151,8 @@ std::vector<v1::Run> FindRuns(Database& db, const RunFilter& filter, std::int64_
           AND (?10 OR repeat_of = 0)
         ORDER BY id DESC LIMIT ?11)");
     select.With(filter.before_id, filter.owner, filter.project, filter.device_model, filter.mode,
-                filter.goal, filter.state, filter.commit_prefix, filter.branch, filter.repeats, limit);
+                filter.goal, filter.state, filter.commit_prefix, filter.branch, filter.repeats,
+                limit);
     while (select.Next()) runs.push_back(RunIn(select));
   });
   return runs;

@@ -24,10 +24,12 @@ ExitCode Show(const std::string& server, ShowOptions& options) {
   if (request.include_samples() && (format == Format::kJunit || format == Format::kMarkdown)) {
     throw Invalid("That format has no place for --samples. Choose table, csv or json.");
   }
-  const bool in_detail = request.include_logs() || request.include_samples();
+  const bool in_detail =
+      request.include_logs() || request.include_samples() || request.side() == v1::SIDE_BASELINE;
   if (in_detail && presenter.NeedsDiff()) {
     throw Invalid(
-        "A diff has no place for --logs or --samples. Ask for them in a `show` of their own.");
+        "A diff has no place for --logs, --samples or --baseline-side. Ask for them in a `show` "
+        "of their own.");
   }
   presenter.RequireStoredBaseline();
   *request.mutable_run() = options.choice.Ref();
@@ -51,7 +53,9 @@ Subcommand ShowCommand() {
       {"--logs", "", "Add what the compiler and each case printed",
        [options](const std::string&) { options->request.set_include_logs(true); }},
       {"--samples", "", "Add the raw samples; CSV then has one row for each",
-       [options](const std::string&) { options->request.set_include_samples(true); }}};
+       [options](const std::string&) { options->request.set_include_samples(true); }},
+      {"--baseline-side", "", "Print what a paired run measured of its baseline",
+       [options](const std::string&) { options->request.set_side(v1::SIDE_BASELINE); }}};
   return {.name = "show",
           .summary = "Print a run's results, or its diff if it has a baseline",
           .examples = {"gpubench show", "gpubench show 12 --logs",

@@ -17,6 +17,10 @@ using v1::Warning;
 constexpr double kSameClock = 0.005;
 constexpr double kSameCappedShare = 0.1;
 
+bool Has(const v1::CaseResult& result, Warning::Kind kind) {
+  return std::ranges::count(result.warnings(), kind, &Warning::kind) > 0;
+}
+
 // Why the two sides' times say nothing about the code; empty if they do.
 std::string TimeDoubt(const v1::CaseResult& baseline, const v1::CaseResult& current) {
   if (baseline.timer() != current.timer()) {
@@ -44,9 +48,10 @@ std::optional<v1::Verdict> VerdictOfStatuses(const v1::CaseResult* baseline,
   const bool failed_before = baseline != nullptr && IsFailure(baseline->status());
   if (IsFailure(current->status())) return failed_before ? v1::VERDICT_FAILING : v1::VERDICT_BROKEN;
   if (current->status() == v1::CASE_STATUS_SKIPPED) return v1::VERDICT_SKIPPED;
-  if (baseline == nullptr) return v1::VERDICT_ADDED;
+  if (baseline == nullptr || baseline->status() == v1::CASE_STATUS_SKIPPED) {
+    return v1::VERDICT_ADDED;
+  }
   if (failed_before) return v1::VERDICT_FIXED;
-  if (baseline->status() == v1::CASE_STATUS_SKIPPED) return v1::VERDICT_SKIPPED;
   return std::nullopt;
 }
 
@@ -71,6 +76,28 @@ v1::Verdict VerdictOfMetrics(const v1::CaseDiff& diff) {
   return v1::VERDICT_UNCHANGED;
 }
 
+void WarnOfTail(const Judgement::Tail& tail, v1::CaseDiff& diff) {
+  Warn(diff, Warning::KIND_OUTLIERS,
+       fmt::format("Occasional slow launches weigh on this verdict: the time changed by {:+.1f}% "
+                   "with them, and by {:+.1f}% without. Look at `show --samples`.",
+                   tail.uncapped * 100, tail.capped * 100));
+}
+
+// Whether its time may be that of a wrong answer. If so, and no warning says why, adds one.
+bool DoubtOutputs(const v1::CaseResult& baseline, const v1::CaseResult& current,
+                  v1::CaseDiff& diff) {
+  const auto checked = [](const v1::CaseResult& result) {
+    return !result.reference().empty() && result.reference() != result.name();
+  };
+  if (checked(current)) return false;
+  if (Has(current, Warning::KIND_OUTPUTS_DIFFER)) return true;
+  if (!checked(baseline) || !current.reference().empty()) return false;
+  Warn(diff, Warning::KIND_UNCHECKED,
+       "The baseline was checked against a reference and this side is not, so it cannot be called "
+       "unchanged or improved.");
+  return true;
+}
+
 void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& current, Grounds grounds,
                     const CaseHistory& history, bool same_inputs, CaseJudgement& result) {
   const std::string doubt = TimeDoubt(baseline, current);
@@ -88,6 +115,7 @@ void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& curren
     if (diff.has_delta() && metric.kind() == v1::METRIC_KIND_TIME) {
       if (doubted) Warn(result.diff, Warning::KIND_CONDITIONS, doubt);
       if (!doubted) result.time = judgement;
+      if (!doubted && judgement.tail) WarnOfTail(*judgement.tail, result.diff);
     }
     result.could_be_drift |= judgement.could_be_drift && diff.gates();
     *result.diff.add_metrics() = std::move(diff);
@@ -97,9 +125,9 @@ void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& curren
     v1::MetricDiff& diff = *result.diff.add_metrics() = Judge(&metric, nullptr, {}).diff;
     // Unlike a signal that the suite has dropped, one that is no longer finite may be far worse.
     if (metric.kind() == v1::METRIC_KIND_SIGNAL && Gates(metric) &&
-        std::ranges::count(current.warnings(), Warning::KIND_SIGNAL, &Warning::kind) > 0) {
+        Has(current, Warning::KIND_SIGNAL)) {
       diff.set_gates(true);
-      diff.set_verdict(v1::VERDICT_INCONCLUSIVE);
+      diff.set_verdict(v1::VERDICT_REGRESSED);
     }
   }
 }
@@ -115,7 +143,8 @@ void AddBaselineWarnings(const v1::CaseResult& baseline, const v1::CaseResult& c
       Warn(diff, warning.kind(), "Baseline: " + warning.message());
     }
   }
-  if (std::abs(current.capped_share() - baseline.capped_share()) > kSameCappedShare) {
+  if (std::abs(current.capped_share() - baseline.capped_share()) > kSameCappedShare &&
+      std::ranges::count(diff.warnings(), Warning::KIND_OUTLIERS, &Warning::kind) == 0) {
     Warn(diff, Warning::KIND_OUTLIERS,
          fmt::format(
              "{:.0f}% of the baseline's samples were capped as outliers, and {:.0f}% of this "
@@ -154,6 +183,10 @@ CaseJudgement JudgeCase(const v1::CaseResult* baseline, const v1::CaseResult* cu
     diff.set_message("Baseline: " + baseline->message());
   }
   diff.set_verdict(verdict ? *verdict : VerdictOfMetrics(diff));
+  if (!verdict && diff.verdict() != v1::VERDICT_REGRESSED &&
+      DoubtOutputs(*baseline, *current, diff)) {
+    diff.set_verdict(v1::VERDICT_INCONCLUSIVE);
+  }
   return result;
 }
 

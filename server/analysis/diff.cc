@@ -77,8 +77,9 @@ void SetGeometricMean(const std::vector<CaseJudgement>& cases, bool paired,
   // Drift between two runs moves all cases together, so there the errors do not average out.
   double total = 0;
   if (paired) total = OfSum(uncertainties).HalfWidth();
-  if (!paired)
+  if (!paired) {
     for (const Uncertainty& uncertainty : uncertainties) total += uncertainty.HalfWidth();
+  }
   const double half_width = total / static_cast<double>(log_ratios.size());
   summary.mutable_time_change_interval()->set_low(std::expm1(mean - half_width));
   summary.mutable_time_change_interval()->set_high(std::expm1(mean + half_width));
@@ -115,9 +116,9 @@ bool NoneInCommon(const std::vector<Match>& matches) {
   const auto ran = [](const Match& match) {
     return match.current != nullptr && match.current->status() != v1::CASE_STATUS_SKIPPED;
   };
-  return std::ranges::any_of(matches, ran) && std::ranges::none_of(matches, [&](const Match& match) {
-           return match.both() && ran(match);
-         });
+  return std::ranges::any_of(matches, ran) &&
+         std::ranges::none_of(matches,
+                              [&](const Match& match) { return match.both() && ran(match); });
 }
 
 void AddAdvice(const std::vector<Match>& matches, const std::vector<CaseJudgement>& cases,
@@ -125,6 +126,16 @@ void AddAdvice(const std::vector<Match>& matches, const std::vector<CaseJudgemen
   if (!matches.empty() && !options.baseline_missing &&
       std::ranges::none_of(matches, &Match::compared)) {
     summary.add_notices("No case is ok on both sides, so no time or signal was compared.");
+  }
+  const auto now_skipped = std::ranges::count_if(matches, [](const Match& match) {
+    return match.both() && match.baseline->status() == v1::CASE_STATUS_OK &&
+           match.current->status() == v1::CASE_STATUS_SKIPPED;
+  });
+  if (now_skipped > 0) {
+    summary.add_notices(
+        fmt::format("{} that ran in the baseline {} skipped now, and not compared.",
+                    now_skipped == 1 ? "1 case" : fmt::format("{} cases", now_skipped),
+                    now_skipped == 1 ? "is" : "are"));
   }
   if (!options.same_inputs) {
     summary.add_notices("The runs had different seeds, so a signal that moved is inconclusive.");
@@ -195,7 +206,8 @@ v1::DiffRunsResponse Diff(std::span<const v1::CaseResult> baseline,
     count->set_cases(count->cases() + 1);
     *response.add_cases() = std::move(item.diff);
   }
-  SetGate(!options.baseline_missing && NoneInCommon(matches), options.strict, summary);
+  SetGate(!options.baseline_missing && !options.shards_overlap && NoneInCommon(matches),
+          options.strict, summary);
   return response;
 }
 

@@ -17,6 +17,8 @@ struct DiffOptions {
   bool strict = false;
   // There is no baseline, and the caller accepts that: having no case in common is then no fault.
   bool baseline_missing = false;
+  // Nor is it in a shard, if other shards have some.
+  bool shards_overlap = false;
   // Whether both sides had the same seed.
   bool same_inputs = true;
   // By the case's name.

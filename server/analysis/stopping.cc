@@ -9,7 +9,7 @@ namespace {
 double HalfWidth(const v1::Interval& interval) { return (interval.high() - interval.low()) / 2; }
 
 bool Exhausted(const v1::Metric& time, Seconds spent, const Budget& budget) {
-  return spent >= budget.time || time.rounds_size() >= kBudgetRounds;
+  return spent >= budget.time || time.rounds_size() >= kMaxRounds;
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ namespace gpubench::analysis {
 constexpr int kMinRounds = 10;
 // A round is sized so that this many fill the budget.
 constexpr int kBudgetRounds = 30;
-// For a pair that looks changed, but is not yet proven to be.
+// For a case whose rounds are quicker than that, and for a pair that looks changed but is not yet
+// proven to be.
 constexpr int kMaxRounds = 100;
 
 struct Budget {

@@ -110,24 +110,8 @@ void DecideCompileTime(v1::MetricDiff& diff) {
   if (CompileTimeRegressed(diff.current(), diff.baseline())) diff.set_verdict(v1::VERDICT_IMPROVED);
 }
 
-}  // namespace
-
-bool Gates(const v1::Metric& metric) {
-  return metric.better() != v1::BETTER_NONE && metric.kind() != v1::METRIC_KIND_DERIVED &&
-         metric.kind() != v1::METRIC_KIND_RESOURCE;
-}
-
-bool CompileTimeRegressed(double before, double now) {
-  return now > 2 * before && now > before + 1;
-}
-
-v1::Verdict VerdictOfMove(v1::Better better, double delta) {
-  if (better == v1::BETTER_NONE) return v1::VERDICT_CHANGED;
-  return (delta > 0) == (better == v1::BETTER_HIGHER) ? v1::VERDICT_IMPROVED
-                                                      : v1::VERDICT_REGRESSED;
-}
-
-Judgement Judge(const v1::Metric* baseline, const v1::Metric* current, const Grounds& grounds) {
+Judgement JudgeAsGiven(const v1::Metric* baseline, const v1::Metric* current,
+                       const Grounds& grounds) {
   Judgement judgement;
   v1::MetricDiff& diff = judgement.diff;
   const v1::Metric& either = current != nullptr ? *current : *baseline;
@@ -148,6 +132,61 @@ Judgement Judge(const v1::Metric* baseline, const v1::Metric* current, const Gro
     DecideCompileTime(diff);
   } else {
     Decide(*baseline, *current, grounds, judgement);
+  }
+  return judgement;
+}
+
+v1::Metric Uncapped(v1::Metric time) {
+  const std::vector<double> rounds(time.uncapped_rounds().begin(), time.uncapped_rounds().end());
+  Summarize(rounds, time);
+  return time;
+}
+
+// Capping removes the machine's disturbances, but also launches that the code itself makes slow
+// now and then. Only the second kind keeps to one side, round after round.
+void WeighTail(const Judgement& uncapped, Judgement& judgement) {
+  const v1::MetricDiff& tail = uncapped.diff;
+  const v1::Verdict capped = judgement.diff.verdict();
+  const bool proven =
+      tail.verdict() == v1::VERDICT_REGRESSED || tail.verdict() == v1::VERDICT_IMPROVED;
+  const bool suspected = tail.verdict() == v1::VERDICT_INCONCLUSIVE &&
+                         tail.interval().low() > tail.threshold() &&
+                         capped != v1::VERDICT_REGRESSED;
+  if (tail.verdict() == capped || !(proven || suspected)) return;
+  const Judgement::Tail changes{judgement.diff.change(), tail.change()};
+  if (proven && tail.evidence() == v1::EVIDENCE_PAIRED) {
+    judgement = uncapped;
+  } else if (capped != v1::VERDICT_REGRESSED) {
+    // Two stored runs may have been disturbed unequally.
+    judgement.diff.set_verdict(v1::VERDICT_INCONCLUSIVE);
+  }
+  judgement.tail = changes;
+}
+
+}  // namespace
+
+bool Gates(const v1::Metric& metric) {
+  return metric.better() != v1::BETTER_NONE && metric.kind() != v1::METRIC_KIND_DERIVED &&
+         metric.kind() != v1::METRIC_KIND_RESOURCE;
+}
+
+bool CompileTimeRegressed(double before, double now) {
+  return now > 2 * before && now > before + 1;
+}
+
+v1::Verdict VerdictOfMove(v1::Better better, double delta) {
+  if (better == v1::BETTER_NONE) return v1::VERDICT_CHANGED;
+  return (delta > 0) == (better == v1::BETTER_HIGHER) ? v1::VERDICT_IMPROVED
+                                                      : v1::VERDICT_REGRESSED;
+}
+
+Judgement Judge(const v1::Metric* baseline, const v1::Metric* current, const Grounds& grounds) {
+  Judgement judgement = JudgeAsGiven(baseline, current, grounds);
+  if (baseline != nullptr && current != nullptr && baseline->uncapped_rounds_size() > 1 &&
+      current->uncapped_rounds_size() > 1) {
+    const v1::Metric before = Uncapped(*baseline);
+    const v1::Metric now = Uncapped(*current);
+    WeighTail(JudgeAsGiven(&before, &now, grounds), judgement);
   }
   return judgement;
 }

@@ -30,11 +30,19 @@ struct Grounds {
 };
 
 struct Judgement {
+  // A time's change, with and without capping.
+  struct Tail {
+    double capped = 0;
+    double uncapped = 0;
+  };
+
   v1::MetricDiff diff;
   // Of the logarithm of current / baseline, where there is one.
   std::optional<Uncertainty> log_ratio;
   // Whether it is inconclusive only because drift between the runs could explain it.
   bool could_be_drift = false;
+  // Set where the two lead to different verdicts.
+  std::optional<Tail> tail;
 };
 
 // Whether a change in `metric` can fail a gate.

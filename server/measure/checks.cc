@@ -118,6 +118,7 @@ void CompareSides(Bench& bench) {
     Contestant* baseline = BaselineOf(*current, bench.field());
     const auto kind = v1::Warning::KIND_OUTPUTS_DIFFER;
     if (baseline == nullptr || !current->plan.reported || current->plan.compared.empty() ||
+        current->plan.scalars != baseline->plan.scalars ||
         Interface(*current, bench.group()) != Interface(*baseline, bench.group()) ||
         std::ranges::count(current->result.warnings(), kind, &v1::Warning::kind) > 0) {
       continue;

@@ -93,12 +93,20 @@ class Inspector {
 
   void JudgeOutput(const wire::BufferReport& report, const Expected* expected) {
     const wire::Buffer& buffer = BufferAt(report.buffer());
-    if (IsUntouched(report)) {
+    const auto used =
+        std::ranges::find(request_.compare(), report.buffer(), &wire::Comparison::buffer);
+    // Between the two sides of a run there is no check to refuse, only a difference to report.
+    if (report.passes_untouched() && expected != nullptr &&
+        expected->source->plan.side == contestant_.plan.side) {
+      Note(fmt::format(
+          "The check of {} is refused: with rtol {:.2g} and atol {:.2g}, leaving it as it was "
+          "would pass, although the reference changes it. Tighten `tolerance`, or choose inputs "
+          "that change it more.",
+          buffer.name(), used->rtol(), used->atol()));
+    } else if (IsUntouched(report)) {
       Note(fmt::format("It wrote nothing to {}. Look at `grid`, `block` and the order of `pass`.",
                        buffer.name()));
     } else if (report.has_wrong() && expected != nullptr) {
-      const auto used =
-          std::ranges::find(request_.compare(), report.buffer(), &wire::Comparison::buffer);
       Note(WrongValue(buffer, report.wrong(), *used, *expected->source));
     } else if (report.reduction().nans() > 0) {
       Note(NotANumber(buffer, report.reduction()));

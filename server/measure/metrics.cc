@@ -104,10 +104,11 @@ v1::Metric TimeMetric(const Contestant& contestant, Seconds floor) {
   // Work too short for the timer to see must still have a logarithm.
   constexpr double kShortest = 1e-12;
   std::vector<double> rounds;
-  rounds.reserve(contestant.record.rounds.size());
-  for (const Round& round : contestant.record.rounds)
-    rounds.push_back(std::max(round.time.count(), kShortest));
   v1::Metric metric = MetricOf("time", "s", v1::METRIC_KIND_TIME, v1::BETTER_LOWER);
+  for (const Round& round : contestant.record.rounds) {
+    rounds.push_back(std::max(round.time.count(), kShortest));
+    metric.add_uncapped_rounds(std::max(round.uncapped_time.count(), kShortest));
+  }
   analysis::Summarize(rounds, metric);
   metric.set_floor(floor.count());
   if (contestant.plan.threshold) metric.set_threshold(*contestant.plan.threshold);

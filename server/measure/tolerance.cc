@@ -28,13 +28,21 @@ double DefaultRtol(wire::Type type) {
   }
 }
 
-// An element that cancels to nearly zero still has the error of a typical one.
+double RootMeanSquare(double sum_of_squares, std::uint64_t count) {
+  return count == 0 ? 0 : std::sqrt(sum_of_squares / static_cast<double>(count));
+}
+
+// An element that cancels to nearly zero still has the error of a typical one. A mask such as -1e9
+// is not typical, and would let any other element pass. Unlike values that are simply large, masks
+// stand far above the rest.
 double Scale(const wire::Reduction& expected) {
-  // Masks such as -1e9 would make the root mean square so large that any ordinary element passes.
-  constexpr double kSuspectScale = 1e6;
-  if (expected.finite() == 0) return 0;
-  const double rms = std::sqrt(expected.sum_of_squares() / static_cast<double>(expected.finite()));
-  return rms < kSuspectScale ? rms : 1;
+  constexpr double kGap = 16;
+  const double ordinary = RootMeanSquare(expected.ordinary_squares(), expected.ordinary());
+  // Among values that are simply large, one may be small by chance.
+  const bool two_kinds =
+      expected.ordinary() > 1 || expected.least_large() == expected.max_magnitude();
+  if (two_kinds && expected.least_large() > kGap * ordinary) return ordinary;
+  return RootMeanSquare(expected.sum_of_squares(), expected.finite());
 }
 
 }  // namespace

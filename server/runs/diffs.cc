@@ -48,6 +48,35 @@ void RequireComparable(const v1::Run& baseline, const v1::Run& current, bool for
       baseline.id(), describe(baseline), current.id(), describe(current));
 }
 
+std::set<std::string> NamesOf(const Results& results) {
+  std::set<std::string> names;
+  for (const v1::CaseResult& result : results) names.insert(result.name());
+  return names;
+}
+
+// The newest run of a commit may be of one kernel, or another shard. This is the newest of those
+// that have the most of `names`.
+v1::Run FullestOfCommit(storage::Database& db, const v1::Run& newest, const v1::Run& current,
+                        const std::set<std::string>& names) {
+  constexpr int kMostRuns = 100;
+  storage::RunFilter filter = FinishedLike(current);
+  filter.commit_prefix = newest.git().commit();
+  v1::Run fullest = newest;
+  std::size_t most = 0;
+  for (const v1::Run& run : storage::FindRuns(db, filter, kMostRuns)) {
+    if (run.id() == current.id()) continue;
+    std::set<std::string> shared;
+    storage::VisitValues(db, run.id(), [&](const std::string& name, const std::string&, double) {
+      if (names.contains(name)) shared.insert(name);
+    });
+    if (shared.size() <= most) continue;
+    fullest = run;
+    most = shared.size();
+    if (most == names.size()) break;
+  }
+  return fullest;
+}
+
 Other OwnBaseline(storage::Database& db, const v1::Run& current) {
   if (!current.has_baseline()) {
     throw Invalid("Run {} was not measured against anything. Name a baseline, such as previous.",
@@ -60,7 +89,7 @@ Other OwnBaseline(storage::Database& db, const v1::Run& current) {
 }
 
 Other NamedBaseline(storage::Database& db, const std::string& caller, const v1::Run& current,
-                    const v1::DiffRunsRequest& request) {
+                    const Results& results, const v1::DiffRunsRequest& request) {
   try {
     const v1::GitContext git = request.baseline().starts_with("branch:")
                                    ? storage::SpecOf(db, current.id()).git()
@@ -70,18 +99,22 @@ Other NamedBaseline(storage::Database& db, const std::string& caller, const v1::
     Other other{found.run,
                 current.baseline().paired() && current.baseline().run_id() == found.run.id()};
     if (!found.notice.empty()) other.notices.push_back(found.notice);
+    const bool by_commit =
+        request.baseline().starts_with("branch:") || request.baseline().starts_with("commit:");
+    if (other.paired || !by_commit) return other;
+    other.run = FullestOfCommit(db, found.run, current, NamesOf(results));
+    if (other.run->id() != found.run.id()) {
+      other.notices.push_back(
+          fmt::format("Run {} of the same commit has more of these cases than run {}, and serves "
+                      "in its place.",
+                      other.run->id(), found.run.id()));
+    }
     return other;
   } catch (const Error& error) {
     if (error.code() != Code::kNotFound || !request.allow_missing_baseline()) throw;
-    return {
-        .notices = {fmt::format("There is no baseline, so every case is added. The cause: {}", error.what())}};
+    return {.notices = {fmt::format("There is no baseline, so every case is added. The cause: {}",
+                                    error.what())}};
   }
-}
-
-std::set<std::string> NamesOf(const Results& results) {
-  std::set<std::string> names;
-  for (const v1::CaseResult& result : results) names.insert(result.name());
-  return names;
 }
 
 // The values that the runs before the baseline, on its branch, have for the cases of `names`.
@@ -144,16 +177,18 @@ v1::DiffRunsResponse DiffRuns(storage::Database& db, const std::string& caller,
   CheckThreshold(request.threshold());
   const v1::Run current = ResolveRun(db, caller, request.current());
   RequireEnded(current);
+  const Results now = storage::FindResults(db, {.run_id = current.id()}).results;
   const Other other = request.baseline().empty() ? OwnBaseline(db, current)
-                                                 : NamedBaseline(db, caller, current, request);
+                                                 : NamedBaseline(db, caller, current, now, request);
 
-  analysis::DiffOptions options{.paired = other.paired,
-                                .strict = request.strict(),
-                                .baseline_missing = !other.paired && !other.run};
+  analysis::DiffOptions options{
+      .paired = other.paired,
+      .strict = request.strict(),
+      .baseline_missing = !other.paired && !other.run,
+      .shards_overlap = other.paired && current.baseline().shards_overlap()};
   if (current.config().has_threshold() && (other.paired || request.baseline().empty()))
     options.threshold = current.config().threshold();
   if (request.has_threshold()) options.threshold = request.threshold();
-  const Results now = storage::FindResults(db, {.run_id = current.id()}).results;
   Results before;
   if (other.paired) {
     before = storage::FindResults(db, {.run_id = current.id(), .side = v1::SIDE_BASELINE}).results;

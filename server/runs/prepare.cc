@@ -95,11 +95,23 @@ v1::Baseline TakeBaseline(Context& context, const v1::Run& current, v1::RunSpec&
     CheckedSources(context, against.sources());
   }
   baseline.set_paired(!against.sources().suites().empty());
-  if (baseline.paired() &&
-      against.sources().SerializeAsString() == spec.sources().SerializeAsString()) {
+  return baseline;
+}
+
+void DescribePairing(const v1::RunSpec& spec, const suite::Plan& plan, v1::Baseline& baseline) {
+  baseline.set_shards_overlap(plan.shards_overlap);
+  const auto reads_outside = [](const Group& group) {
+    return std::ranges::any_of(group.cases, [](const Case& item) {
+      return item.side == v1::SIDE_BASELINE && item.build && !item.build->cacheable;
+    });
+  };
+  if (std::ranges::any_of(plan.groups, reads_outside)) {
+    baseline.add_notices(
+        "The baseline names files outside the suite, and gets them as they are today. A change in "
+        "those cannot show: put them under `root`.");
+  } else if (spec.against().sources().SerializeAsString() == spec.sources().SerializeAsString()) {
     baseline.add_notices("The baseline has the very same files, so any difference is noise.");
   }
-  return baseline;
 }
 
 suite::Plan PlanOf(Context& context, const v1::Run& run, const v1::RunSpec& spec,
@@ -147,6 +159,7 @@ Prepared Prepare(Context& context, const std::string& caller, v1::RunSpec spec) 
   if (spec.has_against()) *run.mutable_baseline() = TakeBaseline(context, run, spec);
 
   suite::Plan plan = PlanOf(context, run, spec, placement);
+  if (run.baseline().paired()) DescribePairing(spec, plan, *run.mutable_baseline());
   std::uint32_t total = 0;
   for (const Group& group : plan.groups) {
     total += std::ranges::count_if(

@@ -66,7 +66,8 @@ v1::PlanRunResponse PlanRun(Context& context, const std::string& caller,
 
 v1::GetRunResponse GetRun(Context& context, Scheduler& scheduler, const std::string& caller,
                           const v1::GetRunRequest& request) {
-  storage::ResultQuery query{.most = PageSize(request.page_size(), kMaxPage),
+  storage::ResultQuery query{.side = request.side(),
+                             .most = PageSize(request.page_size(), kMaxPage),
                              .most_bytes = kPageBytes,
                              .logs = request.include_logs(),
                              .samples = request.include_samples()};
@@ -78,6 +79,9 @@ v1::GetRunResponse GetRun(Context& context, Scheduler& scheduler, const std::str
   v1::GetRunResponse response;
   *response.mutable_run() = scheduler.Refreshed(ResolveRun(context.db, caller, ref));
   query.run_id = response.run().id();
+  if (request.side() != v1::SIDE_CURRENT && !response.run().baseline().paired()) {
+    throw Invalid("Run {} measured no baseline beside its own cases.", query.run_id);
+  }
   storage::ResultPage page = storage::FindResults(context.db, query);
   if (page.more)
     response.set_next_page_token(

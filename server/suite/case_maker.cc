@@ -134,6 +134,7 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
       argument.set_text(arg.name);
       if (arg.value) {
         *argument.mutable_scalar() = MakeScalar(TypeNameOf(arg, scope), *arg.value, scope);
+        if (args == &kernel.args) made.scalars[arg.name] = argument.scalar().SerializeAsString();
       } else {
         const wire::Buffer buffer = MakeBuffer(arg, scope, files_);
         argument.set_buffer(Intern(buffer, buffers));

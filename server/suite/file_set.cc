@@ -71,7 +71,7 @@ void FileSet::AddFiles(Build& build) {
 
   reach(&Find(build.spec.source()));
   static const RE2 kAbsolute(
-      R"((?:^|[=,@ ]|^-(?:[A-Z]|isystem|iquote|idirafter|include|imacros))/)");
+      R"((?:^|[=,@ ]|(?:^|[=, "])-(?:[A-Z]|isystem|iquote|idirafter|include|imacros))/)");
   for (const std::string& option : build.spec.options()) {
     if (RE2::PartialMatch(option, kAbsolute)) build.cacheable = false;
     reach_named(LastPart(option.substr(option.find_last_of("=, ") + 1)));

@@ -80,22 +80,30 @@ using GroupsByCase = std::map<std::string, const OutlinedGroup*>;
 void AddBaseline(Side& baseline, const GroupsByCase& by_case, const Renaming& renaming,
                  Group& group) {
   std::map<std::string, std::uint32_t> positions;
-  const OutlinedGroup* outlined = nullptr;
+  // There are several where a kernel's axis has become a variant's.
+  std::vector<const OutlinedGroup*> sources;
   for (const Case& item : group.cases) {
-    if (!item.reported) continue;
+    const auto source = by_case.find(item.result.name());
+    if (!item.reported || source == by_case.end()) continue;
     positions[item.result.name()] = item.result.position();
-    if (!outlined && by_case.contains(item.result.name()))
-      outlined = by_case.at(item.result.name());
+    if (std::ranges::count(sources, source->second) == 0) sources.push_back(source->second);
   }
-  if (outlined == nullptr) return;
-  for (const OutlinedCase& item : outlined->cases) {
-    auto twin = positions.extract(renaming(item.name));
-    if (!twin && !item.reference_rank) continue;
-    Case& made = baseline.Add(*outlined, item, group);
-    made.reported = !twin.empty();
-    if (!twin) continue;
-    made.result.set_name(twin.key());
-    made.result.set_position(twin.mapped());
+  for (const OutlinedGroup* outlined : sources) {
+    // A side has one reference, which knows nothing of the outputs at another shape.
+    const bool checked = outlined == sources[0];
+    for (const OutlinedCase& item : outlined->cases) {
+      auto twin = positions.extract(renaming(item.name));
+      if (!twin && !(checked && item.reference_rank)) continue;
+      Case& made = baseline.Add(*outlined, item, group);
+      made.reported = !twin.empty();
+      if (!checked) {
+        made.reference_rank.reset();
+        made.compared.clear();
+      }
+      if (!twin) continue;
+      made.result.set_name(twin.key());
+      made.result.set_position(twin.mapped());
+    }
   }
 }
 
@@ -134,6 +142,9 @@ Plan MakePairedPlan(const v1::Sources& sources, const v1::Sources& baseline_sour
     }
     for (Group& group : plan.groups) AddBaseline(baseline, by_case, renaming, group);
 
+    plan.shards_overlap =
+        selection.shard().count() > 1 &&
+        std::ranges::any_of(names, [&](const std::string& name) { return by_case.contains(name); });
     if (selection.shard().index() > 1) return;
     for (const std::string& name : names) by_case.erase(name);
     for (const auto& [name, group] : by_case) plan.removed.emplace_back().set_name(name);

@@ -26,6 +26,8 @@ struct Plan {
   std::vector<Group> groups;
   // The selected cases that only the baseline has. The first shard gets them all.
   std::vector<v1::CaseResult> removed;
+  // As in v1::Baseline.
+  bool shards_overlap = false;
 };
 
 // Checks everything that can be checked without a compiler, and throws an Error for the first

@@ -136,6 +136,9 @@ wire::Reduction Buffer::Reduce() {
   reduction.set_nans(totals.nans);
   reduction.set_first_nan(totals.nans == 0 ? 0 : totals.first_nan);
   reduction.set_poisoned(totals.poisoned);
+  reduction.set_ordinary(totals.ordinary);
+  reduction.set_ordinary_squares(totals.ordinary_squares);
+  reduction.set_least_large(totals.least_large);
   return reduction;
 }
 

@@ -97,6 +97,16 @@ void Trial::Run() {
   has_run_ = true;
 }
 
+std::set<std::uint32_t> Trial::PassingUntouched(const wire::CheckRequest& request) {
+  std::set<std::uint32_t> passing;
+  for (const wire::Comparison& comparison : request.compare()) {
+    Buffer& buffer = At(comparison.buffer());
+    if (buffer.spec().role() != wire::Buffer::ROLE_INOUT) continue;
+    if (!buffer.Compare(comparison) && buffer.Compare({})) passing.insert(comparison.buffer());
+  }
+  return passing;
+}
+
 wire::CheckReply Trial::Check(const wire::CheckRequest& request) {
   const auto reset = [&](std::uint64_t seed, bool keep_stale) {
     for (const std::uint32_t index : spec_.buffers()) {
@@ -117,12 +127,14 @@ wire::CheckReply Trial::Check(const wire::CheckRequest& request) {
     // Or a setup could write the outputs, and leave the calls nothing to do.
     if (spec_.has_setup()) reset(request.seed(), stale);
   }
+  const std::set<std::uint32_t> passing = PassingUntouched(request);
   Run();
 
   wire::CheckReply reply;
   for (const std::uint32_t index : spec_.buffers()) {
     wire::BufferReport& report = *reply.add_buffers();
     report.set_buffer(index);
+    report.set_passes_untouched(passing.contains(index));
     At(index).Inspect(report);
     for (const wire::Comparison& comparison : request.compare()) {
       if (comparison.buffer() != index) continue;
@@ -145,6 +157,8 @@ wire::SampleReply::Turn Trial::Sample(v1::Mode mode, const wire::SampleRequest::
   }
   Prepare(seed);
   if (!has_run_) Run();
+  // Or what this program leaves unwritten would hold the values of the one before it.
+  for (const std::uint32_t index : turn.reduce()) At(index).Restore();
 
   wire::SampleReply::Turn reply;
   for (std::uint32_t i = 0; i < turn.samples(); ++i) {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -40,6 +41,8 @@ class Trial {
   void Restore();
   void Prepare(std::uint64_t seed);
   void Run();
+  // The `inout` buffers whose comparison cannot tell the expected update from none.
+  std::set<std::uint32_t> PassingUntouched(const wire::CheckRequest& request);
 
   Device& device_;
   wire::Program spec_;

@@ -21,6 +21,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
+# As the cpu device builds.
+CPU_FLAGS = ("-O2", "-falign-functions=64", "-falign-loops=32")
 FLAGGED = ("regressed", "improved")
 # Computes and sweeps the caches in bursts, and ends when its parent does.
 BUSY = """
@@ -39,6 +41,10 @@ class Outcome(NamedTuple):
 
     verdict: str
     seconds: float
+
+
+# One run's outcomes, by the name of the rule that judged them.
+Judged = dict[str, list[Outcome]]
 
 
 def source(percent: int) -> str:
@@ -61,7 +67,7 @@ class Gpubench:
         for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Baseline"]):
             subprocess.run(git + words, cwd=self.suite, check=True)
 
-    def compare(self, percent: int) -> list[Outcome]:
+    def compare(self, percent: int) -> Judged:
         (self.suite / "work.cc").write_text(source(percent))
         report = self.suite.parent / "diff.json"
         command = [str(self.client), "run", "--against", "git:HEAD", "--device", "cpu"]
@@ -81,13 +87,14 @@ class Gpubench:
             sys.exit(f"{' '.join(command)} exited with {client.returncode}.")
         ends = itertools.pairwise([*started.values(), time.monotonic()])
         seconds = {shape: end - start for shape, (start, end) in zip(started, ends, strict=True)}
-        return [
+        outcomes = [
             Outcome(
                 case["verdict"].removeprefix("VERDICT_").lower(),
                 seconds[case["name"].split("/")[-1]],
             )
             for case in json.loads(report.read_text())["cases"]
         ]
+        return {"gpubench": outcomes}
 
     def close(self) -> None:
         stop = [str(self.client), "stop"]
@@ -106,32 +113,40 @@ class GoogleBenchmark:
         program = self.folder / name
         program.with_suffix(".cc").write_text(source(percent))
         sources = [HERE / "peer.cc", program.with_suffix(".cc")]
-        subprocess.run(["g++", "-O2", *sources, "-lbenchmark", "-o", program], check=True)
+        subprocess.run(["g++", *CPU_FLAGS, *sources, "-lbenchmark", "-o", program], check=True)
         return program
 
-    def times(self, program: Path) -> dict[str, list[float]]:
+    def times(self, program: Path) -> dict[str, dict[str, list[float]]]:
+        """Each clock's repetitions of each case."""
         flags = ["repetitions=10", "min_time=0.025", "format=json"]
         command = [str(program), *(f"--benchmark_{flag}" for flag in flags)]
         output = subprocess.run(command, capture_output=True, check=True).stdout
-        times = collections.defaultdict(list)
-        for row in json.loads(output)["benchmarks"]:
-            if row["run_type"] == "iteration":
-                times[row["name"]].append(row["real_time"])
+        rows = [row for row in json.loads(output)["benchmarks"] if row["run_type"] == "iteration"]
+        times = {clock: collections.defaultdict(list) for clock in ("real_time", "cpu_time")}
+        for clock, row in itertools.product(times, rows):
+            times[clock][row["name"]].append(row[clock])
         return times
 
-    def compare(self, percent: int) -> list[Outcome]:
+    def compare(self, percent: int) -> Judged:
         from scipy.stats import mannwhitneyu
 
         start = time.monotonic()
         before, after = self.times(self.baseline), self.times(self.programs[percent])
-        seconds = (time.monotonic() - start) / len(before)
-        outcomes = []
-        for name, old in before.items():
-            change = statistics.median(after[name]) / statistics.median(old) - 1
+        cases = list(before["real_time"])
+        seconds = (time.monotonic() - start) / len(cases)
+
+        def judge(clock: str, alpha: float, case: str) -> Outcome:
+            old, new = before[clock][case], after[clock][case]
+            change = statistics.median(new) / statistics.median(old) - 1
             verdict = "regressed" if change > 0 else "improved"
-            flagged = mannwhitneyu(old, after[name]).pvalue < 0.05 and abs(change) > 0.01
-            outcomes.append(Outcome(verdict if flagged else "unchanged", seconds))
-        return outcomes
+            flagged = mannwhitneyu(old, new).pvalue < alpha and abs(change) > 0.01
+            return Outcome(verdict if flagged else "unchanged", seconds)
+
+        rules = {
+            "Google Benchmark": ("real_time", 0.05),
+            "Google Benchmark, stricter": ("cpu_time", 0.05 / len(cases)),
+        }
+        return {name: [judge(*rule, case) for case in cases] for name, rule in rules.items()}
 
     def close(self) -> None:
         """Nothing of it stays running."""
@@ -146,13 +161,13 @@ def beside(machine: str) -> Iterator[None]:
             process.kill()
 
 
-def row(tool: Gpubench | GoogleBenchmark, runs: int, planted_runs: int) -> list[str]:
-    same = [tool.compare(100) for _ in range(runs)]
-    planted = [outcome for _ in range(planted_runs) for outcome in tool.compare(102)]
+def row(rule: str, same_runs: list[Judged], planted_runs: list[Judged]) -> list[str]:
+    same = [run[rule] for run in same_runs]
+    planted = [outcome for run in planted_runs for outcome in run[rule]]
     cases = list(itertools.chain.from_iterable(same))
     found = [outcome for outcome in planted if outcome.verdict == "regressed"]
     return [
-        f"{sum(any(case.verdict in FLAGGED for case in run) for run in same)} of {runs}",
+        f"{sum(any(case.verdict in FLAGGED for case in run) for run in same)} of {len(same)}",
         f"{sum(case.verdict == 'inconclusive' for case in cases)} of {len(cases)}",
         f"{len(found)} of {len(planted)}",
         str(sum(outcome.seconds <= 1 for outcome in found)),
@@ -185,8 +200,11 @@ def main() -> None:
                     else GoogleBenchmark(Path(folder))
                 )
                 with contextlib.closing(tool), beside(machine):
-                    cells = row(tool, runs, options.planted_runs)
-            print("| " + " | ".join([machine, name, *cells]) + " |", flush=True)
+                    same = [tool.compare(100) for _ in range(runs)]
+                    planted = [tool.compare(102) for _ in range(options.planted_runs)]
+            for rule in same[0]:
+                cells = [machine, rule, *row(rule, same, planted)]
+                print("| " + " | ".join(cells) + " |", flush=True)
 
 
 if __name__ == "__main__":

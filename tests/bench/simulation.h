@@ -59,10 +59,12 @@ class Simulator {
       const auto samples = Round({kLaunchSeconds, kLaunchSeconds * (1 + change)});
       for (const int side : {0, 1}) {
         rounds[side].push_back(analysis::ValueOfRound(samples[side], machine_.tick_seconds).mean);
+        times[side].add_uncapped_rounds(analysis::Mean(samples[side]));
         times[side].set_better(v1::BETTER_LOWER);
         analysis::Summarize(rounds[side], times[side]);
       }
-    } while (!analysis::ShouldStop(times[0], times[1], grounds, {}, {Seconds(1)}));
+    } while (!analysis::ShouldStop(times[0], times[1], grounds, Seconds(rounds[0].size()),
+                                   {Seconds(analysis::kBudgetRounds)}));
     return analysis::Judge(&times[0], &times[1], grounds).diff;
   }
 

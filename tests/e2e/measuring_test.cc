@@ -143,5 +143,25 @@ TEST_F(Measuring, ANewUserGoesFromInitToADiffOnThePrivateDaemon) {
   EXPECT_EQ(Client("stop").exit.code, 0);
 }
 
+TEST_F(Measuring, TheDefaultToleranceFollowsTheScaleOfWhatIsNotMasked) {
+  Start();
+  Use("tolerances");
+  EXPECT_THAT(Statuses(Results("run scores --check-only --variant rounded")),
+              ElementsAre(EndsWith(" ok"), EndsWith(" ok"), EndsWith(" ok")));
+  const auto wrong = EndsWith(" wrong_result");
+  EXPECT_THAT(Statuses(Results("run scores --check-only --variant wrong")),
+              ElementsAre(wrong, wrong, wrong));
+}
+
+TEST_F(Measuring, AnUpdateSmallerThanItsToleranceIsRefused) {
+  Start();
+  Use("tolerances");
+  const v1::GetRunResponse run = Results("run step --check-only --variant reversed");
+  ASSERT_EQ(run.results_size(), 3);
+  EXPECT_EQ(run.results(0).status(), v1::CASE_STATUS_OK);
+  EXPECT_THAT(run.results(1).message(), HasSubstr("leaving it as it was would pass"));
+  EXPECT_THAT(run.results(2).message(), HasSubstr("1000 of 1000 elements differ"));
+}
+
 }  // namespace
 }  // namespace gpubench::e2e

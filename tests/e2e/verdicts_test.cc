@@ -67,8 +67,12 @@ TEST_F(Comparing, SidesThatComputeDifferentThingsGetAWarningUnlessTheirArgsDiffe
   Commit();
   Edit("sum.cc", "x + n, 0", "x + n, 1");
   const std::string run = "run --against git:HEAD --check-only --axis n=10";
-  EXPECT_THAT(Warnings(Diff(run).cases(0), v1::Warning::KIND_OUTPUTS_DIFFER),
-              HasSubstr("total[0]"));
+  const v1::CaseDiff same_args = Diff(run).cases(0);
+  EXPECT_EQ(same_args.verdict(), v1::VERDICT_INCONCLUSIVE);
+  EXPECT_THAT(Warnings(same_args, v1::Warning::KIND_OUTPUTS_DIFFER), HasSubstr("total[0]"));
+  Edit("gpubench.toml", R"(value = "n")", R"(value = "n - 1")");
+  EXPECT_THAT(Verdicts(Diff(run)), ElementsAre("sum/loop/n=10 unchanged"));
+  Edit("gpubench.toml", R"(value = "n - 1")", R"(value = "n")");
   Edit("gpubench.toml", R"(shape = ["n"])", R"(shape = ["2 * n"])");
   const v1::CaseDiff other_args = Diff(run).cases(0);
   EXPECT_EQ(other_args.verdict(), v1::VERDICT_UNCHANGED);
@@ -139,6 +143,45 @@ TEST_F(Comparing, TenEarlierRunsOfTheBranchAreHistory) {
   for (int i = 0; i < 12; ++i) ASSERT_EQ(Client("run --axis n=10 --max-time 1ms").exit.code, 0);
   EXPECT_EQ(Named(Diff("diff 10 12").cases(0).metrics(), "time").evidence(), v1::EVIDENCE_SAMPLES);
   EXPECT_EQ(Named(Diff("diff 11 12").cases(0).metrics(), "time").evidence(), v1::EVIDENCE_HISTORY);
+}
+
+TEST_F(Comparing, ASideThatStopsWritingASignalDoesNotInheritTheOthers) {
+  Edit("gpubench.toml", "\"sum(cost)\"", "\"abs(sum(cost) - 100)\"");
+  Commit();
+  Edit("sum.cc", "*cost = price;", "");
+  const v1::DiffRunsResponse diff = Diff("run --against git:HEAD --axis n=10 --max-time 1ms");
+  EXPECT_EQ(Named(diff.cases(0).metrics(), "cost").evidence(), v1::EVIDENCE_EXACT);
+  EXPECT_THAT(Verdicts(diff), ElementsAre("sum/loop/n=10 regressed"));
+}
+
+TEST_F(Comparing, TheBaselinesSamplesAreKeptToo) {
+  Commit();
+  SetPrice(101);
+  ASSERT_EQ(Client("run --against git:HEAD --axis n=10 --max-time 1ms").exit.code, 0);
+  const v1::CaseResult baseline = Results("show --baseline-side --samples").results(0);
+  EXPECT_EQ(Named(baseline.metrics(), "cost").value(), 100);
+  EXPECT_EQ(baseline.turns().at(0).side(), v1::SIDE_BASELINE);
+  Check();
+  EXPECT_THAT(Client("show --baseline-side").err, HasSubstr("measured no baseline"));
+}
+
+TEST_F(Comparing, AShardOfNewCasesPassesIfAnotherHasSomeInCommon) {
+  Commit();
+  const std::string run = "run --against git:HEAD --check-only --gate --shard 2/2";
+  Edit("gpubench.toml", "[10, 20, 30]", "[10, 40]");
+  EXPECT_THAT(Verdicts(Diff(run)), ElementsAre("sum/loop/n=40 added"));
+  EXPECT_EQ(Client("show --gate").exit.code, 0);
+  Edit("gpubench.toml", "[10, 40]", "[50, 40]");
+  EXPECT_EQ(Client(run).exit.code, 1);
+}
+
+TEST_F(Comparing, ALaterRunOfFewerCasesDoesNotHideACommitsOthers) {
+  Commit();
+  ASSERT_EQ(Client("run --check-only").exit.code, 0);
+  Check();
+  SetPrice(101);
+  ASSERT_EQ(Client("run --check-only").exit.code, 0);
+  EXPECT_EQ(BaselineOf("branch:main"), 1);
 }
 
 }  // namespace

@@ -107,7 +107,11 @@ wire::BuildResult BuildForCpu(const wire::BuildSpec& spec, const BlobReader& blo
   try {
     wire::BuildResult result = Build(spec, blobs);
     const std::string feature = result.has_artifact() ? "" : GpuOnlyInLog(result.log());
-    return feature.empty() ? result : NeedsGpu(feature);
+    if (feature.empty()) return result;
+    // With its compiler named, the refusal is cached.
+    wire::BuildResult refusal = NeedsGpu(feature);
+    refusal.set_compiler(result.compiler());
+    return refusal;
   } catch (const Error& error) {
     if (error.code() != Code::kNotFound) throw;
     return Unsupported(

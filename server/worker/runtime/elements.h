@@ -29,6 +29,8 @@ enum class Type : unsigned char {
 };
 
 constexpr Bits kNoIndex = ~0ULL;
+// Code masks an element with -1e4, -1e9 or its type's lowest value.
+constexpr double kLeastMask = 8192;
 
 // What a buffer is filled with. Small enough to be a kernel's parameter.
 struct Pattern {
@@ -86,6 +88,9 @@ struct Totals {
   Bits nans = 0;
   Bits first_nan = kNoIndex;
   Bits poisoned = 0;
+  Bits ordinary = 0;
+  double ordinary_squares = 0;
+  double least_large = 0;
 };
 
 GPUBENCH_ELEMENT bool IsFloat(Type type) { return type <= Type::kF8e5m2; }
@@ -225,6 +230,9 @@ GPUBENCH_ELEMENT bool Passes(Bits actual, Bits expected, const Tolerance& tolera
                     Magnitude(a - e) <= tolerance.atol + Times(tolerance.rtol, Magnitude(e)));
 }
 
+// The lesser of two magnitudes, where 0 stands for none.
+GPUBENCH_ELEMENT double Least(double a, double b) { return a == 0 || (b != 0 && b < a) ? b : a; }
+
 // `poison` is the byte that this buffer was poisoned with.
 GPUBENCH_ELEMENT void Add(Totals& totals, Bits bits, Bits index, Type type, unsigned char poison) {
   if (bits == Repeat(poison, type)) ++totals.poisoned;
@@ -242,6 +250,12 @@ GPUBENCH_ELEMENT void Add(Totals& totals, Bits bits, Bits index, Type type, unsi
   ++totals.finite;
   totals.sum_of_squares += Times(value, value);
   if (Magnitude(value) > totals.max_magnitude) totals.max_magnitude = Magnitude(value);
+  if (Magnitude(value) >= kLeastMask) {
+    totals.least_large = Least(totals.least_large, Magnitude(value));
+  } else if (value != 0) {
+    ++totals.ordinary;
+    totals.ordinary_squares += Times(value, value);
+  }
 }
 
 GPUBENCH_ELEMENT void Merge(Totals& totals, const Totals& other) {
@@ -257,6 +271,9 @@ GPUBENCH_ELEMENT void Merge(Totals& totals, const Totals& other) {
   totals.finite += other.finite;
   totals.nans += other.nans;
   totals.poisoned += other.poisoned;
+  totals.ordinary += other.ordinary;
+  totals.ordinary_squares += other.ordinary_squares;
+  totals.least_large = Least(totals.least_large, other.least_large);
 }
 
 }  // namespace gpubench::elements

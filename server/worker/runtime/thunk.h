@@ -22,8 +22,8 @@ constexpr int TypeNumber() {
   } else if constexpr (std::is_same_v<T, bool>) {
     return 14;
   } else if constexpr (std::is_integral_v<T>) {
-    return sizeof(T) > 8 ? -1
-                         : (sizeof(T) == 8 ? 12 : 6 + sizeof(T) / 2 * 2) + !std::is_signed_v<T>;
+    constexpr int kSize = sizeof(T);
+    return kSize > 8 ? -1 : (kSize == 8 ? 12 : 6 + kSize / 2 * 2) + !std::is_signed_v<T>;
   } else {
     return std::is_same_v<T, float>             ? 0
            : std::is_same_v<T, double>          ? 1

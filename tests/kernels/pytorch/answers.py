@@ -149,13 +149,17 @@ def products() -> None:
 
     for layout in ("TT", "TN", "NT", "NN"):
         a, b = numbers(m, k), numbers(k, n)
-        stored_a, stored_b = (x if side == "T" else x.T for x, side in zip((a, b), layout))
+        stored_a, stored_b = (
+            x if side == "T" else x.T for x, side in zip((a, b), layout, strict=True)
+        )
         buffers = {"a": ("f16", stored_a), "b": ("f16", stored_b), "c": ("f16", a @ b)}
         emit("split_k", shape | {"layout": layout}, buffers)
 
     sizes = [2, 0, 3, 1]
     a, b = numbers(sum(sizes), k), numbers(len(sizes), n, k)
-    c = torch.cat([functional.linear(rows, weight) for rows, weight in zip(a.split(sizes), b)])
+    c = torch.cat(
+        [functional.linear(rows, weight) for rows, weight in zip(a.split(sizes), b, strict=True)]
+    )
     ends = torch.tensor(sizes).cumsum(0)
     emit(
         "grouped_gemm",

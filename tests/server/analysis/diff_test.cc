@@ -134,7 +134,7 @@ TEST(Diff, ASignalThatLostItsValueIsNotUnchanged) {
       Timed("a", 1), "metrics { name: 'error' kind: METRIC_KIND_SIGNAL better: BETTER_LOWER }");
   EXPECT_EQ(PairedCase(baseline, Timed("a", 1)).verdict(), v1::VERDICT_UNCHANGED);
   EXPECT_EQ(PairedCase(baseline, With(Timed("a", 1), "warnings { kind: KIND_SIGNAL }")).verdict(),
-            v1::VERDICT_INCONCLUSIVE);
+            v1::VERDICT_REGRESSED);
 }
 
 TEST(Diff, ASignalOfOtherInputsProvesNothing) {
@@ -146,6 +146,38 @@ TEST(Diff, ASignalOfOtherInputsProvesNothing) {
   EXPECT_THAT(Verdicts(Diff(with(1), with(2), {})), ElementsAre("a regressed"));
   EXPECT_THAT(Verdicts(Diff(with(1), with(2), {.same_inputs = false})),
               ElementsAre("a inconclusive"));
+}
+
+// Its capped rounds take 1, and its uncapped ones `mean`.
+v1::CaseResult WithTail(double mean) {
+  v1::Metric time = SteadyTime(1);
+  *time.mutable_uncapped_rounds() = SteadyTime(mean).rounds();
+  return OkCase("a", {time});
+}
+
+TEST(Diff, ASlowTailOnOneSideCounts) {
+  const v1::CaseDiff slower = PairedCase(WithTail(1), WithTail(4));
+  EXPECT_EQ(slower.verdict(), v1::VERDICT_REGRESSED);
+  EXPECT_NEAR(slower.metrics(0).change(), 3, 1e-9);
+  EXPECT_THAT(slower.warnings().at(0).message(), HasSubstr("+300.0% with them, and by +0.0%"));
+  EXPECT_EQ(PairedCase(WithTail(4), WithTail(1)).verdict(), v1::VERDICT_IMPROVED);
+  EXPECT_EQ(PairedCase(WithTail(4), WithTail(4)).verdict(), v1::VERDICT_UNCHANGED);
+  EXPECT_THAT(Verdicts(Diff(Cases{WithTail(1)}, Cases{WithTail(4)}, {})),
+              ElementsAre("a inconclusive"));
+}
+
+TEST(Diff, ACaseThatLostItsCheckIsNotCalledImproved) {
+  const v1::CaseResult checked = With(Timed("a", 1), "reference: 'naive'");
+  EXPECT_EQ(PairedCase(checked, Timed("a", 0.5)).verdict(), v1::VERDICT_INCONCLUSIVE);
+  EXPECT_EQ(PairedCase(checked, Timed("a", 2)).verdict(), v1::VERDICT_REGRESSED);
+  EXPECT_EQ(PairedCase(Timed("a", 2), checked).verdict(), v1::VERDICT_IMPROVED);
+}
+
+TEST(Diff, SaysWhenACaseHasStoppedRunning) {
+  const Cases off = {Ended("a", "SKIPPED"), Timed("b", 1)};
+  const Cases on = {Timed("a", 1), Timed("b", 1)};
+  EXPECT_THAT(Diff(on, off, {}).summary().notices(), ElementsAre(HasSubstr("is skipped now")));
+  EXPECT_THAT(Verdicts(Diff(off, on, {})), Contains("a added"));
 }
 
 }  // namespace

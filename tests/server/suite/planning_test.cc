@@ -293,6 +293,7 @@ TEST(Builds, DependOnWhatTheyCouldIncludeAndNoMore) {
   EXPECT_THAT(FilesOf("#include HEADER"), Contains("other.h"));
   EXPECT_TRUE(Project(kKernel + "options = '-Ilib/x'").First().build->cacheable);
   EXPECT_FALSE(Project(kKernel + "options = '-I/opt/x'").First().build->cacheable);
+  EXPECT_FALSE(Project(kKernel + "options = '-Xcompiler=-I/opt/x'").First().build->cacheable);
 }
 
 TEST(Builds, AreSharedByShapesThatCompileAlike) {
@@ -326,6 +327,13 @@ TEST(Pairs, FollowAliasesAndBlameTheRightSide) {
   EXPECT_EQ(plan.groups[0].cases.at(1).result.name(), "k/v/n=1");
   EXPECT_THAT(plan.removed, IsEmpty());
   EXPECT_THAT(ErrorOf([] { Sized("1").Against(Sized("")); }), StartsWith("In the baseline: "));
+}
+
+TEST(Pairs, FindsEveryTwinWhenAKernelsAxisHasBecomeAVariants) {
+  const Project before(kKernel + "axes.tile = [1, 2, 3]\n[kernel.k.variant.v]\n");
+  const Project now(kKernel + "[kernel.k.variant.v]\naxes.tile = [1, 2, 3]\n");
+  const Plan plan = now.Against(before);
+  EXPECT_EQ(std::ranges::count(plan.groups.at(0).cases, v1::SIDE_BASELINE, &Case::side), 3);
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ TEST_F(Session, ASeedDecidesInputsAndSymbolsAndRunsTheSetupAgain) {
   const double second = sum("program: 1 seed: 2");
   EXPECT_NE(second, first);
   EXPECT_EQ(sum("program: 0 seed: 2"), 2 * second);
-  EXPECT_EQ(rig_.Stderr(), "[setups 1][setups 2]");
+  EXPECT_EQ(rig_.Stderr(), "[setups 1][setups 1][setups 2]");
   EXPECT_EQ(sum("program: 1 seed: 1"), first);
   EXPECT_EQ(rig_.Check("program: 3").buffers(1).changed().index(), 5);
 }
