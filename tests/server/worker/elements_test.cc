@@ -113,10 +113,11 @@ TEST(Elements, MergedTotalsLeaveOutNans) {
   Totals first;
   Totals second;
   Add(first, Ones(Type::kF32), 4, Type::kF32, 0xff);
-  for (const double value : {2.0, 3.0, HUGE_VAL})
+  for (const double value : {2.0, 3.0, -1e4, 2e4, HUGE_VAL})
     Add(second, Encode(value, Type::kF32), 9, Type::kF32, 0xff);
   Merge(first, second);
-  EXPECT_THAT(first, testing::FieldsAre(HUGE_VAL, 2, HUGE_VAL, 13, 3, 3, 2, 1, 4, 1));
+  EXPECT_THAT(first, testing::FieldsAre(HUGE_VAL, -1e4, HUGE_VAL, 5e8 + 13, 2e4, 5, 4, 1, 4, 1, 2,
+                                        13, 1e4));
 }
 
 }  // namespace
