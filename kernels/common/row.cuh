@@ -82,8 +82,8 @@ __device__ T* row_of(T* matrix, long long row, int cols) {
   return matrix + row * cols;
 }
 
-// A row, of which each thread holds kPacks packs in registers, from pack number `first` on. All
-// are requested before any is awaited, which is what keeps the memory busy.
+// A row, of which each thread holds kPacks packs in registers, from pack number `first` on. No
+// load depends on another, so many are in flight at once, which is what keeps the memory busy.
 template <typename T, int kWidth, int kPacks>
 struct HeldRow {
   static constexpr int held_packs = kPacks;

@@ -1,6 +1,6 @@
 // bf16 by int8 on sm_80 and later. A weight takes under three instructions to widen, and then
-// serves half of a tile's rows. At m = 64 reading b is the limit, and at large m the rate of
-// mma.sync.
+// serves half of a tile's rows. At large m the rate of mma.sync is the limit. At m = 64 it is how
+// fast one multiprocessor reads and widens b, since there are too few tiles to occupy them all.
 #include "gemm_mixed/weights.cuh"
 #include "tensor_cores/copy_pipeline.cuh"
 

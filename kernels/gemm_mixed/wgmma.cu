@@ -1,5 +1,6 @@
 // bf16 by int8 on Hopper. Each weight is widened once a tile, by one warpgroup while the other has
-// the tensor cores. At m = 64 reading b is the limit, and at large m the rate of wgmma.
+// the tensor cores. At large m the rate of wgmma is the limit. At m = 64 it is how fast one
+// multiprocessor reads and widens b, since there are too few tiles to occupy them all.
 #include "gemm_mixed/weights.cuh"
 #include "tensor_cores/tma_pipeline.cuh"
 

@@ -1,7 +1,8 @@
 // c = a b with so few tiles that most multiprocessors would idle. At m = n = 128 each byte is read
 // once and serves 64 operations, so memory is the limit, if enough blocks read. Blocks along y
 // share out K, and the variants differ in how their sums meet, which costs 64 KiB a block through
-// L2. Partial sums are float: in f16 each would add a rounding.
+// L2. Partial sums are float: in f16 each would add a rounding. At m = n = 1024 the limit is L2,
+// from which a tile of this size asks 64 bytes a cycle; `gemm` has the wider tiles for that.
 #include "common/pack.cuh"
 #include "tensor_cores/copy_pipeline.cuh"
 #include "tensor_cores/wgmma_engine.cuh"

@@ -36,12 +36,12 @@ Case Disabled(Case made, const v1::Disabled& disabled, const std::string& today)
 
 // The most specific wins. An integer output is exact unless its own arg says otherwise.
 Tolerance ToleranceOf(const ArgSpec& arg, wire::Type type, const KernelSpec& kernel,
-                      const VariantSpec& variant) {
-  if (!IsFloat(type)) return arg.tolerance;
+                      const VariantSpec& variant, const Scope& scope) {
   Tolerance result;
-  for (const Tolerance& layer : {kernel.tolerance, arg.tolerance, variant.tolerance}) {
-    if (layer.rtol) result.rtol = layer.rtol;
-    if (layer.atol) result.atol = layer.atol;
+  for (const ToleranceSpec* layer : {&kernel.tolerance, &arg.tolerance, &variant.tolerance}) {
+    if (!IsFloat(type) && layer != &arg.tolerance) continue;
+    if (layer->rtol) result.rtol = scope.Amount(*layer->rtol);
+    if (layer->atol) result.atol = scope.Amount(*layer->atol);
   }
   return result;
 }
@@ -140,7 +140,7 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
         argument.set_buffer(Intern(buffer, buffers));
         made.program.add_buffers(argument.buffer());
         if (IsOutput(buffer) && arg.check) {
-          made.compared[arg.name] = ToleranceOf(arg, buffer.type(), kernel, variant);
+          made.compared[arg.name] = ToleranceOf(arg, buffer.type(), kernel, variant, scope);
         }
       }
       if (arg.symbol.empty()) continue;

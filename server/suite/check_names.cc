@@ -42,8 +42,10 @@ class NameChecker {
     for (const Node& node : text.expressions) CheckNode(node, text.place);
   }
 
+  void Check(const ToleranceSpec& tolerance) { Check(tolerance.rtol, tolerance.atol); }
+
   void Check(const ArgSpec& arg) {
-    Check(arg.type, arg.shape, arg.value, arg.init.file);
+    Check(arg.type, arg.shape, arg.value, arg.init.file, arg.tolerance);
     if (arg.init.kind == InitSpec::Kind::kEach) {
       With({"i"}).Check(arg.init.operands);
     } else {
@@ -150,7 +152,8 @@ void CheckNames(const KernelSpec& kernel) {
   for (const VariantSpec& variant : kernel.variants) {
     NameChecker checker(kernel, variant.tunings);
     checker.Check(kernel.args, kernel.bytes, kernel.flops, variant.source, variant.where,
-                  variant.args, variant.launches, variant.setup, variant.options);
+                  variant.args, variant.launches, variant.setup, variant.options, kernel.tolerance,
+                  variant.tolerance);
     for (const auto& [name, value] : variant.defines) checker.Check(value);
     NameChecker in_signals = checker.With(SignalNames(kernel));
     for (const SignalSpec& signal : kernel.signals) in_signals.Check(signal.value);

@@ -30,7 +30,7 @@ Space ParseSmall(const Field& small, const Space& full);
 std::map<std::string, Expression> ParseApplies(const Field& table, const Space& full);
 
 // The `tolerance` of any table.
-Tolerance ParseTolerance(const Field& table);
+ToleranceSpec ParseTolerance(const Field& table);
 
 // The `disabled` and `until` of a kernel or a variant.
 std::optional<v1::Disabled> ParseDisabled(const Field& table);

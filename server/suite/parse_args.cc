@@ -102,15 +102,13 @@ void ParseArgs(const Field& list, bool of_variant, std::vector<ArgSpec>& args) {
   }
 }
 
-Tolerance ParseTolerance(const Field& table) {
+ToleranceSpec ParseTolerance(const Field& table) {
   const auto field = table.Find("tolerance");
   if (!field) return {};
   field->Allow({"rtol", "atol"});
-  const auto bound = [&](const char* key) -> std::optional<double> {
+  const auto bound = [&](const char* key) -> std::optional<Expression> {
     const auto value = field->Find(key);
-    if (!value) return std::nullopt;
-    if (value->Number() < 0) throw value->Wrong("a tolerance cannot be negative.");
-    return value->Number();
+    return value ? std::optional(value->Expr()) : std::nullopt;
   };
   return {.rtol = bound("rtol"), .atol = bound("atol")};
 }

@@ -94,6 +94,11 @@ struct InitSpec {
   Place place;
 };
 
+struct ToleranceSpec {
+  std::optional<Expression> rtol;
+  std::optional<Expression> atol;
+};
+
 // A buffer or, if it has a `value`, a scalar.
 struct ArgSpec {
   std::string name;
@@ -104,7 +109,7 @@ struct ArgSpec {
   InitSpec init;
   std::string symbol;
   bool check = true;
-  Tolerance tolerance;
+  ToleranceSpec tolerance;
   Place place;
 };
 
@@ -149,7 +154,7 @@ struct VariantSpec {
   bool host_memory = false;
   bool timed = true;
   v1::Timer timer = v1::TIMER_DEVICE;
-  Tolerance tolerance;
+  ToleranceSpec tolerance;
   std::optional<v1::Disabled> disabled;
   std::optional<double> threshold;
   Seconds timeout{60};
@@ -170,7 +175,7 @@ struct KernelSpec {
   std::optional<Expression> flops;
   std::vector<std::string> references;
   std::vector<SignalSpec> signals;
-  Tolerance tolerance;
+  ToleranceSpec tolerance;
   std::optional<v1::Disabled> disabled;
   std::vector<VariantSpec> variants;
   // The suite's include paths.

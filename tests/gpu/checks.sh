@@ -103,3 +103,12 @@ expect_goal() {
     row "$result" "$1" "$(printf '%.3f times (goal: %s): %.4g over %.4g %s' "$ratio" "$4" "$2" "$3" "$5")"
   fi
 }
+
+# time_kernel KERNEL ARGUMENT...: times the catalog's, into KERNEL.csv.
+time_kernel() { measure "$1" builtin "$@" --size full --max-time 200ms; }
+
+# shapes KERNEL: the axes of each of its full shapes, one a line.
+shapes() {
+  gpubench run --suite builtin "$1" --variant naive --size full --dry-run --format csv |
+    sed -nE 's|^"[^/]*/naive/([^"]*)".*|\1|p'
+}

@@ -1,4 +1,4 @@
-// The logic of the GPU tests' `catalog` and `goals` sections, without a GPU.
+// The logic of the GPU tests' sections on the catalog, without a GPU.
 #include "tests/kernels/private_client.h"
 #include "tests/support.h"
 
@@ -36,6 +36,10 @@ args = [{ name = "y", type = "f32", shape = [1], role = "out" }]
 grid = [1]
 block = [1]
 )";
+
+std::string Section(const std::string& name) {
+  return ReadFile(GPUBENCH_SOURCE_DIR "/tests/gpu/sections/" + name + ".sh");
+}
 
 class GpuSections : public testing::Test {
  protected:
@@ -92,12 +96,20 @@ TEST_F(GpuSections, TellPassedMissedSkippedAndFailedApart) {
 // No shape fits this GPU, so a goal is skipped if it finds its cases, and fails if it does not.
 TEST_F(GpuSections, EveryGoalNamesCasesOfTheCatalog) {
   const std::string rows =
-      Rows("python3() { false; }\n" + ReadFile(GPUBENCH_SOURCE_DIR "/tests/gpu/sections/goals.sh"),
-           "1000000");
+      Rows("python3() { false; }\n" + Section("goals") + Section("pytorch"), "1000000");
   EXPECT_THAT(rows, Not(testing::ContainsRegex("FAILED|passed|missed|nothing")));
   EXPECT_THAT(rows, HasSubstr("skipped\tjsd/cols=131072,dtype=bf16,rows=8192 over copy"));
   EXPECT_THAT(rows, HasSubstr("skipped\tsplit_k/k=175704,layout=NT,m=136,n=184 over cuBLAS"));
   EXPECT_THAT(rows, HasSubstr("skipped (python3 has no PyTorch) over skipped"));
+}
+
+TEST_F(GpuSections, EveryEdgeReachesTheVariantsThatItIsFor) {
+  const std::string rows = Rows(Section("edges"), "10000");
+  EXPECT_THAT(rows, Not(HasSubstr("FAILED")));
+  for (const char* row : {"gemm/wgmma, TF32", "gemm/mma, ragged", "gemm_mixed/wgmma, ragged",
+                          "flash_attention/wgmma, ragged", "cross_entropy/online, over"}) {
+    EXPECT_THAT(rows, HasSubstr(row));
+  }
 }
 
 }  // namespace

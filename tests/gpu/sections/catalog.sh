@@ -3,6 +3,6 @@
 
 measure small builtin --check-only --size small
 expect_variants small "small shapes"
-# The first and the last are among these, and the last has the longest sums and the widest indices.
+# The first and the last are among these.
 measure full builtin --check-only --size full --max-shapes 4
 expect_variants full "full shapes"

@@ -1,23 +1,5 @@
 # shellcheck shell=bash
-# Each goal of docs/catalog.md, as a ratio of the best variant and its peer.
-
-# time_kernel KERNEL ARGUMENT...: into KERNEL.csv.
-time_kernel() { measure "$1" builtin "$@" --size full --max-time 200ms; }
-
-# shapes KERNEL: the axes of each of its full shapes, one a line.
-shapes() {
-  gpubench run --suite builtin "$1" --variant naive --size full --dry-run --format csv |
-    sed -nE 's|^"[^/]*/naive/([^"]*)".*|\1|p'
-}
-
-# pytorch PEER SHAPE: the seconds that it takes.
-pytorch() {
-  if python3 -c 'import importlib.util as u; exit(not u.find_spec("torch"))' 2>/dev/null; then
-    python3 "$GPU_TEST_DIR/pytorch_peers.py" "$@"
-  else
-    echo "skipped (python3 has no PyTorch)"
-  fi
-}
+# The goals of docs/catalog.md that need no PyTorch, each as a ratio of the best variant and its peer.
 
 time_kernel copy --axis n=268435456 --variant packed,memcpy
 copy=$(best copy packed "" bandwidth)
@@ -47,24 +29,10 @@ done
 slowest=$(results split_k | awk -F'\t' '$1 !~ "/cublas/" && $3 == "compile_time" { print $4 }' | sort -g | tail -n 1)
 expect_goal "2 s over split_k's slowest compilation" 2 "${slowest:-skipped}" 1 s
 
-time_kernel block_mask --axis batch=8 --axis heads=16 --axis seq=8192 --axis mask=causal,document \
-  --variant tiled,closed_form
-for mask in causal document; do
-  peer=$(pytorch block_mask "batch=8,heads=16,seq=8192,block=128,docs=4,mask=$mask")
-  expect_goal "create_block_mask over tiled, $mask" "$peer" "$(best block_mask tiled "mask=$mask" time)" 3 s
-  expect_goal "create_block_mask over closed_form, $mask" \
-    "$peer" "$(best block_mask closed_form "mask=$mask" time)" 50 s
-done
 time_kernel block_mask --axis batch=1 --axis heads=1 --axis seq=1048576 --axis mask=causal \
   --variant tiled,closed_form
 for variant in tiled closed_form; do
   # Four counts and four lists of indices, in i32, for each of 8192 lines of blocks.
   expect_goal "outputs over $variant's memory at 2^20 tokens" $((4 * 4 * 8192 * (1 + 8192))) \
     "$(best block_mask "$variant" "" memory)" 1 B
-done
-
-time_kernel flash_attention --variant mma,wgmma
-for shape in $(shapes flash_attention); do
-  expect_goal "PyTorch over flash_attention/$shape" "$(pytorch attention "$shape")" \
-    "$(best flash_attention '.*' "$shape" time)" 1 s
 done

@@ -213,7 +213,8 @@ TEST(Cases, TheMostSpecificToleranceWinsAndIntegersStayExact) {
       { name = "d", type = "i32", shape = 1, role = "out", tolerance.atol = 2 },
       { name = "e", type = "f32", shape = 1, role = "out", check = false },
     ]
-    variant.v.tolerance.rtol = 3)");
+    axes.n = [6]
+    variant.v.tolerance.rtol = 'n / 2')");
   EXPECT_THAT(project.First().compared,
               ElementsAre(Pair("a", FieldsAre(3, 1)), Pair("b", FieldsAre(3, 2)),
                           Pair("c", FieldsAre(std::nullopt, std::nullopt)),
