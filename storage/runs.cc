@@ -9,7 +9,7 @@ namespace {
 // Moves `sources` into the table of that name, and returns its key there.
 std::optional<std::string> PutSources(SQLite::Database& sql, v1::Sources& sources) {
   if (sources.suites().empty()) return std::nullopt;
-  const std::string digest = Digest(sources.SerializeAsString());
+  std::string digest = Digest(sources.SerializeAsString());
   Query(sql, "INSERT OR IGNORE INTO sources (digest, sources) VALUES (?, ?)")
       .With(digest, sources)
       .Run();

@@ -96,7 +96,7 @@ v1::UploadFilesResponse Upload::Finish() {
   return response;
 }
 
-const v1::Sources& CheckedSources(Context& context, const v1::Sources& sources) {
+v1::Sources CheckedSources(Context& context, const v1::Sources& sources) {
   if (sources.suites().empty()) {
     if (!sources.files().empty())
       throw Invalid("There are files but no `suites`. Name the gpubench.toml among them.");

@@ -35,7 +35,7 @@ class Upload {
 
 // `sources`, or the catalog if it names no suite. Throws Error unless every path is safe, every
 // file is stored, and the whole is within the limits.
-const v1::Sources& CheckedSources(Context& context, const v1::Sources& sources);
+v1::Sources CheckedSources(Context& context, const v1::Sources& sources);
 
 // Stores every file under `folder`, and lists each gpubench.toml among them as a suite.
 v1::Sources StoreFolder(storage::Database& db, const std::filesystem::path& folder);

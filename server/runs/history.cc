@@ -74,6 +74,7 @@ class Series {
   v1::History Finish() {
     while (points_.size() > limit_) points_.erase(points_.begin());
     std::vector<double> values;
+    values.reserve(points_.size());
     for (const auto& [id, point] : points_)
       values.push_back((*history_.add_points() = point).value());
     history_.set_case_name(points_.rbegin()->second.case_name());

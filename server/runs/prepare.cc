@@ -140,7 +140,7 @@ std::string ProjectOf(Context& context, const v1::RunSpec& spec) {
 Prepared Prepare(Context& context, const std::string& caller, v1::RunSpec spec) {
   const std::int64_t repeated_id = spec.has_repeat() ? Repeat(context, caller, spec) : 0;
   if (spec.sources().suites().empty()) spec.set_project("builtin");
-  *spec.mutable_sources() = v1::Sources(CheckedSources(context, spec.sources()));
+  *spec.mutable_sources() = CheckedSources(context, spec.sources());
   const Placement placement = Place(spec.config(), context.pool);
   *spec.mutable_config() = placement.config;
 

@@ -202,10 +202,9 @@ TEST_F(Api, AnAcknowledgedRunSurvivesAKilledDaemonAndGoesOn) {
 }
 
 TEST_F(Api, ASecondDaemonOrAPublicAddressIsRefused) {
-  const Captured second = Capture({.argv = {GPUBENCH_BIN_DIR "/gpubenchd", "--data", data()}});
+  const Captured second = Capture({.argv = {kDaemon, "--data", data()}});
   EXPECT_EQ(second.exit.code, 4);
-  const Captured open =
-      Capture({.argv = {GPUBENCH_BIN_DIR "/gpubenchd", "--data", data(), "--listen", "0.0.0.0:0"}});
+  const Captured open = Capture({.argv = {kDaemon, "--data", data(), "--listen", "0.0.0.0:0"}});
   EXPECT_EQ(open.exit.code, 2);
   EXPECT_THAT(open.err, HasSubstr("only on loopback"));
 }

@@ -120,8 +120,7 @@ TEST_F(Host, AGpuStaysLockedWhileAWorkerWaitsOnItForTheNextGroup) {
 
 TEST_F(Host, ASocketsPathMayHaveWhatMeansSomethingInAUri) {
   const fs::path odd = folder() / "a b#%41?";
-  const Child daemon({.argv = {GPUBENCH_BIN_DIR "/gpubenchd", "--data", odd},
-                      .environment = {"CUDA_VISIBLE_DEVICES="}});
+  const Child daemon({.argv = {kDaemon, "--data", odd}, .environment = {"CUDA_VISIBLE_DEVICES="}});
   Await([&] { return fs::exists(odd / "gpubench.sock"); });
   const Captured client = Capture({.argv = {GPUBENCH_BIN_DIR "/gpubench", "status", "--server",
                                             "unix:" + (odd / "gpubench.sock").string()}});

@@ -16,10 +16,9 @@ Lab::Lab() { std::filesystem::create_directories(work()); }
 void Lab::Start(const Words& environment) {
   const std::filesystem::path log = folder() / "daemon.log";
   const Fd err(::open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-  Command command{
-      .argv = {GPUBENCH_BIN_DIR "/gpubenchd", "--data", data(), "--listen", "127.0.0.1:0"},
-      .environment = environment.empty() ? Words{"CUDA_VISIBLE_DEVICES="} : environment,
-      .err = err.get()};
+  Command command{.argv = {kDaemon, "--data", data(), "--listen", "127.0.0.1:0"},
+                  .environment = environment.empty() ? Words{"CUDA_VISIBLE_DEVICES="} : environment,
+                  .err = err.get()};
   command.environment.push_back("GPUBENCH_LOCK_DIR=" + folder().string());
   daemon_.emplace(command);
   Await([&] {

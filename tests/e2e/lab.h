@@ -17,6 +17,8 @@ namespace gpubench::e2e {
 
 using Words = std::vector<std::string>;
 
+constexpr const char* kDaemon = GPUBENCH_BIN_DIR "/gpubenchd";
+
 class Lab : public testing::Test {
  protected:
   Lab();
