@@ -108,7 +108,10 @@ ToleranceSpec ParseTolerance(const Field& table) {
   field->Allow({"rtol", "atol"});
   const auto bound = [&](const char* key) -> std::optional<Expression> {
     const auto value = field->Find(key);
-    return value ? std::optional(value->Expr()) : std::nullopt;
+    if (!value) return std::nullopt;
+    // As an expression, `true` would be a tolerance of 1.
+    if (value->node().is_boolean()) throw value->Wrong("expected a number, not true or false.");
+    return value->Expr();
   };
   return {.rtol = bound("rtol"), .atol = bound("atol")};
 }

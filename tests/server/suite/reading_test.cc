@@ -133,6 +133,8 @@ TEST(Mistakes, AreRefusedWithTheirCause) {
       {"grid = 2", "gpubench.toml:6: Error while parsing"},
       {"axes.n = [3]\nshared = 'n / 2'", "7: kernel.k.shared at n=3: 1.5 is not a whole number"},
       {"bytes = -1", "-1 is negative"},
+      {"tolerance.atol = true", "expected a number"},
+      {arg("type = 'f32', shape = 1, role = 'out', tolerance.rtol = -2"), "-2 is negative"},
       {"axes.n = []", "at least one value"},
       {"axes.n = ['a/b']", "part of a case's name"},
       {"shapes = [{ m = 1 }, { n = 1 }]", "the axes that the first one gives: m"},
