@@ -1,11 +1,14 @@
 #include "client/format/text.h"
 
+#include <fcntl.h>
+
 #include <cstdlib>
 #include <limits>
 
 #include "client/format/csv.h"
 #include "client/format/quantity.h"
 #include "client/format/table.h"
+#include "proto/process.h"
 #include "tests/support.h"
 
 namespace gpubench::client {
@@ -101,6 +104,17 @@ TEST(Table, FitsAnyWidthAndKeepsWhatTellsCasesApart) {
       EXPECT_THAT(text, HasSubstr(part));
     }
   }
+}
+
+TEST(Style, HasColourOnlyOnATerminalAndWithoutNoColor) {
+  const Fd terminal(::posix_openpt(O_RDWR | O_NOCTTY));
+  ASSERT_TRUE(terminal);
+  ::setenv("TERM", "xterm", 1);
+  ::setenv("NO_COLOR", "", 1);
+  EXPECT_TRUE(StyleOf(terminal.get()).colour);
+  EXPECT_FALSE(StyleOf(Pipe().write.get()).colour);
+  ::setenv("NO_COLOR", "1", 1);
+  EXPECT_FALSE(StyleOf(terminal.get()).colour);
 }
 
 }  // namespace
