@@ -57,7 +57,7 @@ double CopyRate(const Gpu& gpu, Timer& timer) {
   const CUdeviceptr to = from + bytes;
   const auto blocks = static_cast<unsigned>((count + kThreads - 1) / kThreads);
   // Zeros would take less power to move than real data does.
-  gpu.Launch("gpubench_flush", blocks, kThreads, from, count);
+  gpu.Launch("gpubench_scribble", blocks, kThreads, from, count);
   const auto median = [&](const std::function<void()>& copy) {
     return Take(gpu, timer, 7, copy)[3];
   };

@@ -80,6 +80,7 @@ Timer::Timer(const Gpu& gpu)
   for (Event* event : {&start_, &stop_}) {
     Check(Cuda().cuEventCreate(event->out(), CU_EVENT_DEFAULT), "create an event");
   }
+  QueueOverFlushBuffer(gpu.stream(), "gpubench_scribble");
   // A kernel's first launch may wait for the device, so none may have it behind the gate.
   Flush(gpu.stream());
   Spin(gpu.stream(), 0);
@@ -184,9 +185,12 @@ void Timer::Flush(CUstream stream) {
       result != CUDA_ERROR_NOT_SUPPORTED) {
     Check(result, "reset the L2 cache");
   }
+  QueueOverFlushBuffer(stream, "gpubench_flush");
+}
+
+void Timer::QueueOverFlushBuffer(CUstream stream, const char* kernel) {
   const std::uint64_t count = flush_bytes_ / kFlushUnit;
-  gpu_.LaunchOn(stream, "gpubench_flush", (count + kThreads - 1) / kThreads, kThreads, flush_.get(),
-                count);
+  gpu_.LaunchOn(stream, kernel, (count + kThreads - 1) / kThreads, kThreads, flush_.get(), count);
 }
 
 void Timer::QueueGate(CUstream stream, CUdeviceptr signals, unsigned delay_cycles) {

@@ -49,6 +49,7 @@ class Timer {
 
  private:
   void Flush(CUstream stream);
+  void QueueOverFlushBuffer(CUstream stream, const char* kernel);
   void QueueGate(CUstream stream, CUdeviceptr signals, unsigned delay_cycles);
   float FinishWithClock(CUstream stream);
   Seconds Elapsed() const;

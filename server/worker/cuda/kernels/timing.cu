@@ -52,11 +52,22 @@ extern "C" __global__ void gpubench_clock(volatile Signals* signals, Count span_
   signals->nanoseconds = end - start;
 }
 
-// A thread for each 16 bytes. Pushes everything else out of L2 by writing more than it holds.
-extern "C" __global__ void gpubench_flush(uint4* data, Count count) {
+// A thread for each 16 bytes, which it leaves with half of their bits set.
+extern "C" __global__ void gpubench_scribble(uint4* data, Count count) {
   const Count i = ThreadIndex();
   const auto word = static_cast<unsigned>(i);
   if (i < count) data[i] = make_uint4(word, ~word, word, ~word);
+}
+
+// A thread for each 16 bytes that gpubench_scribble has filled. Pushes everything else out of L2 by
+// reading more than it holds. Writing would leave dirty lines, and the timed kernel would pay for
+// sending them to memory.
+extern "C" __global__ void gpubench_flush(uint4* data, Count count) {
+  const Count i = ThreadIndex();
+  if (i >= count) return;
+  const uint4 words = __ldcg(data + i);
+  // Never true, but the compiler cannot know that and so keeps the load.
+  if ((words.x | words.y | words.z | words.w) == 0) data[i].x = 1;
 }
 
 // A thread for each 16 bytes.

@@ -137,15 +137,11 @@ void Simulate(const Launch& launch) {
 
 void Execute(const Launch& launch) {
   static const std::map<std::string, void (*)(const Launch&)> own = {
-      {"gpubench_fill", Fill},
-      {"gpubench_verify", Verify},
-      {"gpubench_compare", Compare},
-      {"gpubench_reduce", Reduce},
-      {"gpubench_gate", Gate},
-      {"gpubench_clock", Clock},
-      {"gpubench_flush", Move},
-      {"gpubench_copy", Move},
-      {"gpubench_empty", [](const Launch&) {}}};
+      {"gpubench_fill", Fill},       {"gpubench_verify", Verify},
+      {"gpubench_compare", Compare}, {"gpubench_reduce", Reduce},
+      {"gpubench_gate", Gate},       {"gpubench_clock", Clock},
+      {"gpubench_scribble", Move},   {"gpubench_flush", Move},
+      {"gpubench_copy", Move},       {"gpubench_empty", [](const Launch&) {}}};
   Now().nanoseconds += kLaunchNanoseconds;
   const auto found = own.find(launch.function->name);
   (found == own.end() ? Simulate : found->second)(launch);
