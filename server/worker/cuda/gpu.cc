@@ -1,9 +1,8 @@
 #include "server/worker/cuda/gpu.h"
 
+#include "proto/file.h"
 #include "proto/process.h"
 #include "server/worker/cuda/monitor.h"
-#include "server/worker/cuda/nvrtc.h"
-#include "server/worker/cuda/toolkit.h"
 
 namespace gpubench::worker::cuda {
 namespace {
@@ -38,18 +37,15 @@ std::string DriverName() {
   return DriverRelease().value_or(fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10));
 }
 
-std::string CompileOwnKernels(const std::string& arch) {
-  const Compiled compiled =
-      CompileWithNvrtc("#include \"elements.cu\"\n#include \"timing.cu\"\n", arch,
-                       // Unfused, so that inputs have the same bits as on the cpu device.
-                       {"--std=c++20", "--fmad=false", "-I" + SharedFile("").string(),
-                        "-I" + (InstallPrefix() / "share/gpubench/runtime").string()},
-                       {});
-  if (compiled.cubin.empty()) {
-    throw Error(Code::kInternal, "The worker's own kernels do not compile:\n{}Reinstall gpubench.",
-                compiled.log);
+std::string OwnKernels(const std::string& arch) {
+  const std::filesystem::path cubin =
+      InstallPrefix() / "share/gpubench/cubins" / (arch.substr(0, arch.size() - 1) + "x.cubin");
+  if (!std::filesystem::exists(cubin)) {
+    throw Error(Code::kInternal,
+                "There is no {}. Build gpubench with a CUDA Toolkit that knows {}.", cubin.string(),
+                arch);
   }
-  return compiled.cubin;
+  return ReadFile(cubin);
 }
 
 }  // namespace
@@ -109,7 +105,7 @@ Context::~Context() {
 
 Gpu::Gpu(int ordinal)
     : context_(ordinal), description_(DescribeGpu(ordinal)), stream_(CreateStream()) {
-  Check(Cuda().cuModuleLoadData(kernels_.out(), CompileOwnKernels(description_.arch()).data()),
+  Check(Cuda().cuModuleLoadData(kernels_.out(), OwnKernels(description_.arch()).data()),
         "load the worker's own kernels");
 }
 

@@ -41,7 +41,7 @@ class Context {
 
 class Gpu {
  public:
-  // Compiles and loads the kernels of share/gpubench/cuda.
+  // Loads the worker's own kernels, from share/gpubench/cubins.
   explicit Gpu(int ordinal);
 
   const v1::Device& description() const { return description_; }

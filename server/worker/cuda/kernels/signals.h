@@ -1,4 +1,4 @@
-// What the worker and its own kernels agree on. Compiles under g++ and NVRTC alike.
+// What the worker and its own kernels agree on. Compiles under g++ and nvcc alike.
 #pragma once
 
 namespace gpubench::worker::cuda {

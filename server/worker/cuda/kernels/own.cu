@@ -1,0 +1,3 @@
+// All of the worker's own kernels, as one module.
+#include "elements.cu"
+#include "timing.cu"
