@@ -80,6 +80,7 @@ std::string AddCalls(const VariantSpec& variant, const Arguments& arguments, con
     if (!launch.cluster.empty())
       *call.mutable_cluster() = geometry.Extents(launch.cluster, "cluster");
     if (launch.shared) call.set_shared_bytes(geometry.Number(*launch.shared, "shared", 0));
+    call.set_overlap(launch.overlap);
   }
   if (variant.setup) {
     wire::Call& setup = *program.mutable_setup();

@@ -65,7 +65,7 @@ LaunchSpec ParseLaunch(const Layers& layers, wire::BuildSpec::Kind kind,
   }
   if (kind == wire::BuildSpec::KIND_HOST) {
     // The kernel's defaults may be meant for its other variants; the variant's own are a mistake.
-    for (const char* key : {"grid", "block", "shared", "cluster"}) {
+    for (const char* key : {"grid", "block", "shared", "cluster", "overlap"}) {
       if (const auto field = layers.tables[0].Find(key)) {
         throw field->Wrong("a host function makes its own launches, so this has no effect.");
       }
@@ -92,10 +92,16 @@ void ParseLaunches(const Layers& layers, const std::vector<ArgSpec>& args, Varia
       throw item.Wrong(R"(a variant may have {} launches at most. For more, use kind = "host".)",
                        kMaxLaunches);
     }
-    item.Allow({"entry", "pass", "grid", "block", "shared", "cluster"});
+    item.Allow({"entry", "pass", "grid", "block", "shared", "cluster", "overlap"});
     Layers inner = layers;
     inner.tables.insert(inner.tables.begin(), item);
     variant.launches.push_back(ParseLaunch(inner, variant.kind, args));
+    const auto overlap = item.Find("overlap");
+    if (!overlap || !overlap->Bool()) continue;
+    if (variant.launches.size() == 1)
+      throw overlap->Wrong(
+          "the first launch has none before it to overlap. Set this on a later one.");
+    variant.launches.back().overlap = true;
   }
   if (variant.launches.empty()) throw launches->Wrong("the list of launches is empty.");
 }

@@ -127,6 +127,7 @@ struct LaunchSpec {
   std::vector<Expression> block;
   std::vector<Expression> cluster;
   std::optional<Expression> shared;
+  bool overlap = false;
 };
 
 struct SignalSpec {

@@ -33,6 +33,10 @@ Launch::Launch(const Gpu& gpu, CUfunction kernel, const std::string& symbol, con
   CheckExtents(gpu, call);
   ReserveSharedMemory(gpu, call.shared_bytes());
   FormClusters(gpu, call);
+  // Older GPUs run the launches one after the other, which gives the same results.
+  if (call.overlap() && gpu.Attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= 9)
+    Add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+        .programmaticStreamSerializationAllowed = 1;
   for (const wire::Argument& argument : call.arguments()) {
     values_.push_back(ArgumentBits(argument, bindings, gpu.stream()));
   }
@@ -46,6 +50,13 @@ void Launch::Queue() {
   throw Failure(wire::Failure::KIND_UNSUPPORTED,
                 fmt::format("The GPU refuses to launch {}: {}. Try a smaller block or cluster.",
                             name_, Explain(Cuda(), result)));
+}
+
+CUlaunchAttributeValue& Launch::Add(CUlaunchAttributeID attribute) {
+  config_.attrs = attributes_.data();
+  CUlaunchAttribute& added = attributes_.at(config_.numAttrs++);
+  added.id = attribute;
+  return added.value;
 }
 
 int Launch::Attribute(CUfunction_attribute attribute) const {
@@ -113,11 +124,9 @@ void Launch::FormClusters(const Gpu& gpu, const wire::Call& call) {
                   fmt::format("The grid {} of {} is not made of whole clusters of {}. Round it up.",
                               Text(grid), name_, Text(cluster)));
   }
-  cluster_.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-  cluster_.value.clusterDim = {static_cast<unsigned>(cluster[0]), static_cast<unsigned>(cluster[1]),
-                               static_cast<unsigned>(cluster[2])};
-  config_.attrs = &cluster_;
-  config_.numAttrs = 1;
+  Add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {static_cast<unsigned>(cluster[0]),
+                                                           static_cast<unsigned>(cluster[1]),
+                                                           static_cast<unsigned>(cluster[2])};
   if (Volume(cluster) > kPortableCluster) {
     Check(
         Cuda().cuFuncSetAttribute(kernel_, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),

@@ -1,6 +1,7 @@
 // One launch of a user's kernel.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -27,12 +28,14 @@ class Launch {
   void Limit(std::uint64_t asked, std::uint64_t most, std::string_view what) const;
   void CheckExtents(const Gpu& gpu, const wire::Call& call) const;
   void ReserveSharedMemory(const Gpu& gpu, std::uint32_t bytes);
+  CUlaunchAttributeValue& Add(CUlaunchAttributeID attribute);
   void FormClusters(const Gpu& gpu, const wire::Call& call);
 
   std::string name_;
   CUfunction kernel_;
   CUlaunchConfig config_;
-  CUlaunchAttribute cluster_{};
+  // The first `config_.numAttrs` are in use.
+  std::array<CUlaunchAttribute, 2> attributes_{};
   std::vector<std::uint64_t> values_;
   std::vector<void*> arguments_;
 };

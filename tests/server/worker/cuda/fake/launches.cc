@@ -78,6 +78,11 @@ void Queue(const CUlaunchConfig& config, CUfunction handle, void** arguments) {
   std::string line = function.name + " grid=" + Text(launch.grid) + " block=" + Text(launch.block) +
                      " shared=" + std::to_string(config.sharedMemBytes) +
                      " cluster=" + Text(cluster);
+  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    if (attribute.id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) continue;
+    Require(Setting("FAKE_CUDA_ARCH", 90) >= 90, "this GPU cannot overlap launches");
+    line += " overlap=" + std::to_string(attribute.value.programmaticStreamSerializationAllowed);
+  }
   for (const auto& [offset, size] : function.parameters) {
     std::uint64_t word = 0;
     std::memcpy(&word, *arguments++, std::min(size, sizeof(word)));
