@@ -106,7 +106,9 @@ void Sampler::WarmUp() {
 }
 
 void Sampler::Size(Entry& entry, const Contestants& loaded) {
-  const Seconds round_share = Seconds(config_.max_seconds()) / analysis::kBudgetRounds;
+  const Seconds round_share =
+      Seconds(config_.max_seconds()) /
+      (pool::IsCpu(bench_.lease().device()) ? analysis::kBudgetRounds : analysis::kGpuBudgetRounds);
   Seconds slowest{};
   for (const Contestant* side : entry.sides) {
     const Trial first = Try(bench_, IndexIn(loaded, side), 1, 1);
