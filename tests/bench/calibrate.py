@@ -9,21 +9,20 @@ import collections
 import contextlib
 import itertools
 import json
-import os
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-HERE = Path(__file__).resolve().parent
+from checkout import CLIENT, FLAGGED, HERE, checkout, print_header, print_row, verdict_of, with_work
+
+SOURCE = HERE / "suite/work.cc"
 # As the cpu device builds.
 CPU_FLAGS = ("-O2", "-falign-functions=64", "-falign-loops=32")
-FLAGGED = ("regressed", "improved")
 # Computes and sweeps the caches in bursts, and ends when its parent does.
 BUSY = """
 import os, random, time
@@ -45,60 +44,20 @@ class Outcome(NamedTuple):
 
 # One run's outcomes, by the name of the rule that judged them.
 Judged = dict[str, list[Outcome]]
+# Compares the code that does this percentage of the work with the baseline.
+Compare = Callable[[int], Judged]
 
 
-def source(percent: int) -> str:
-    """The suite's code with that much work, in a text that no cache has seen."""
-    text = (HERE / "suite/work.cc").read_text()
-    return text.replace("kPercent = 100", f"kPercent = {percent}") + f"// {time.time_ns()}\n"
+@contextlib.contextmanager
+def gpubench(client: Path) -> Iterator[Compare]:
+    with checkout(SOURCE, client) as suite:
 
+        def compare(percent: int) -> Judged:
+            run = suite.compare(percent, "--device=cpu")
+            cases = run.report["cases"]
+            return {"gpubench": [Outcome(verdict_of(case), run.seconds_of(case)) for case in cases]}
 
-class Gpubench:
-    """Measures an edit against git:HEAD, with the default settings."""
-
-    def __init__(self, folder: Path, client: Path) -> None:
-        self.suite = Path(shutil.copytree(HERE / "suite", folder / "suite"))
-        self.client = client
-        self.environment = os.environ | {
-            "GPUBENCH_HOME": str(folder / "home"),
-            "GPUBENCH_SERVER": "local",
-        }
-        git = ["git", "-c", "user.name=calibrate", "-c", "user.email=calibrate@example.invalid"]
-        for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Baseline"]):
-            subprocess.run(git + words, cwd=self.suite, check=True)
-
-    def compare(self, percent: int) -> Judged:
-        (self.suite / "work.cc").write_text(source(percent))
-        report = self.suite.parent / "diff.json"
-        command = [str(self.client), "run", "--against", "git:HEAD", "--device", "cpu"]
-        started: dict[str, float] = {}
-        with subprocess.Popen(
-            [*command, "--output", f"json={report}"],
-            cwd=self.suite,
-            env=self.environment,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            text=True,
-        ) as client:
-            for line in client.stderr or []:
-                if " measuring work/" in line:
-                    started.setdefault(line.split("/")[-1].strip(), time.monotonic())
-        if client.returncode != 0:
-            sys.exit(f"{' '.join(command)} exited with {client.returncode}.")
-        ends = itertools.pairwise([*started.values(), time.monotonic()])
-        seconds = {shape: end - start for shape, (start, end) in zip(started, ends, strict=True)}
-        outcomes = [
-            Outcome(
-                case["verdict"].removeprefix("VERDICT_").lower(),
-                seconds[case["name"].split("/")[-1]],
-            )
-            for case in json.loads(report.read_text())["cases"]
-        ]
-        return {"gpubench": outcomes}
-
-    def close(self) -> None:
-        stop = [str(self.client), "stop"]
-        subprocess.run(stop, env=self.environment, capture_output=True, check=True)
+        yield compare
 
 
 class GoogleBenchmark:
@@ -111,7 +70,7 @@ class GoogleBenchmark:
 
     def build(self, name: str, percent: int) -> Path:
         program = self.folder / name
-        program.with_suffix(".cc").write_text(source(percent))
+        program.with_suffix(".cc").write_text(with_work(SOURCE, percent))
         sources = [HERE / "peer.cc", program.with_suffix(".cc")]
         subprocess.run(["g++", *CPU_FLAGS, *sources, "-lbenchmark", "-o", program], check=True)
         return program
@@ -148,8 +107,11 @@ class GoogleBenchmark:
         }
         return {name: [judge(*rule, case) for case in cases] for name, rule in rules.items()}
 
-    def close(self) -> None:
-        """Nothing of it stays running."""
+
+@contextlib.contextmanager
+def google_benchmark() -> Iterator[Compare]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield GoogleBenchmark(Path(folder)).compare
 
 
 @contextlib.contextmanager
@@ -181,30 +143,28 @@ def main() -> None:
     parser.add_argument("--peer-runs", type=int, default=10, help="the same for Google Benchmark")
     parser.add_argument("--planted-runs", type=int, default=5, help="with 2%% more work")
     parser.add_argument("--machine", choices=["idle", "busy"], action="append")
-    parser.add_argument("--client", type=Path, default=HERE / "../../build/bin/gpubench")
+    parser.add_argument("--client", type=Path, default=CLIENT)
     options = parser.parse_args()
 
-    print(
-        "| Machine | Tool | Unchanged runs with a false verdict | Unchanged cases inconclusive ",
-        end="",
+    print_header(
+        "Machine",
+        "Tool",
+        "Unchanged runs with a false verdict",
+        "Unchanged cases inconclusive",
+        "+2% found",
+        "within 1 s",
+        "Median time a case",
     )
-    print("| +2% found | within 1 s | Median time a case |\n" + "| --- " * 7 + "|", flush=True)
     for machine in options.machine or ["idle", "busy"]:
-        for name, runs in (("gpubench", options.runs), ("Google Benchmark", options.peer_runs)):
+        tools = (gpubench(options.client), options.runs), (google_benchmark(), options.peer_runs)
+        for tool, runs in tools:
             if runs == 0:
                 continue
-            with tempfile.TemporaryDirectory() as folder:
-                tool = (
-                    Gpubench(Path(folder), options.client.resolve())
-                    if name == "gpubench"
-                    else GoogleBenchmark(Path(folder))
-                )
-                with contextlib.closing(tool), beside(machine):
-                    same = [tool.compare(100) for _ in range(runs)]
-                    planted = [tool.compare(102) for _ in range(options.planted_runs)]
+            with tool as compare, beside(machine):
+                same = [compare(100) for _ in range(runs)]
+                planted = [compare(102) for _ in range(options.planted_runs)]
             for rule in same[0]:
-                cells = [machine, rule, *row(rule, same, planted)]
-                print("| " + " | ".join(cells) + " |", flush=True)
+                print_row(machine, rule, *row(rule, same, planted))
 
 
 if __name__ == "__main__":
