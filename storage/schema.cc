@@ -87,6 +87,14 @@ CREATE TABLE logs (
   log     TEXT NOT NULL
 ) STRICT;
 
+-- Nsight Compute's reports. A run that profiles has one case.
+CREATE TABLE profiles (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  side   INTEGER NOT NULL,
+  report BLOB NOT NULL,
+  PRIMARY KEY (run_id, side)
+) STRICT;
+
 -- Every move of every pinned name. The last one stands.
 CREATE TABLE pins (
   id           INTEGER PRIMARY KEY,

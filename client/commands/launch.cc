@@ -56,14 +56,6 @@ void CancelOrSayWhyNot(Connection& daemon, const v1::Run& run) {
   }
 }
 
-v1::GetRunResponse SubmitAndFollow(Connection& daemon, const v1::RunSpec& spec) {
-  // From before the run exists, so that no Ctrl-C leaves one behind.
-  Interrupt interrupt;
-  const v1::Run run = Submit(daemon, spec).run();
-  interrupt.Then([&daemon, run] { CancelOrSayWhyNot(daemon, run); });
-  return FollowWithProgress(daemon, RefTo(run));
-}
-
 }  // namespace
 
 void TakeBaseline(Connection& daemon, const std::string& where, Presenter& presenter,
@@ -91,6 +83,14 @@ void WithRevisionHint(const std::string& where, const v1::RunSpec& spec,
     throw Error(error.code(), "{}\nFor the suite at that git revision, write git:{}.", error.what(),
                 ref);
   }
+}
+
+v1::GetRunResponse SubmitAndFollow(Connection& daemon, const v1::RunSpec& spec) {
+  // From before the run exists, so that no Ctrl-C leaves one behind.
+  Interrupt interrupt;
+  const v1::Run run = Submit(daemon, spec).run();
+  interrupt.Then([&daemon, run] { CancelOrSayWhyNot(daemon, run); });
+  return FollowWithProgress(daemon, RefTo(run));
 }
 
 ExitCode RunToEnd(Connection& daemon, const v1::RunSpec& spec, const Presenter& presenter) {

@@ -1,4 +1,4 @@
-// Making a run and waiting for it, as `run` and `diff --remeasure` do.
+// Making a run and waiting for it, as `run`, `profile` and `diff --remeasure` do.
 #pragma once
 
 #include <functional>
@@ -19,7 +19,10 @@ void TakeBaseline(Connection& daemon, const std::string& where, Presenter& prese
 void WithRevisionHint(const std::string& where, const v1::RunSpec& spec,
                       const std::function<void()>& action);
 
-// Submits the run, follows it and prints what came of it. Ctrl-C cancels it.
+// Submits the run, and follows it to its end. Ctrl-C cancels it.
+v1::GetRunResponse SubmitAndFollow(Connection& daemon, const v1::RunSpec& spec);
+
+// Likewise, and prints what came of it.
 ExitCode RunToEnd(Connection& daemon, const v1::RunSpec& spec, const Presenter& presenter);
 
 }  // namespace gpubench::client

@@ -20,6 +20,17 @@ void Print(std::string_view text) {
 
 void Say(std::string_view message) { std::fputs((PrintableLines(message) + '\n').c_str(), stderr); }
 
+std::filesystem::path WritablePath(const std::string& text) {
+  namespace fs = std::filesystem;
+  fs::path path = fs::absolute(text);
+  if (fs::is_directory(path)) throw Invalid("{} is a folder. Name a file in it.", path.string());
+  if (::access((fs::exists(path) ? path : path.parent_path() / ".").c_str(), W_OK) != 0) {
+    throw Invalid("{}. Name a file in a folder that exists and that you can write.",
+                  SystemError("Cannot write " + path.string()).what());
+  }
+  return path;
+}
+
 FlagGroup Output::Flags() {
   return {"Output",
           {{"--format", "FORMAT",
@@ -52,18 +63,12 @@ Format Output::Parse(const std::string& name) const {
 }
 
 void Output::AddFile(const std::string& argument) {
-  namespace fs = std::filesystem;
   const std::size_t equals = argument.find('=');
   if (equals == std::string::npos || equals + 1 == argument.size()) {
     throw Invalid(R"("{}" is not FORMAT=PATH. Write it as in csv=results.csv.)", argument);
   }
   const Format format = Parse(argument.substr(0, equals));
-  const fs::path path = fs::absolute(argument.substr(equals + 1));
-  if (fs::is_directory(path)) throw Invalid("{} is a folder. Name a file in it.", path.string());
-  if (::access((fs::exists(path) ? path : path.parent_path() / ".").c_str(), W_OK) != 0) {
-    throw Invalid("{}. Name a file in a folder that exists and that you can write.",
-                  SystemError("Cannot write " + path.string()).what());
-  }
+  const std::filesystem::path path = WritablePath(argument.substr(equals + 1));
   if (!files_.emplace(path, format).second) {
     throw Invalid("{} is named twice. Give each format a file of its own.", path.string());
   }

@@ -17,6 +17,10 @@ void Print(std::string_view text);
 // Writes a message to stderr, made printable and with a line end.
 void Say(std::string_view message);
 
+// `text` as an absolute path. Throws an Error with kInvalidArgument if no file can be written
+// there.
+std::filesystem::path WritablePath(const std::string& text);
+
 // The choices of --format and --output.
 class Output {
  public:

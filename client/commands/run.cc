@@ -88,7 +88,7 @@ Subcommand RunCommand() {
                        "gpubench run --against merge-base:main --gate --output markdown=comment.md",
                        "gpubench run softmax --variant 'warp*' --axis cols=256,1024",
                        "gpubench run -s builtin copy,vector_add --output csv=results.csv",
-                       "gpubench run --device cpu --check-only",
+                       "gpubench run --device cpu --check-only", "gpubench run softmax --sanitize",
                        "gpubench run --build-only --arch sm_90a"},
           .groups = {which, WhereAndHowFlags(*options->spec.mutable_config()),
                      presenter.VerdictFlags({against}), less, presenter.OutputFlags()},

@@ -64,6 +64,32 @@ Flag PrecisionFlag(v1::RunConfig& config) {
           [&](const std::string& text) { config.set_precision(ParsePercent(text)); }};
 }
 
+Flag SizeFlag(v1::RunConfig& config) {
+  return {"--size", "small|full", "Which shapes (default: small on cpu, full on a GPU)",
+          [&](const std::string& word) {
+            config.set_size(Either(word, v1::SIZE_SMALL, v1::SIZE_FULL));
+          }};
+}
+
+Flag ModeFlag(v1::RunConfig& config) {
+  return {"--mode", "cold|warm", "Flush L2 before each launch (default), or launch back to back",
+          [&](const std::string& word) { config.set_mode(ParseMode(word)); }};
+}
+
+Flag SeedFlag(v1::RunConfig& config) {
+  return {"--seed", "N", "Seeds the inputs and the order of turns (default: 0)",
+          [&](const std::string& text) { config.set_seed(ParseWhole(text, 0, UINT64_MAX)); }};
+}
+
+void SetSanitizer(const std::string& word, v1::RunConfig& config) {
+  config.set_goal(v1::GOAL_CHECK);
+  for (int number = v1::SANITIZER_MEMCHECK; number <= v1::Sanitizer_MAX; ++number) {
+    const auto sanitizer = static_cast<v1::Sanitizer>(number);
+    if (word == Word(sanitizer)) return config.set_sanitizer(sanitizer);
+  }
+  throw Invalid(R"("{}" will not do. Choose memcheck, racecheck, initcheck or synccheck.)", word);
+}
+
 }  // namespace
 
 FlagGroup WhichFlags(v1::Selection& selection) {
@@ -92,17 +118,14 @@ FlagGroup WhichFlags(v1::Selection& selection) {
 v1::Mode ParseMode(const std::string& word) { return Either(word, v1::MODE_COLD, v1::MODE_WARM); }
 
 FlagGroup WhereAndHowFlags(v1::RunConfig& config) {
-  using Value = const std::string&;
   return {"Where and how",
-          {DeviceFlag(config, "a GPU, or cpu"),
-           {"--size", "small|full", "Which shapes (default: small on cpu, full on a GPU)",
-            [&](Value word) { config.set_size(Either(word, v1::SIZE_SMALL, v1::SIZE_FULL)); }},
-           {"--mode", "cold|warm", "Flush L2 before each launch (default), or launch back to back",
-            [&](Value word) { config.set_mode(ParseMode(word)); }},
-           MaxTimeFlag(config, "1s"),
-           PrecisionFlag(config),
-           {"--seed", "N", "Seeds the inputs and the order of turns (default: 0)",
-            [&](Value text) { config.set_seed(ParseWhole(text, 0, UINT64_MAX)); }}}};
+          {DeviceFlag(config, "a GPU, or cpu"), SizeFlag(config), ModeFlag(config),
+           MaxTimeFlag(config, "1s"), PrecisionFlag(config), SeedFlag(config)}};
+}
+
+FlagGroup ProfileFlags(v1::RunConfig& config) {
+  return {"Where and how",
+          {DeviceFlag(config, "a GPU"), SizeFlag(config), ModeFlag(config), SeedFlag(config)}};
 }
 
 std::vector<Flag> RemeasureFlags(v1::RunConfig& config) {
@@ -111,13 +134,22 @@ std::vector<Flag> RemeasureFlags(v1::RunConfig& config) {
 
 FlagGroup GoalFlags(v1::RunConfig& config) {
   using Value = const std::string&;
-  return {"Doing less",
+  return {"Without timing",
           {{"--check-only", "", "Build and check, but take no samples",
             [&](Value) { config.set_goal(v1::GOAL_CHECK); }},
            {.names = "--build-only",
             .help = "Only build",
             .set = [&](Value) { config.set_goal(v1::GOAL_BUILD); },
             .excludes = {"--check-only"}},
+           {.names = "--sanitize",
+            .help = "Check the small shapes, and then run each under compute-sanitizer",
+            .set = [&](Value) { SetSanitizer("memcheck", config); },
+            .excludes = {"--build-only"}},
+           {.names = "--sanitizer",
+            .value = "TOOL",
+            .help = "The same with memcheck, racecheck, initcheck or synccheck",
+            .set = [&](Value word) { SetSanitizer(word, config); },
+            .excludes = {"--build-only"}},
            {"--arch", "ARCH", "With --build-only: build for this, as in sm_90a",
             [&](Value arch) { config.set_arch(arch); }}}};
 }

@@ -9,6 +9,8 @@ namespace gpubench::client {
 // Each writes to its argument. What only the suite or the daemon can judge is left to the daemon.
 FlagGroup WhichFlags(v1::Selection& selection);
 FlagGroup WhereAndHowFlags(v1::RunConfig& config);
+// Those of them that apply to a profile.
+FlagGroup ProfileFlags(v1::RunConfig& config);
 FlagGroup GoalFlags(v1::RunConfig& config);
 // What may differ when a run is measured again.
 std::vector<Flag> RemeasureFlags(v1::RunConfig& config);

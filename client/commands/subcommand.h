@@ -56,6 +56,7 @@ struct Subcommand {
 Subcommand InitCommand();
 Subcommand ListCommand();
 Subcommand RunCommand();
+Subcommand ProfileCommand();
 Subcommand RunsCommand();
 Subcommand ShowCommand();
 Subcommand WatchCommand();

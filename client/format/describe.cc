@@ -25,6 +25,7 @@ std::string DescribeGit(const v1::GitContext& git) {
 }
 
 std::string DescribeMethod(const v1::RunConfig& config) {
+  if (config.sanitizer() != v1::SANITIZER_UNSPECIFIED) return Word(config.sanitizer());
   const bool measures = config.goal() == v1::GOAL_MEASURE || config.goal() == v1::GOAL_UNSPECIFIED;
   return measures ? Word(config.mode()) : Word(config.goal()) + " only";
 }

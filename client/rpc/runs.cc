@@ -49,6 +49,20 @@ v1::GetRunResponse GetWholeRun(Connection& daemon, v1::GetRunRequest request) {
   return whole;
 }
 
+std::string ReadProfile(Connection& daemon, const v1::RunRef& ref, v1::Side side) {
+  v1::ReadProfileRequest request;
+  *request.mutable_run() = ref;
+  request.set_side(side);
+  std::string report;
+  const auto afresh = [&] {
+    report.clear();
+    return request;
+  };
+  daemon.Stream(&Stub::ReadProfile, afresh,
+                [&](const v1::ReadProfileResponse& piece) { report += piece.data(); });
+  return report;
+}
+
 v1::ListRunsResponse ListRuns(Connection& daemon, const std::string& project, std::uint32_t limit) {
   constexpr std::uint32_t kLargestPage = 1000;
   v1::ListRunsResponse whole;

@@ -18,6 +18,9 @@ v1::GetRunResponse Follow(Connection& daemon, const v1::RunRef& ref,
 // All pages as one.
 v1::GetRunResponse GetWholeRun(Connection& daemon, v1::GetRunRequest request);
 
+// The content of the .ncu-rep file.
+std::string ReadProfile(Connection& daemon, const v1::RunRef& ref, v1::Side side);
+
 // The newest `limit` runs of a project, or of all if it is empty.
 v1::ListRunsResponse ListRuns(Connection& daemon, const std::string& project, std::uint32_t limit);
 

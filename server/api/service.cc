@@ -126,6 +126,12 @@ grpc::Status Service::GetRun(Call* call, const v1::GetRunRequest* request,
   });
 }
 
+grpc::Status Service::ReadProfile(Call* call, const v1::ReadProfileRequest* request,
+                                  Writer<v1::ReadProfileResponse>* writer) {
+  return Serve(
+      call, [&](Caller caller) { runs::ReadProfile(context_, caller, *request, SendTo(writer)); });
+}
+
 grpc::Status Service::ListRuns(Call* call, const v1::ListRunsRequest* request,
                                v1::ListRunsResponse* response) {
   return Serve(call, [&](Caller) { *response = runs::ListRuns(context_, scheduler_, *request); });

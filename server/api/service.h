@@ -48,6 +48,8 @@ class Service final : public v1::GpuBench::Service {
                    v1::CancelRunResponse* response) override;
   Status GetRun(Call* call, const v1::GetRunRequest* request,
                 v1::GetRunResponse* response) override;
+  Status ReadProfile(Call* call, const v1::ReadProfileRequest* request,
+                     Writer<v1::ReadProfileResponse>* writer) override;
   Status ListRuns(Call* call, const v1::ListRunsRequest* request,
                   v1::ListRunsResponse* response) override;
   Status DiffRuns(Call* call, const v1::DiffRunsRequest* request,

@@ -57,39 +57,51 @@ void EndCulprit(Contestant& culprit, const pool::Outcome& outcome) {
   }
 }
 
-// The group's buffers, with no elements in those that no live case has.
+// The group's buffers, with no elements in those that none of `cases` has.
 google::protobuf::RepeatedPtrField<wire::Buffer> NeededBuffers(const Group& group,
-                                                               std::span<Contestant> field) {
+                                                               const Contestants& cases) {
   google::protobuf::RepeatedPtrField<wire::Buffer> buffers;
   for (std::size_t i = 0; i < group.buffers.size(); ++i)
     buffers.Add()->set_role(wire::Buffer::ROLE_SCRATCH);
-  for (const Contestant& contestant : field) {
-    if (!contestant.live()) continue;
-    for (const std::uint32_t index : contestant.plan.program.buffers()) {
+  for (const Contestant* contestant : cases) {
+    for (const std::uint32_t index : contestant->plan.program.buffers()) {
       buffers[static_cast<int>(index)] = group.buffers[index];
     }
   }
   return buffers;
 }
 
+Contestants Live(std::span<Contestant> field) {
+  Contestants live = LiveOn(v1::SIDE_CURRENT, field);
+  std::ranges::copy(LiveOn(v1::SIDE_BASELINE, field), std::back_inserter(live));
+  return live;
+}
+
 }  // namespace
 
-void Bench::Load(const Contestants& programs, Buffers buffers) {
-  Unload();
-  pool::Call call{.read = settings_.read};
-  wire::LoadRequest& load = *call.request.mutable_load();
+wire::LoadRequest Bench::LoadOf(const Contestants& programs, const BufferSpecs& buffers,
+                                pool::Call& call) const {
+  wire::LoadRequest load;
   load.set_device(lease_.device().id());
   load.set_seed(settings_.config.seed());
-  load.set_keep_buffers(buffers == Buffers::kKept && buffers_);
-  if (!load.keep_buffers()) buffers_ = NeededBuffers(group_, field_);
-  *load.mutable_buffers() = *buffers_;
-  for (const wire::Buffer& buffer : *buffers_) {
+  *load.mutable_buffers() = buffers;
+  for (const wire::Buffer& buffer : buffers) {
     if (buffer.init().has_data()) call.digests.push_back(buffer.init().data().digest());
   }
   for (const Contestant* contestant : programs) {
     wire::Program& program = *load.add_programs() = contestant->plan.program;
     program.set_artifact(call.digests.emplace_back(contestant->built.artifact));
   }
+  return load;
+}
+
+void Bench::Load(const Contestants& programs, Buffers buffers) {
+  Unload();
+  const bool keep = buffers == Buffers::kKept && buffers_;
+  if (!keep) buffers_ = NeededBuffers(group_, Live(field_));
+  pool::Call call{.read = settings_.read};
+  *call.request.mutable_load() = LoadOf(programs, *buffers_, call);
+  call.request.mutable_load()->set_keep_buffers(keep);
   loaded_ = programs;
   const pool::Outcome outcome = Ask(std::move(call), kLoadPatience);
   if (programs.size() == 1) programs[0]->Log(outcome.log);
@@ -130,6 +142,17 @@ wire::SampleReply Bench::Sample(const wire::SampleRequest& request, bool* printe
   const pool::Outcome outcome = Ask(std::move(call), {});
   if (printed != nullptr) *printed = !outcome.log.empty();
   return outcome.reply.sample();
+}
+
+pool::Outcome Bench::Examine(const Contestants& programs, wire::ExamineRequest request,
+                             Seconds patience) {
+  // A GPU in exclusive mode takes one process at a time.
+  EndWorker();
+  pool::Call call{.read = settings_.read, .patience = patience};
+  for (Contestant* contestant : programs)
+    *request.add_loads() = LoadOf({contestant}, NeededBuffers(group_, {contestant}), call);
+  *call.request.mutable_examine() = std::move(request);
+  return lease_.Ask(std::move(call));
 }
 
 void Bench::EndWorker() {

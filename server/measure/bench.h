@@ -39,6 +39,10 @@ class Bench {
   // `printed` is set to whether the programs printed anything.
   wire::SampleReply Sample(const wire::SampleRequest& request, bool* printed = nullptr);
 
+  // Runs these programs under the tool that `request` names. The outcome is the caller's to judge.
+  pool::Outcome Examine(const Contestants& programs, wire::ExamineRequest request,
+                        Seconds patience);
+
   // Makes the next load go to a new process.
   void EndWorker();
 
@@ -46,6 +50,11 @@ class Bench {
   void Clear();
 
  private:
+  using BufferSpecs = google::protobuf::RepeatedPtrField<wire::Buffer>;
+
+  // Also adds the blobs that it names to `call`.
+  wire::LoadRequest LoadOf(const Contestants& programs, const BufferSpecs& buffers,
+                           pool::Call& call) const;
   void Unload();
   pool::Outcome Ask(pool::Call call, Seconds least_patience);
   [[noreturn]] void Blame(const pool::Outcome& outcome);
@@ -57,7 +66,7 @@ class Bench {
   const Settings& settings_;
   Contestants loaded_;
   // Empty while the worker has none.
-  std::optional<google::protobuf::RepeatedPtrField<wire::Buffer>> buffers_;
+  std::optional<BufferSpecs> buffers_;
   int unexplained_ = 0;
 };
 

@@ -9,6 +9,7 @@
 #include "server/measure/doubts.h"
 #include "server/measure/metrics.h"
 #include "server/measure/sampler.h"
+#include "server/measure/tools.h"
 
 namespace gpubench::measure {
 namespace {
@@ -114,6 +115,8 @@ Results MeasureGroup(const Group& group, std::span<const Built> builds, pool::Le
       for (Contestant& contestant : field) contestant.record = {};
     }
   }
+  if (settings.config.sanitizer() != v1::SANITIZER_UNSPECIFIED) Sanitize(bench);
+  Profiles profiles = settings.config.goal() == v1::GOAL_PROFILE ? Profile(bench) : Profiles();
   bench.Clear();
 
   for (Contestant& contestant : field) {
@@ -124,7 +127,9 @@ Results MeasureGroup(const Group& group, std::span<const Built> builds, pool::Le
     AddSignals(contestant, group);
     WarnIfUnchecked(contestant, field);
   }
-  return Collect(group, field);
+  Results results = Collect(group, field);
+  results.profiles = std::move(profiles);
+  return results;
 }
 
 }  // namespace gpubench::measure

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "gpubench/v1/run.pb.h"
@@ -20,10 +22,14 @@ struct Settings {
   ContentReader read;
 };
 
+// The contents of .ncu-rep files.
+using Profiles = std::map<v1::Side, std::string>;
+
 // The results of a group's reported cases, in their order.
 struct Results {
   std::vector<v1::CaseResult> current;
   std::vector<v1::CaseResult> baseline;
+  Profiles profiles;
 };
 
 // Whether any of the group's cases has something to run. `builds` has an entry for each case.

@@ -9,10 +9,14 @@ namespace {
 constexpr double kDefaultSeconds = 1;
 constexpr double kMaxSeconds = 3600;
 
+bool Sanitizes(const v1::RunConfig& config) {
+  return config.sanitizer() != v1::SANITIZER_UNSPECIFIED;
+}
+
 void Check(const v1::RunConfig& config) {
   if (!v1::Size_IsValid(config.size()) || !v1::Mode_IsValid(config.mode()) ||
-      !v1::Goal_IsValid(config.goal())) {
-    throw Invalid("This daemon does not know that size, mode or goal. Upgrade it.");
+      !v1::Goal_IsValid(config.goal()) || !v1::Sanitizer_IsValid(config.sanitizer())) {
+    throw Invalid("This daemon does not know that size, mode, goal or sanitizer. Upgrade it.");
   }
   // Written so that NaN fails too.
   const bool seconds_fit = config.max_seconds() > 0 && config.max_seconds() <= kMaxSeconds;
@@ -25,6 +29,8 @@ void Check(const v1::RunConfig& config) {
   if (!config.arch().empty() && config.goal() != v1::GOAL_BUILD) {
     throw Invalid("--arch goes with --build-only. To run, choose a --device.");
   }
+  if (Sanitizes(config) && config.goal() != v1::GOAL_CHECK)
+    throw Invalid("A sanitizer goes with a run that only checks. Set the goal to GOAL_CHECK.");
 }
 
 // A device that is not here, for a suite's expressions to be evaluated with: these are an H100's
@@ -64,7 +70,14 @@ Placement Place(const v1::RunConfig& config, const pool::Pool& pool) {
     throw Invalid("Nothing can be built for {}. {}", placement.device.model(),
                   pool.description().no_cuda_compiler());
   }
-  if (config.size() == v1::SIZE_UNSPECIFIED) filled.set_size(cpu ? v1::SIZE_SMALL : v1::SIZE_FULL);
+  if (cpu && (Sanitizes(config) || config.goal() == v1::GOAL_PROFILE)) {
+    throw Invalid(
+        "{} needs a GPU, and this run would use the cpu device. Choose a GPU with "
+        "--device, or its host with --server.",
+        Sanitizes(config) ? "compute-sanitizer" : "Nsight Compute");
+  }
+  if (config.size() == v1::SIZE_UNSPECIFIED)
+    filled.set_size(cpu || Sanitizes(config) ? v1::SIZE_SMALL : v1::SIZE_FULL);
   if (config.mode() == v1::MODE_UNSPECIFIED) filled.set_mode(v1::MODE_COLD);
   if (config.goal() == v1::GOAL_UNSPECIFIED) filled.set_goal(v1::GOAL_MEASURE);
   if (!config.has_max_seconds()) filled.set_max_seconds(kDefaultSeconds);

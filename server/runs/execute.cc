@@ -70,7 +70,10 @@ class Execution {
       return measure::ReportBuilds(group, builds);
     const auto lease = context_.pool.Acquire(
         {prepared_.run.id(), prepared_.device_ids, stop_.get_token(), reporter_.doing});
-    reporter_.doing(0, (goal == v1::GOAL_CHECK ? "checking " : "measuring ") + group.name);
+    const char* doing = goal == v1::GOAL_CHECK     ? "checking "
+                        : goal == v1::GOAL_PROFILE ? "profiling "
+                                                   : "measuring ";
+    reporter_.doing(0, doing + group.name);
     return measure::MeasureGroup(group, builds, *lease, settings_);
   }
 

@@ -5,6 +5,7 @@
 
 #include "proto/text.h"
 #include "proto/words.h"
+#include "storage/profiles.h"
 #include "storage/runs.h"
 
 namespace gpubench::runs {
@@ -93,6 +94,9 @@ void LiveRun::Store(const measure::Results& results) {
   const std::scoped_lock lock(store_mutex_);
   v1::Run stored = AtRest(Now().run);
   Count(results, stored);
+  // First, so that no stored result lacks its report.
+  for (const auto& [side, report] : results.profiles)
+    storage::PutProfile(context_.db, stored.id(), side, report);
   storage::UpdateRun(context_.db, stored, results.current, results.baseline);
   Change([&](v1::Run& run) {
     Count(results, run);

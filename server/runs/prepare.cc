@@ -120,6 +120,7 @@ suite::Plan PlanOf(Context& context, const v1::Run& run, const v1::RunSpec& spec
                              .size = placement.config.size(),
                              .mode = placement.config.mode(),
                              .goal = placement.config.goal(),
+                             .sanitizer = placement.config.sanitizer(),
                              .today = TimeUtil::ToString(run.created()).substr(0, 10)};
   if (!run.baseline().paired())
     return suite::MakePlan(spec.sources(), context.read_file, spec.selection(), target);

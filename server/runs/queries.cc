@@ -8,6 +8,7 @@
 #include "server/runs/paging.h"
 #include "server/runs/refs.h"
 #include "server/suite/selection.h"
+#include "storage/profiles.h"
 #include "storage/results.h"
 
 namespace gpubench::runs {
@@ -88,6 +89,21 @@ v1::GetRunResponse GetRun(Context& context, Scheduler& scheduler, const std::str
         fmt::format("{} {}", query.run_id, page.results.back().position() + 1));
   for (v1::CaseResult& result : page.results) *response.add_results() = std::move(result);
   return response;
+}
+
+void ReadProfile(Context& context, const std::string& caller, const v1::ReadProfileRequest& request,
+                 const std::function<void(const v1::ReadProfileResponse&)>& send) {
+  const std::int64_t id = ResolveRun(context.db, caller, request.run()).id();
+  const std::optional<std::string> report = storage::FindProfile(context.db, id, request.side());
+  if (!report) {
+    throw Error(Code::kNotFound, "Run {} has no profile{}. Make one with `gpubench profile`.", id,
+                request.side() == v1::SIDE_BASELINE ? " of a baseline" : "");
+  }
+  v1::ReadProfileResponse piece;
+  for (std::size_t at = 0; at < report->size(); at += kPageBytes) {
+    piece.set_data(report->substr(at, kPageBytes));
+    send(piece);
+  }
 }
 
 v1::ListRunsResponse ListRuns(Context& context, Scheduler& scheduler,

@@ -14,6 +14,8 @@ v1::PlanRunResponse PlanRun(Context& context, const std::string& caller,
                             const v1::PlanRunRequest& request);
 v1::GetRunResponse GetRun(Context& context, Scheduler& scheduler, const std::string& caller,
                           const v1::GetRunRequest& request);
+void ReadProfile(Context& context, const std::string& caller, const v1::ReadProfileRequest& request,
+                 const std::function<void(const v1::ReadProfileResponse&)>& send);
 v1::ListRunsResponse ListRuns(Context& context, Scheduler& scheduler,
                               const v1::ListRunsRequest& request);
 v1::GetStatusResponse GetStatus(Context& context, Scheduler& scheduler);

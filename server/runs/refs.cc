@@ -152,7 +152,8 @@ RunFilter FinishedLike(const v1::Run& run) {
   return {.project = run.project(),
           .device_model = run.device_model(),
           .mode = run.config().mode(),
-          .goal = run.config().goal(),
+          // What is profiled is a change that measuring has shown.
+          .goal = run.config().goal() == v1::GOAL_PROFILE ? v1::GOAL_MEASURE : run.config().goal(),
           .state = v1::RUN_STATE_FINISHED,
           .repeats = false};
 }

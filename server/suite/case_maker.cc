@@ -127,6 +127,11 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
 
   const Scope scope(kernel, target_.device, point);
   Build build{.spec = MakeBuildSpec(kernel, variant, scope, files_)};
+  // So that the tool can name lines of the source. The machine code stays the same.
+  if ((target_.goal == v1::GOAL_PROFILE || target_.sanitizer != v1::SANITIZER_UNSPECIFIED) &&
+      build.spec.source().ends_with(".cu")) {
+    build.spec.add_options("-lineinfo");
+  }
   Arguments arguments;
   for (const std::vector<ArgSpec>* args : {&kernel.args, &variant.args}) {
     for (const ArgSpec& arg : *args) {

@@ -54,12 +54,22 @@ class Side {
   std::vector<OutlinedGroup> outline_;
 };
 
-Plan PlanOf(Side& current, const v1::Selection& selection) {
+void RequireOneCase(const std::set<std::string>& names) {
+  constexpr std::size_t kMostListed = 12;
+  if (names.size() == 1) return;
+  std::vector<std::string> listed(names.begin(), names.end());
+  listed.resize(std::min(names.size(), kMostListed));
+  throw Invalid("A profile is of one case, and {} fit. Name one in full, such as:\n  {}",
+                names.size(), fmt::join(listed, "\n  "));
+}
+
+Plan PlanOf(Side& current, const v1::Selection& selection, const Target& target) {
   if (current.outline().empty()) {
     throw Invalid(
         "No case fits this selection: no variant has both the names and tags asked for "
         "and a `where` that holds. `gpubench list` shows what there is.");
   }
+  if (target.goal == v1::GOAL_PROFILE) RequireOneCase(current.Names());
   Plan plan;
   std::uint32_t position = 0;
   for (const OutlinedGroup& outlined : Thin(current.outline(), selection)) {
@@ -121,14 +131,14 @@ void InBaseline(const Action& action) {
 Plan MakePlan(const v1::Sources& sources, const ContentReader& read, const v1::Selection& selection,
               const Target& target) {
   Side current(v1::SIDE_CURRENT, sources, read, selection, target);
-  return PlanOf(current, selection);
+  return PlanOf(current, selection, target);
 }
 
 Plan MakePairedPlan(const v1::Sources& sources, const v1::Sources& baseline_sources,
                     const Aliases& aliases, const ContentReader& read,
                     const v1::Selection& selection, const Target& target) {
   Side current(v1::SIDE_CURRENT, sources, read, selection, target);
-  Plan plan = PlanOf(current, selection);
+  Plan plan = PlanOf(current, selection, target);
   InBaseline([&] {
     // The baseline is not thinned: its own evenly spaced shapes could be other ones.
     Side baseline(v1::SIDE_BASELINE, baseline_sources, read, selection, target);

@@ -17,6 +17,7 @@ struct Target {
   v1::Size size = v1::SIZE_FULL;
   v1::Mode mode = v1::MODE_COLD;
   v1::Goal goal = v1::GOAL_MEASURE;
+  v1::Sanitizer sanitizer = v1::SANITIZER_UNSPECIFIED;
   // YYYY-MM-DD, for `until`.
   std::string today;
 };

@@ -35,12 +35,13 @@ std::string Text(elements::Bits bits, wire::Type type) {
 
 }  // namespace
 
-Buffer::Buffer(Device& device, wire::Buffer spec, const BlobReader& blobs)
+Buffer::Buffer(Device& device, wire::Buffer spec, const BlobReader& blobs, Kind kind)
     : device_(&device),
       spec_(std::move(spec)),
+      kind_(kind),
       guard_(BytePattern(spec_.type(), GuardByte(spec_))) {
   const std::uint64_t bytes = std::min(spec_.count(), kMaxCount) * SizeOf(spec_.type());
-  memory_ = Allocate(bytes + 2 * kGuardBytes);
+  memory_ = Allocate(bytes + 2 * guard_bytes());
   const wire::Init& init = spec_.init();
   if (init.has_data() || (IsRestored(spec_) && !init.has_zeros() && bytes <= kMaxOriginalBytes)) {
     original_ = Allocate(bytes);
@@ -77,18 +78,19 @@ void Buffer::Reset(std::uint64_t seed, std::uint8_t poison) {
 void Buffer::Restore() {
   if (original_) {
     device_->Copy(address(), original_->address(), BytesOf(spec_));
-  } else {
+  } else if (spec_.has_init() || kind_ == Kind::kGuarded) {
     device_->Fill(address(), spec_.count(), pattern_);
   }
 }
 
 void Buffer::FillGuards() {
   for (const Address band : {memory_->address(), address() + BytesOf(spec_)}) {
-    device_->Fill(band, kGuardBytes / SizeOf(spec_.type()), guard_);
+    device_->Fill(band, guard_bytes() / SizeOf(spec_.type()), guard_);
   }
 }
 
 void Buffer::Inspect(wire::BufferReport& report) {
+  if (kind_ == Kind::kBare) return;
   if (const auto found = FindOutOfBounds()) {
     *report.mutable_out_of_bounds() = *found;
     FillGuards();
@@ -101,7 +103,7 @@ void Buffer::Inspect(wire::BufferReport& report) {
 }
 
 std::optional<wire::Mismatch> Buffer::FindOutOfBounds() {
-  const std::uint64_t count = kGuardBytes / SizeOf(spec_.type());
+  const std::uint64_t count = guard_bytes() / SizeOf(spec_.type());
   const auto before = device_->Verify(memory_->address(), count, guard_);
   const auto after = device_->Verify(address() + BytesOf(spec_), count, guard_);
   if (before.count + after.count == 0) return std::nullopt;

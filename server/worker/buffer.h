@@ -13,13 +13,19 @@ namespace gpubench::worker {
 // runs out.
 class Buffer {
  public:
-  static constexpr std::uint64_t kGuardBytes = 16 << 10;
+  enum class Kind : std::uint8_t {
+    kGuarded,
+    // For a sanitizer to watch: it has no guard bands, is never poisoned, and reports nothing.
+    kBare,
+  };
 
   // Holds no defined values until Reset().
-  Buffer(Device& device, wire::Buffer spec, const BlobReader& blobs);
+  Buffer(Device& device, wire::Buffer spec, const BlobReader& blobs, Kind kind = Kind::kGuarded);
 
   const wire::Buffer& spec() const { return spec_; }
-  Address address() const { return memory_->address() + kGuardBytes; }
+  Address address() const { return memory_->address() + guard_bytes(); }
+  // Of each band.
+  std::uint64_t guard_bytes() const { return kind_ == Kind::kBare ? 0 : 16 << 10; }
 
   // Makes the guard bands whole, and writes the values of `seed` or, with no `init`, the poison.
   void Reset(std::uint64_t seed, std::uint8_t poison);
@@ -42,6 +48,7 @@ class Buffer {
 
   Device* device_;
   wire::Buffer spec_;
+  Kind kind_;
   std::unique_ptr<Memory> memory_;
   // The first values, where they come from a file or are restored too often to be generated.
   std::unique_ptr<Memory> original_;

@@ -100,6 +100,8 @@ class Device {
   virtual v1::Calibration Probe(bool calibrate) = 0;
   // Adds the state at this moment to `state`. Called after each turn.
   virtual void Observe(wire::DeviceState& state) = 0;
+  // Tells a profiler, if one is attached, to start or to stop.
+  virtual void SetProfiling(bool /*on*/) {}
 };
 
 // The content of a blob that the daemon has sent.
@@ -119,5 +121,8 @@ struct Backend {
 Backend CpuBackend();
 // In cuda/. In a build without the CUDA Toolkit, it has no devices and says why.
 Backend CudaBackend();
+// In cuda/. The path of a program on PATH, or else in the toolkit. Throws Error if there
+// is none.
+std::string CudaTool(const std::string& name);
 
 }  // namespace gpubench::worker

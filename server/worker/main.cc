@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "server/worker/channel.h"
+#include "server/worker/examine.h"
 #include "server/worker/session.h"
 
 namespace gpubench::worker {
@@ -37,7 +38,11 @@ namespace {
 }  // namespace
 }  // namespace gpubench::worker
 
-int main(int argc, char** /*argv*/) {
+int main(int argc, char** argv) {
+  if (argc == 3 && argv[1] == gpubench::worker::kExaminedFlag) {
+    gpubench::worker::RunExamined(argv[2]);
+    return 0;
+  }
   if (argc > 1 || ::isatty(STDIN_FILENO) != 0) {
     std::fputs("gpubench-worker is started by gpubenchd. Use `gpubench run`.\n", stderr);
     return 2;

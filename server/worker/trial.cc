@@ -35,7 +35,7 @@ Buffer& Trial::At(std::uint32_t index) {
 }
 
 Address Trial::AddHostCopy(const Buffer& buffer) {
-  const std::size_t size = BytesOf(buffer.spec()) + 2 * Buffer::kGuardBytes;
+  const std::size_t size = BytesOf(buffer.spec()) + 2 * buffer.guard_bytes();
   void* bytes = nullptr;
   if (::posix_memalign(&bytes, 256, size) != 0) {
     throw Failure(
@@ -43,10 +43,10 @@ Address Trial::AddHostCopy(const Buffer& buffer) {
         fmt::format("The host has no room for the {} bytes of {}. Choose a smaller shape.", size,
                     buffer.spec().name()));
   }
-  host_copies_.push_back({.device = buffer.address() - Buffer::kGuardBytes,
+  host_copies_.push_back({.device = buffer.address() - buffer.guard_bytes(),
                           .size = size,
                           .bytes = {static_cast<std::byte*>(bytes), &std::free}});
-  return reinterpret_cast<Address>(bytes) + Buffer::kGuardBytes;
+  return reinterpret_cast<Address>(bytes) + buffer.guard_bytes();
 }
 
 void Trial::CopyToHost() {
@@ -95,6 +95,14 @@ void Trial::Run() {
   program_->Run();
   CopyToDevice();
   has_run_ = true;
+}
+
+void Trial::Profile() {
+  Run();
+  Restore();
+  device_.SetProfiling(true);
+  program_->Run();
+  device_.SetProfiling(false);
 }
 
 std::set<std::uint32_t> Trial::PassingUntouched(const wire::CheckRequest& request) {

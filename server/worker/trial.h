@@ -25,6 +25,10 @@ class Trial {
   // The buffers hold the values of `seed`.
   wire::SampleReply::Turn Sample(v1::Mode mode, const wire::SampleRequest::Turn& turn,
                                  std::uint64_t seed);
+  // Runs it once, untimed.
+  void Run();
+  // Runs it twice, so that what it does only at first stays out of the profile.
+  void Profile();
 
  private:
   // A buffer with its guard bands, in the host's memory.
@@ -40,7 +44,6 @@ class Trial {
   void CopyToDevice();
   void Restore();
   void Prepare(std::uint64_t seed);
-  void Run();
   // The `inout` buffers whose comparison cannot tell the expected update from none.
   std::set<std::uint32_t> PassingUntouched(const wire::CheckRequest& request);
 

@@ -49,6 +49,15 @@ expect_status() {
   row "$result" "$1" "${actual:-no result} (expected: $4${5:+, with \"$5\"})"
 }
 
+# expect_text CHECK FILE PATTERN: a line of the file fits the extended regular expression.
+expect_text() {
+  local found
+  if found=$(grep -oE -m1 -- "$3" "$2"); then row passed "$1" "${found:0:80}"; else row FAILED "$1" "$2 lacks $3"; fi
+}
+
+# has_tool NAME: whether the host has that program. If not, the table says so.
+has_tool() { command -v "$1" >/dev/null || ! row skipped "$1" "it is not installed"; }
+
 # microseconds NAME CASE
 microseconds() { calculate 'a * b' "$(metric "$1" "$2" time)" 1e6; }
 

@@ -1,6 +1,6 @@
-"""Prints the seconds that PyTorch takes on the GPU for one case of the catalog.
+"""Prints the seconds that PyTorch takes on the GPU for cases of the catalog, one on each line.
 
-python3 pytorch_peers.py attention batch=1,causal=true,heads=16,seq=16384
+python3 pytorch_peers.py attention batch=1,causal=true,heads=16,seq=16384 ...
 """
 
 import statistics
@@ -42,13 +42,11 @@ def block_mask(axes: dict[str, str], device: str) -> Work:
 
 def cold_seconds(work: Work) -> float:
     """As the cold mode does it: flush L2, and queue the work behind a wait that hides the host."""
-    flush = torch.empty(
-        3 * torch.cuda.get_device_properties(0).L2_cache_size, dtype=torch.int8, device="cuda"
-    )
+    flush = torch.rand(3 * torch.cuda.get_device_properties(0).L2_cache_size // 4, device="cuda")
     samples = []
     for _ in range(25):
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-        flush.zero_()
+        flush.sum()
         torch.cuda._sleep(2_000_000)
         start.record()
         work()
@@ -60,12 +58,13 @@ def cold_seconds(work: Work) -> float:
 
 
 def main() -> None:
-    peer, shape = sys.argv[1:]
-    if not torch.cuda.is_available():
-        print("skipped (this PyTorch has no CUDA)")
-        return
-    axes = dict(axis.split("=") for axis in shape.split(","))
-    print(cold_seconds({"attention": attention, "block_mask": block_mask}[peer](axes, "cuda")))
+    peer, *shapes = sys.argv[1:]
+    make = {"attention": attention, "block_mask": block_mask}[peer]
+    for shape in shapes:
+        if torch.cuda.is_available():
+            print(cold_seconds(make(dict(axis.split("=") for axis in shape.split(",")), "cuda")))
+        else:
+            print("skipped (this PyTorch has no CUDA)")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ set -uo pipefail
 
 readonly section_seconds=450
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-export PATH=$here/../../bin:$here/../../build/bin:$PATH
+export PATH=$here/../../bin:$here/../../build/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 export GPUBENCH_SERVER=local GPU_TEST_DIR=$here LC_NUMERIC=C
 
 refuse() {

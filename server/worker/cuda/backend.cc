@@ -23,7 +23,7 @@ void ListGpus(wire::DescribeReply& reply) {
   int count = 0;
   Check(Cuda().cuDeviceGetCount(&count), "count the GPUs");
   if (count == 0) reply.add_notices("The NVIDIA driver sees no GPU. Check with nvidia-smi.");
-  // Without a compiler the worker has no kernels of its own, and can measure nothing.
+  // Without a compiler there is nothing to run on them.
   if (!reply.no_cuda_compiler().empty()) return;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     v1::Device gpu = DescribeGpu(ordinal);
@@ -57,5 +57,7 @@ void Describe(wire::DescribeReply& reply) {
 Backend CudaBackend() {
   return {.describe = cuda::Describe, .build = cuda::Build, .open = cuda::Open};
 }
+
+std::string CudaTool(const std::string& name) { return cuda::FindProgram(name); }
 
 }  // namespace gpubench::worker

@@ -123,8 +123,7 @@ CUresult UnlessFault(CUresult result) {
   if (result == CUDA_SUCCESS || Find(kFaults, result).empty()) return result;
   faulted = true;
   throw Failure(wire::Failure::KIND_FAULT,
-                fmt::format("The GPU faulted: {}. Run the code under compute-sanitizer, or on the "
-                            "cpu device, to find where.",
+                fmt::format("The GPU faulted: {}. To find where, use `gpubench run --sanitize`.",
                             Explain(Cuda(), result)));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda.h>
+#include <cudaProfiler.h>
 
 #include <string>
 #include <string_view>
@@ -60,6 +61,8 @@ struct Driver {
   GPUBENCH_IMPORT(cuGraphUpload);
   GPUBENCH_IMPORT(cuGraphLaunch);
   GPUBENCH_IMPORT(cuGraphExecDestroy);
+  GPUBENCH_IMPORT(cuProfilerStart);
+  GPUBENCH_IMPORT(cuProfilerStop);
 };
 
 // The driver, loaded and initialised by the first call. Throws an Error that says why there is

@@ -94,6 +94,10 @@ class CudaDevice final : public Device {
 
   void Observe(wire::DeviceState& state) override { monitor_.Observe(state); }
 
+  void SetProfiling(bool on) override {
+    Check(on ? Cuda().cuProfilerStart() : Cuda().cuProfilerStop(), "signal the profiler");
+  }
+
  private:
   // Puts a pattern or a tolerance where the next kernel can read it.
   template <typename Rule>

@@ -21,19 +21,24 @@ std::string Variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+std::vector<fs::path> OnPath(const std::string& name) {
+  std::vector<fs::path> programs;
+  std::istringstream path(Variable("PATH"));
+  for (std::string folder; std::getline(path, folder, ':');) {
+    const fs::path program = fs::path(folder) / name;
+    if (::access(program.c_str(), X_OK) == 0) programs.push_back(program);
+  }
+  return programs;
+}
+
 std::vector<std::string> Roots() {
   // Whoever names a toolkit does not want another in its place.
   for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
     if (!Variable(name).empty()) return {Variable(name)};
   }
   std::vector<std::string> roots;
-  std::istringstream path(Variable("PATH"));
-  for (std::string folder; std::getline(path, folder, ':');) {
-    const fs::path nvcc = fs::path(folder) / "nvcc";
-    if (::access(nvcc.c_str(), X_OK) == 0) {
-      roots.push_back(fs::canonical(nvcc).parent_path().parent_path());
-    }
-  }
+  for (const fs::path& nvcc : OnPath("nvcc"))
+    roots.push_back(fs::canonical(nvcc).parent_path().parent_path());
   roots.emplace_back("/usr/local/cuda");
   return roots;
 }
@@ -60,6 +65,15 @@ std::string NvrtcName() { return fmt::format("libnvrtc.so.{}", CUDA_VERSION / 10
 const Toolkit& FindToolkit() {
   static const Toolkit toolkit = Search();
   return toolkit;
+}
+
+fs::path FindProgram(const std::string& name) {
+  if (const std::vector<fs::path> found = OnPath(name); !found.empty()) return found[0];
+  const fs::path folder = FindToolkit().root / "bin";
+  if (::access((folder / name).c_str(), X_OK) == 0) return folder / name;
+  throw Error(Code::kNotFound,
+              "There is no {} on the daemon's PATH or in {}. Install it on the GPU host.", name,
+              folder.string());
 }
 
 fs::path SharedFile(const std::string& name) {

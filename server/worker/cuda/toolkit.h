@@ -22,7 +22,10 @@ std::string NvrtcName();
 // /usr/local/cuda. Throws an Error with kNotFound that says where it looked.
 const Toolkit& FindToolkit();
 
-// A file of the worker's own device code, in share/gpubench/cuda.
+// A program on PATH, or else in the toolkit. Throws an Error with kNotFound.
+std::filesystem::path FindProgram(const std::string& name);
+
+// A file for the device's compilers, in share/gpubench/cuda.
 std::filesystem::path SharedFile(const std::string& name);
 
 }  // namespace gpubench::worker::cuda

@@ -23,7 +23,7 @@ done
 
 time_kernel split_k
 for shape in $(shapes split_k); do
-  expect_goal "split_k/$shape over cuBLAS" "$(best split_k 'unsplit|atomic|two_pass|serial' "$shape" flops)" \
+  expect_goal "split_k/$shape over cuBLAS" "$(best split_k '(tma_)?(unsplit|two_pass)|atomic|serial' "$shape" flops)" \
     "$(best split_k cublas "$shape" flops)" 1 FLOP/s
 done
 slowest=$(results split_k | awk -F'\t' '$1 !~ "/cublas/" && $3 == "compile_time" { print $4 }' | sort -g | tail -n 1)

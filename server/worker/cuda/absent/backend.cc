@@ -28,4 +28,8 @@ std::unique_ptr<Device> Open(const std::string& /*id*/) {
 
 Backend CudaBackend() { return {.describe = Describe, .build = Build, .open = Open}; }
 
+std::string CudaTool(const std::string& /*name*/) {
+  throw Failure(wire::Failure::KIND_INTERNAL, kReason);
+}
+
 }  // namespace gpubench::worker

@@ -1,4 +1,6 @@
 // Streams, events and graphs.
+#include <cudaProfiler.h>
+
 #include <cmath>
 #include <utility>
 
@@ -47,6 +49,14 @@ CUresult cuStreamDestroy(CUstream hStream) {
 
 CUresult cuStreamSynchronize(CUstream /*hStream*/) {
   return Call(__func__, Needs::kIdle, [] {});
+}
+
+CUresult cuProfilerStart() {
+  return Call(__func__, Needs::kContext, [] { Trace("start profiling"); });
+}
+
+CUresult cuProfilerStop() {
+  return Call(__func__, Needs::kContext, [] { Trace("stop profiling"); });
 }
 
 CUresult cuEventCreate(CUevent* phEvent, unsigned Flags) {

@@ -1,0 +1,126 @@
+#include <memory>
+
+#include "client/commands/flags.h"
+#include "client/commands/interrupt.h"
+#include "client/commands/launch.h"
+#include "client/commands/run_flags.h"
+#include "client/commands/sources.h"
+#include "client/format/describe.h"
+#include "client/format/text.h"
+#include "client/rpc/runs.h"
+#include "proto/error.h"
+#include "proto/file.h"
+#include "proto/words.h"
+
+namespace gpubench::client {
+namespace {
+
+struct ProfileOptions {
+  std::string suite;
+  std::string report = "profile.ncu-rep";
+  v1::RunSpec spec;
+  Presenter presenter;
+};
+
+// A case's name spells out its selection. So it also serves where --axis once gave it a shape that
+// the suite does not list.
+void SelectCase(const std::string& name, v1::Selection& selection) {
+  const std::vector<std::string> parts = Split(name, '/');
+  const auto refuse = [&] {
+    return Invalid(R"("{}" is not KERNEL/VARIANT/AXIS=VALUE,…. `gpubench run --dry-run` lists the )"
+                   "cases' names.",
+                   name);
+  };
+  if (parts.empty() || parts.size() > 3) throw refuse();
+  selection.add_kernels(parts[0]);
+  if (parts.size() > 1) selection.add_variants(parts[1]);
+  if (parts.size() < 3) return;
+  for (const std::string& setting : Split(parts[2], ',')) {
+    const std::vector<std::string> sides = Split(setting, '=');
+    if (sides.size() != 2) throw refuse();
+    v1::Axis& axis = *selection.add_axes();
+    axis.set_name(sides[0]);
+    axis.add_values(sides[1]);
+  }
+}
+
+// Prints one side's profile and saves its report, or else says why there is none.
+bool Deliver(Connection& daemon, const v1::Run& run, v1::Side side,
+             const std::filesystem::path& path) {
+  v1::GetRunRequest request;
+  *request.mutable_run() = RefTo(run);
+  request.set_side(side);
+  request.set_include_logs(true);
+  const v1::GetRunResponse profiled = GetWholeRun(daemon, request);
+  const std::string whose = side == v1::SIDE_BASELINE ? "The baseline's " : "";
+  if (profiled.results().empty()) {
+    Say("The baseline does not have this case, so it has no profile.");
+    return false;
+  }
+  const v1::CaseResult& result = profiled.results(0);
+  if (result.status() != v1::CASE_STATUS_OK) {
+    Say(fmt::format("{}{} has no profile: {}. {}", whose, result.name(), Word(result.status()),
+                    result.message()));
+    return false;
+  }
+  WriteFile(path, ReadProfile(daemon, RefTo(run), side));
+  Print(PrintableLines(fmt::format("{}{}\n{}\n", whose, result.name(), result.log())));
+  Say(fmt::format("Wrote {}, for Nsight Compute to open.", path.string()));
+  return true;
+}
+
+ExitCode Profile(const std::string& server, ProfileOptions& options) {
+  const std::filesystem::path path = WritablePath(options.report);
+  v1::RunSpec& spec = options.spec;
+  spec.mutable_config()->set_goal(v1::GOAL_PROFILE);
+  Connection daemon(server);
+  AddSources(daemon, options.suite, spec);
+  TakeBaseline(daemon, options.suite, options.presenter, spec);
+  v1::Run run;
+  WithRevisionHint(options.suite, spec, [&] {
+    WithCatalogHint(daemon, spec, [&] { run = SubmitAndFollow(daemon, spec).run(); });
+  });
+  if (Interrupt::Happened()) return ExitCode::kInterrupted;
+  if (run.state() != v1::RUN_STATE_FINISHED) {
+    Say(DescribeOutcome(run));
+    return run.state() == v1::RUN_STATE_CANCELLED ? ExitCode::kFailed : ExitCode::kFault;
+  }
+  bool whole = Deliver(daemon, run, v1::SIDE_CURRENT, path);
+  if (run.baseline().paired()) {
+    whole &= Deliver(daemon, run, v1::SIDE_BASELINE,
+                     std::filesystem::path(path).replace_extension(".baseline.ncu-rep"));
+  } else if (run.has_baseline()) {
+    Say(fmt::format("{} has no sources of this suite, so it has no profile.",
+                    run.baseline().ref()));
+    whole = false;
+  }
+  return whole ? ExitCode::kDone : ExitCode::kFailed;
+}
+
+}  // namespace
+
+Subcommand ProfileCommand() {
+  const auto options = std::make_shared<ProfileOptions>();
+  const std::vector<Flag> flags = {
+      {.names = "CASE",
+       .help = "A case's name, or as much of one as fits no other",
+       .set =
+           [options](const std::string& name) {
+             SelectCase(name, *options->spec.mutable_selection());
+           },
+       .required = true},
+      SuiteFlag(options->suite),
+      options->presenter.BaselineFlag("--against", "REF",
+                                      "Profile this too: git:REV, merge-base:REV, or a stored run"),
+      TextFlag("-o,--report", "PATH", "Where the report goes (default: profile.ncu-rep)",
+               options->report)};
+  return {
+      .name = "profile",
+      .summary = "Run one case under Nsight Compute, and bring the report back",
+      .examples = {"gpubench profile row_sum/warp/cols=4096 --against git:HEAD",
+                   "gpubench profile -s builtin copy/packed/n=16777216,packs=4 -o copy.ncu-rep"},
+      .groups = {{"Options", flags}, ProfileFlags(*options->spec.mutable_config())},
+      .execute = [options](const std::string& server) { return Profile(server, *options); }};
+}
+
+}  // namespace gpubench::client

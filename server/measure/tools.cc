@@ -1,0 +1,109 @@
+#include "server/measure/tools.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "proto/error.h"
+#include "proto/words.h"
+
+namespace gpubench::measure {
+namespace {
+
+// A tool takes seconds to start, and makes a kernel many times slower.
+constexpr Seconds kToolStart(60);
+constexpr int kToolSlowdown = 10;
+
+Seconds PatienceFor(const Contestants& cases) {
+  Seconds longest{};
+  for (const Contestant* contestant : cases) longest = std::max(longest, contestant->plan.timeout);
+  return kToolStart + kToolSlowdown * longest;
+}
+
+// Empty if the tool could not finish, in which case a lone case that was still live has ended.
+std::optional<wire::ExamineReply> Examine(Bench& bench, const Contestants& cases,
+                                          const wire::ExamineRequest& request) {
+  const Seconds patience = PatienceFor(cases);
+  pool::Outcome outcome = bench.Examine(cases, request, patience);
+  if (outcome.ok()) return std::move(*outcome.reply.mutable_examine());
+  const bool late = outcome.end == pool::Outcome::End::kTimedOut;
+  if (!late && outcome.reply.failure().kind() != wire::Failure::KIND_UNSUPPORTED)
+    throw Error(Code::kInternal, "{}", outcome.Describe());
+  if (cases.size() > 1 || !cases[0]->live()) return std::nullopt;
+  if (late) {
+    cases[0]->End(v1::CASE_STATUS_TIMED_OUT,
+                  fmt::format("It did not finish within {:g} s under the tool. Choose a smaller "
+                              "shape, or raise `timeout`.",
+                              patience.count()));
+  } else {
+    cases[0]->End(v1::CASE_STATUS_SKIPPED, outcome.Describe());
+  }
+  return std::nullopt;
+}
+
+// The sanitizer puts a prefix before each of its lines, and a line of only that between findings.
+std::string FirstFinding(const std::string& text) {
+  constexpr std::string_view kPrefix = "========= ";
+  std::string finding;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with(kPrefix.substr(0, kPrefix.size() - 1))) continue;
+    line.erase(0, kPrefix.size());
+    if (line.empty() && !finding.empty()) break;
+    if (!line.empty() && line != "COMPUTE-SANITIZER") finding += "\n" + line;
+  }
+  return finding;
+}
+
+bool WorthSanitizing(const Contestant& contestant) {
+  const v1::CaseStatus status = contestant.result.status();
+  return contestant.plan.reported && !contestant.plan.program.host_memory() &&
+         (contestant.live() || status == v1::CASE_STATUS_WRONG_RESULT ||
+          status == v1::CASE_STATUS_CRASHED);
+}
+
+}  // namespace
+
+void Sanitize(Bench& bench) {
+  const v1::Sanitizer sanitizer = bench.settings().config.sanitizer();
+  wire::ExamineRequest request;
+  request.set_sanitizer(sanitizer);
+  Contestants cases;
+  for (Contestant& contestant : bench.field()) {
+    if (WorthSanitizing(contestant)) cases.push_back(&contestant);
+  }
+  // Findings do not say whose they are, and a process for each case takes seconds.
+  if (cases.size() > 1 && std::ranges::all_of(cases, &Contestant::live)) {
+    if (const auto all = Examine(bench, cases, request); all && all->clean()) return;
+  }
+  for (Contestant* contestant : cases) {
+    const auto reply = Examine(bench, {contestant}, request);
+    if (!reply || reply->clean()) continue;
+    contestant->Log(reply->text());
+    const v1::CaseResult& result = contestant->result;
+    contestant->End(
+        contestant->live() ? v1::CASE_STATUS_WRONG_RESULT : result.status(),
+        fmt::format("{}{}It fails under {}. `gpubench show --logs` has more than this:{}",
+                    result.message(), contestant->live() ? "" : "\n", Word(sanitizer),
+                    FirstFinding(reply->text())));
+  }
+}
+
+Profiles Profile(Bench& bench) {
+  wire::ExamineRequest request;
+  request.set_profile(bench.settings().config.mode());
+  Profiles profiles;
+  for (Contestant& contestant : bench.field()) {
+    if (!contestant.live() || !contestant.plan.reported) continue;
+    auto reply = Examine(bench, {&contestant}, request);
+    if (!reply) continue;
+    contestant.result.set_log(reply->text());
+    if (reply->clean()) {
+      profiles[contestant.plan.side] = std::move(*reply->mutable_profile());
+    } else {
+      contestant.End(v1::CASE_STATUS_CRASHED, "It fails under Nsight Compute:\n" + reply->text());
+    }
+  }
+  return profiles;
+}
+
+}  // namespace gpubench::measure
