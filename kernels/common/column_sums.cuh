@@ -3,6 +3,7 @@
 // sums. There are no atomics, so the result is the same every time.
 #pragma once
 
+#include "common/overlap.cuh"
 #include "common/row.cuh"
 
 // A thread touches only the columns of its own packs (see row.cuh), so nothing needs a barrier.
@@ -25,15 +26,11 @@ class ColumnSums {
   }
 
   __device__ void store(float* row) const {
-    constexpr int kPiece = kWidth < 4 ? kWidth : 4;
     for (int pack = threadIdx.x; pack < packs_; pack += blockDim.x) {
+      Floats<kWidth> sums;
 #pragma unroll
-      for (int first = 0; first < kWidth; first += kPiece) {
-        Floats<kPiece> sums;
-#pragma unroll
-        for (int i = 0; i < kPiece; ++i) sums[i] = at(pack, first + i);
-        store_pack(row + first, pack * (kWidth / kPiece), sums);
-      }
+      for (int i = 0; i < kWidth; ++i) sums[i] = at(pack, i);
+      store_floats(row, pack, sums);
     }
   }
 
@@ -44,21 +41,23 @@ class ColumnSums {
   int packs_;
 };
 
-// total = the sum of the `blocks` rows of `partial`. A block of 32 x 8 threads takes 32 columns.
+// total = the sum of the `blocks` rows of `partial`. A block takes 32 columns, and its
+// warps, which lie along y, share out the rows.
 template <typename T>
 __device__ void add_partial_sums(const float* partial, T* total, int blocks, int cols) {
-  constexpr int kWarps = 8;
-  __shared__ float of_warp[kWarps][32];
+  __shared__ float of_warp[32][32];
   const int col = blockIdx.x * 32 + threadIdx.x;
   float sum = 0;
+  await_launch_before();
   if (col < cols) {
 #pragma unroll 8
-    for (int row = threadIdx.y; row < blocks; row += kWarps) sum += row_of(partial, row, cols)[col];
+    for (int row = threadIdx.y; row < blocks; row += blockDim.y)
+      sum += __ldcg(row_of(partial, row, cols) + col);
   }
   of_warp[threadIdx.y][threadIdx.x] = sum;
   __syncthreads();
   if (threadIdx.y != 0 || col >= cols) return;
-#pragma unroll
-  for (int warp = 1; warp < kWarps; ++warp) sum += of_warp[warp][threadIdx.x];
+#pragma unroll 8
+  for (int warp = 1; warp < blockDim.y; ++warp) sum += of_warp[warp][threadIdx.x];
   total[col] = T(sum);
 }

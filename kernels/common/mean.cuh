@@ -1,6 +1,7 @@
 // The second launch of a loss: the mean of its rows' losses.
 #pragma once
 
+#include "common/overlap.cuh"
 #include "common/reduce.cuh"
 
 // One thread.
@@ -11,11 +12,18 @@ __global__ void mean_naive(const float* values, float* mean, int count) {
 }
 
 // One block. Unlike atomics, it adds in the same order every time and needs no zeroed output.
-__global__ void __launch_bounds__(1024)
-    mean_block(const float* __restrict__ values, float* __restrict__ mean, int count) {
+__global__ void __launch_bounds__(1024) mean_block(const float* values, float* mean, int count) {
+  constexpr int kAtOnce = 16;
   float sum = 0;
-#pragma unroll 8
-  for (int i = threadIdx.x; i < count; i += blockDim.x) sum += values[i];
+  await_launch_before();
+#pragma unroll 1
+  for (int first = threadIdx.x; first < count; first += kAtOnce * blockDim.x) {
+#pragma unroll
+    for (int k = 0; k < kAtOnce; ++k) {
+      const int i = first + k * blockDim.x;
+      sum += i < count ? __ldcg(values + i) : 0;
+    }
+  }
   sum = block_sum(sum);
-  if (threadIdx.x == 0) *mean = sum / count;
+  if (threadIdx.x == 0) *mean = __fdividef(sum, count);
 }

@@ -76,6 +76,19 @@ __device__ void store_pack(T* row, int pack, Floats<kWidth> values) {
   reinterpret_cast<Packed<T, kWidth>*>(row)[pack] = Packed<T, kWidth>::round(values);
 }
 
+// Into a row of floats, in which a pack may take more than one store.
+template <int kWidth>
+__device__ void store_floats(float* row, int pack, Floats<kWidth> values) {
+  constexpr int kPiece = kWidth < 4 ? kWidth : 4;
+#pragma unroll
+  for (int first = 0; first < kWidth; first += kPiece) {
+    Floats<kPiece> piece;
+#pragma unroll
+    for (int i = 0; i < kPiece; ++i) piece[i] = values[first + i];
+    store_pack(row + first, pack * (kWidth / kPiece), piece);
+  }
+}
+
 // Where row number `row` begins. A matrix may have more than 2^31 elements.
 template <typename T>
 __device__ T* row_of(T* matrix, long long row, int cols) {

@@ -23,8 +23,11 @@ template <typename T, int kWidth>
 __global__ void __launch_bounds__(1024)
     cross_entropy_online(const T* __restrict__ logits, const long long* __restrict__ labels,
                          float* __restrict__ losses, int /*rows*/, int cols) {
+  let_next_launch_start();
   logits = row_of(logits, blockIdx.x, cols);
-  const float chosen = float(logits[labels[blockIdx.x]]);
+  // One load that waits for another would hold up the row, so they stand on either side of it.
+  const long long label = labels[blockIdx.x];
   const Normalizer normalizer = find_normalizer<kWidth, 4>(logits, cols);
-  if (threadIdx.x == 0) losses[blockIdx.x] = normalizer.top - chosen + logf(normalizer.sum);
+  if (threadIdx.x != 0) return;
+  losses[blockIdx.x] = normalizer.top - float(logits[label]) + logf(normalizer.sum);
 }

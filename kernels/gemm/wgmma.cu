@@ -2,7 +2,7 @@
 // is more than L2 gives every block at once. A cluster of two shares b and takes 32, and then the
 // tensor cores and the power that they draw are the limit.
 #include "tensor_cores/tma_output.cuh"
-#include "tensor_cores/tma_pipeline.cuh"
+#include "tensor_cores/tma_product.cuh"
 #include "tensor_cores/wgmma_engine.cuh"
 
 template <typename T, int kTileN, int kStages, int kCluster>

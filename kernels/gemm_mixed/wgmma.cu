@@ -2,7 +2,7 @@
 // the tensor cores. At large m the rate of wgmma is the limit. At m = 64 it is how fast one
 // multiprocessor reads and widens b, since there are too few tiles to occupy them all.
 #include "gemm_mixed/weights.cuh"
-#include "tensor_cores/tma_pipeline.cuh"
+#include "tensor_cores/tma_product.cuh"
 
 // Each warp has 16 of c's columns, and all of the tile's rows.
 template <int kTileM>

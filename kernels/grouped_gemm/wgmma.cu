@@ -2,7 +2,7 @@
 // leaves no multiprocessor idle. A ragged tile multiplies rows of the next group too and drops
 // them, which wastes half a row of tiles a group on average.
 #include "tensor_cores/tma_output.cuh"
-#include "tensor_cores/tma_pipeline.cuh"
+#include "tensor_cores/tma_product.cuh"
 #include "tensor_cores/wgmma_engine.cuh"
 
 using T = __nv_bfloat16;

@@ -38,6 +38,7 @@ template <typename T, int kWidth>
 __global__ void __launch_bounds__(1024)
     jsd_streamed(const T* __restrict__ log_p, const T* __restrict__ log_q,
                  float* __restrict__ losses, int /*rows*/, int cols) {
+  let_next_launch_start();
   float sum = 0;
   const auto add = [&](int, Floats<kWidth> ps, Floats<kWidth> qs) {
 #pragma unroll

@@ -25,6 +25,7 @@ template <typename T, int kWidth>
 __global__ void __launch_bounds__(1024)
     kl_div_streamed(const T* __restrict__ log_q, const T* __restrict__ p,
                     float* __restrict__ losses, int /*rows*/, int cols) {
+  let_next_launch_start();
   float sum = 0;
   const auto add = [&](int, Floats<kWidth> logs, Floats<kWidth> targets) {
 #pragma unroll

@@ -7,6 +7,7 @@
 // x and dy are read and dx is written, for about fifteen operations, so memory is the limit if the
 // rows' sums and the columns' come from one reading.
 #include "common/column_sums.cuh"
+#include "common/norm_backward.cuh"
 #include "common/reduce.cuh"
 #include "common/row.cuh"
 
@@ -57,6 +58,7 @@ __global__ void __launch_bounds__(1024, 1)
                               const float* __restrict__ rstds, T* __restrict__ dx,
                               float* __restrict__ partial, int rows, int cols) {
   using Values = Floats<kWidth>;
+  let_next_launch_start();
   extern __shared__ float shared[];
   const ColumnSums<kWidth> dweight(shared, cols);
   const ColumnSums<kWidth> dbias(shared + ColumnSums<kWidth>::size(cols), cols);
@@ -102,8 +104,8 @@ __global__ void __launch_bounds__(1024, 1)
 
 // The grid's two rows make dweight and dbias.
 template <typename T>
-__global__ void layer_norm_backward_finish(const float* __restrict__ partial, T* dweight, T* dbias,
-                                           int blocks, int cols) {
+__global__ void layer_norm_backward_finish(const float* partial, T* dweight, T* dbias, int blocks,
+                                           int cols) {
   add_partial_sums(row_of(partial, blockIdx.y * blocks, cols), blockIdx.y == 0 ? dweight : dbias,
                    blocks, cols);
 }

@@ -7,6 +7,7 @@
 // x and dy are read and dx is written, for about ten operations, so memory is the limit if the
 // rows' sums and the columns' come from one reading.
 #include "common/column_sums.cuh"
+#include "common/norm_backward.cuh"
 #include "common/reduce.cuh"
 #include "common/row.cuh"
 
@@ -49,6 +50,7 @@ __global__ void __launch_bounds__(1024, 1)
                             const T* __restrict__ weight, const float* __restrict__ rstds,
                             T* __restrict__ dx, float* __restrict__ partial, int rows, int cols) {
   using Values = Floats<kWidth>;
+  let_next_launch_start();
   extern __shared__ float shared[];
   const ColumnSums<kWidth> dweight(shared, cols);
 
@@ -83,7 +85,7 @@ __global__ void __launch_bounds__(1024, 1)
 }
 
 template <typename T>
-__global__ void rms_norm_backward_finish(const float* __restrict__ partial, T* __restrict__ dweight,
-                                         int blocks, int cols) {
+__global__ void rms_norm_backward_finish(const float* partial, T* __restrict__ dweight, int blocks,
+                                         int cols) {
   add_partial_sums(partial, dweight, blocks, cols);
 }

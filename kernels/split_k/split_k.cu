@@ -4,6 +4,7 @@
 // L2. Partial sums are float: in f16 each would add a rounding. At m = n = 1024 the limit is L2,
 // from which a tile of this size asks 64 bytes a cycle; `gemm` has the wider tiles for that.
 #include "common/pack.cuh"
+#include "split_k/add_parts.cuh"
 #include "tensor_cores/copy_pipeline.cuh"
 #include "tensor_cores/wgmma_engine.cuh"
 
@@ -26,6 +27,7 @@ __device__ inline Work own_tile(int m, int n) {
 // The block's tile, summed over one share of K.
 template <typename Out, Major kA, Major kB, int kStages>
 __device__ auto partial_sums(const __half* a, const __half* b, int m, int n, int k, int part) {
+  let_next_launch_start();
   CopyPipeline<Engine<kA, kB>, kStages> pipeline;
   pipeline.multiply({a, m, k}, {b, n, k}, own_tile(m, n), part, gridDim.y);
   return pipeline.template results<Out>();
@@ -45,16 +47,6 @@ __device__ inline void add_atomically(float* to, float4 sums) {
 template <typename T>
 __global__ void clear(T* values, int count) {
   if (grid_thread() < count) values[grid_thread()] = 0;
-}
-
-// c = the sum of `parts` matrices of `count` elements, in their order.
-__global__ void add_parts(const float* __restrict__ sums, __half* c, int count, int parts) {
-  const long long at = grid_thread();
-  if (at >= count) return;
-  float total = 0;
-#pragma unroll 16
-  for (int part = 0; part < parts; ++part) total += sums[1LL * part * count + at];
-  c[at] = __half(total);
 }
 
 // One block a tile, which walks all of K.

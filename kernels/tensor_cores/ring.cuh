@@ -11,9 +11,10 @@ constexpr int kRingThreads = kEngineThreads + 128;
 
 // For tiles of `matrices` factors like this one, each of which kBlocks load together.
 template <typename Of, int kBlocks = 1>
-TensorMap map_of(Factor<typename Of::Element, Of::kMajor> factor, int matrices = 1) {
-  return make_map({factor.data, sizeof(*factor.data), factor.cols(), factor.rows(), matrices,
-                   Of::kRows / kBlocks});
+__host__ __device__ Boxes boxes_of(Factor<typename Of::Element, Of::kMajor> factor,
+                                   int matrices = 1) {
+  return {factor.data, sizeof(*factor.data), factor.cols(), factor.rows(),
+          matrices,    Of::kRows / kBlocks};
 }
 
 // A stage that the producer may fill.

@@ -9,6 +9,9 @@ struct Work {
   int col;
   int end_row;
   int group;
+  // Which of how many shares of K it sums over.
+  int part = 0;
+  int parts = 1;
 };
 
 // The tiles of an m x n matrix. They are numbered down the columns of a band of rows, so that the
@@ -59,6 +62,21 @@ struct GroupedTiles {
       first_index += tiles.count();
     }
     return false;
+  }
+};
+
+// Each tile of an m x n matrix, for one share of K after another.
+template <int kTileM, int kTileN>
+struct SplitTiles {
+  DenseTiles<kTileM, kTileN> tiles;
+  int parts;
+
+  // False past the last tile.
+  __host__ __device__ bool find(int index, Work& work) const {
+    tiles.find(index % tiles.count(), work);
+    work.part = index / tiles.count();
+    work.parts = parts;
+    return work.part < parts;
   }
 };
 

@@ -24,6 +24,27 @@ struct Staging {
     }
   }
 
+  // A warp's results for 16 rows, from as many tiles of 8 columns as fit.
+  __device__ void put_tiles(const float (*sums)[4]) const {
+    const unsigned lane = threadIdx.x % 32;
+    if constexpr (sizeof(T) == 2 && kStoresMatrices) {
+#pragma unroll
+      for (int j = 0; j < kCols / 8; j += 2) {
+        store_matrices(
+            address + Layout::offset(lane % 16, 16 * (j + lane / 16)),
+            {round_pair<T>(sums[j][0], sums[j][1]), round_pair<T>(sums[j][2], sums[j][3]),
+             round_pair<T>(sums[j + 1][0], sums[j + 1][1]),
+             round_pair<T>(sums[j + 1][2], sums[j + 1][3])});
+      }
+    } else {
+#pragma unroll
+      for (int j = 0; j < kCols / 8; ++j) {
+        put(result_row(lane, 0), 8 * j + result_col(lane), sums[j][0], sums[j][1]);
+        put(result_row(lane, 1), 8 * j + result_col(lane), sums[j][2], sums[j][3]);
+      }
+    }
+  }
+
   // Calls emit(index, chunk) for each 16 bytes that fall inside a matrix of `cols` columns, with
   // the index there of their first element. A chunk is a float4 whatever T is.
   template <typename Emit>

@@ -2,6 +2,7 @@
 // warp sends its own 16 rows, a box of 128 bytes at a time, and waits for no other warp.
 #pragma once
 
+#include "tensor_cores/ptx/launch.cuh"
 #include "tensor_cores/ring.cuh"
 #include "tensor_cores/staging.cuh"
 
@@ -33,12 +34,7 @@ class TmaOutput {
       const Box box{address + (warp * kBuffers + i % kBuffers) * Box::kBytes};
       if (lane == 0) store_wait<kBuffers - 1>();
       __syncwarp();
-#pragma unroll
-      for (int j = 0; j < kBoxCols / 8; ++j) {
-        const float (&sums)[4] = engine.sums()[i * kBoxCols / 8 + j];
-        box.put(result_row(lane, 0), 8 * j + result_col(lane), sums[0], sums[1]);
-        box.put(result_row(lane, 1), 8 * j + result_col(lane), sums[2], sums[3]);
-      }
+      box.put_tiles(engine.sums() + i * kBoxCols / 8);
       fence_async_reads();
       __syncwarp();
       // TMA stops at the end of c, but would run on from one group into the next.

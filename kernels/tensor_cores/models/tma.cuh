@@ -1,5 +1,5 @@
-// ptx/tma.cuh on the cpu device. A load lands at once, on top of whatever is still being read. A
-// store reads its box only at the wait.
+// ptx/tma.cuh, barrier.cuh and launch.cuh on the cpu device. A load lands at once, on top of
+// whatever is still being read. A store reads its box only at the wait.
 #pragma once
 
 using TensorMap = Boxes;
@@ -62,6 +62,15 @@ inline TensorMap make_map(const Boxes& boxes) {
   assert(boxes.cols * boxes.element_bytes % 16 == 0 && boxes.box_rows <= 256);
   return boxes;
 }
+
+template <unsigned kElementBytes>
+void write_map(TensorMap& map, const Boxes& boxes) {
+  assert(boxes.element_bytes == kElementBytes);
+  map = make_map(boxes);
+}
+
+inline void acquire_map(const TensorMap&) {}
+inline void prefetch_map(const TensorMap&) {}
 
 template <auto kKernel, int kThreads, int kSharedBytes, int kCluster = 1>
 class ClusterLaunch {

@@ -10,6 +10,16 @@ constexpr bool kIsHalf = false;
 template <>
 constexpr bool kIsHalf<__half> = true;
 
+// Whether there is store_matrices.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && !defined(GPUBENCH_CPU)
+constexpr bool kStoresMatrices = true;
+#else
+constexpr bool kStoresMatrices = false;
+#endif
+
+// The reverse of load_matrices, from sm_90 on.
+__device__ inline void store_matrices(unsigned row, const unsigned (&from)[4]);
+
 #ifdef GPUBENCH_CPU
 #include "tensor_cores/models/mma.cuh"
 #else
@@ -54,6 +64,12 @@ __device__ void load_matrices(unsigned (&to)[4], unsigned row) {
     LDMATRIX("");
   }
 #undef LDMATRIX
+}
+
+__device__ inline void store_matrices(unsigned row, const unsigned (&from)[4]) {
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(row),
+               "r"(from[0]), "r"(from[1]), "r"(from[2]), "r"(from[3])
+               : "memory");
 }
 
 // sums += a b, for one step of 16 x 8. A float counts as TF32: its last 13 bits are ignored.

@@ -1,5 +1,4 @@
-// What feeds wgmma: the Tensor Memory Accelerator, its barriers, and clusters of blocks. A tensor
-// map is made on the host, so a source with this header is a launcher that links `cuda`.
+// What feeds wgmma: the Tensor Memory Accelerator.
 #pragma once
 
 #include "tensor_cores/ptx/wgmma.cuh"
@@ -18,114 +17,51 @@ struct Boxes {
 #ifdef GPUBENCH_CPU
 #include "tensor_cores/models/tma.cuh"
 #else
-#include <cuda.h>
+#include "tensor_cores/ptx/barrier.cuh"
 
-#include "tensor_cores/require.cuh"
-
-using TensorMap = CUtensorMap;
-
-inline TensorMap make_map(const Boxes& boxes) {
-  const cuuint64_t sizes[] = {cuuint64_t(boxes.cols), cuuint64_t(boxes.rows),
-                              cuuint64_t(boxes.matrices)};
-  const cuuint64_t strides[] = {sizes[0] * boxes.element_bytes,
-                                sizes[0] * boxes.element_bytes * sizes[1]};
-  const cuuint32_t box[] = {128 / boxes.element_bytes, cuuint32_t(boxes.box_rows), 1};
-  const cuuint32_t every_element[] = {1, 1, 1};
-  const CUtensorMapDataType type = boxes.element_bytes == 1   ? CU_TENSOR_MAP_DATA_TYPE_UINT8
-                                   : boxes.element_bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16
-                                                              : CU_TENSOR_MAP_DATA_TYPE_UINT32;
-  TensorMap map;
-  const CUresult result = cuTensorMapEncodeTiled(
-      &map, type, 3, const_cast<void*>(boxes.data), sizes, strides, box, every_element,
-      CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  if (result != CUDA_SUCCESS) {
-    throw std::runtime_error("TMA refused a matrix. Make its rows a multiple of 16 bytes long.");
-  }
-  return map;
-}
-
-// Launches a kernel in clusters of kCluster blocks, so that blockIdx.x numbers the clusters.
-template <auto kKernel, int kThreads, int kSharedBytes, int kCluster = 1>
-class ClusterLaunch {
- public:
-  explicit ClusterLaunch(cudaStream_t stream)
-      : config_{dim3(1, kCluster), dim3(kThreads), kSharedBytes, stream, &cluster_, 1} {
-    cluster_.id = cudaLaunchAttributeClusterDimension;
-    cluster_.val.clusterDim = {1, kCluster, 1};
-    static const cudaError_t allowed =
-        cudaFuncSetAttribute(kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kSharedBytes);
-    require(allowed);
-  }
-  ClusterLaunch(const ClusterLaunch&) = delete;
-
-  // How many clusters the device holds at once.
-  int resident() const {
-    static int clusters = 0;
-    if (clusters == 0) require(cudaOccupancyMaxActiveClusters(&clusters, kKernel, &config_));
-    return clusters;
-  }
-
-  template <typename... Arguments>
-  void operator()(int clusters, const Arguments&... arguments) {
-    config_.gridDim.x = clusters;
-    require(cudaLaunchKernelEx(&config_, kKernel, arguments...));
-  }
-
- private:
-  cudaLaunchAttribute cluster_ = {};
-  cudaLaunchConfig_t config_;
+// A CUtensorMap, whose header NVRTC cannot read.
+struct alignas(128) TensorMap {
+  unsigned long long words[16];
 };
 
-__device__ inline unsigned cluster_rank() {
-  unsigned rank;
-  asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
-  return rank;
+// Makes in global memory what make_map does on the host. Other kernels call acquire_map first.
+template <unsigned kElementBytes>
+__device__ void write_map(TensorMap& map, const Boxes& boxes) {
+  map = {};
+  const unsigned long long address = __cvta_generic_to_global(&map);
+  const unsigned long long row_bytes = 1ULL * boxes.cols * kElementBytes;
+#define REPLACE(field, operands, ...)                                                             \
+  asm volatile("tensormap.replace.tile." field " [%0], " operands ";" ::"l"(address), __VA_ARGS__ \
+               : "memory")
+#define REPLACE_EACH(field, first, second, third)           \
+  REPLACE(field ".global.b1024.b32", "0, %1", "r"(first));  \
+  REPLACE(field ".global.b1024.b32", "1, %1", "r"(second)); \
+  REPLACE(field ".global.b1024.b32", "2, %1", "r"(third))
+  REPLACE("global_address.global.b1024.b64", "%1", "l"(boxes.data));
+  // One less than the number of dimensions.
+  REPLACE("rank.global.b1024.b32", "%1", "n"(2));
+  REPLACE_EACH("box_dim", 128 / kElementBytes, boxes.box_rows, 1);
+  REPLACE_EACH("global_dim", boxes.cols, boxes.rows, boxes.matrices);
+  REPLACE_EACH("element_stride", 1, 1, 1);
+  REPLACE("global_stride.global.b1024.b64", "0, %1", "l"(row_bytes));
+  REPLACE("global_stride.global.b1024.b64", "1, %1", "l"(row_bytes * boxes.rows));
+  // 0, 1 and 2 are the unsigned integers of 1, 2 and 4 bytes, and 3 is the 128-byte swizzle.
+  REPLACE("elemtype.global.b1024.b32", "%1", "n"(kElementBytes / 2));
+  REPLACE("swizzle_mode.global.b1024.b32", "%1", "n"(3));
+  REPLACE("interleave_layout.global.b1024.b32", "%1", "n"(0));
+  REPLACE("fill_mode.global.b1024.b32", "%1", "n"(0));
+#undef REPLACE_EACH
+#undef REPLACE
+  asm volatile("fence.proxy.tensormap::generic.release.gpu;" ::: "memory");
 }
 
-// All threads of the cluster call it, after barrier_init and before any other use of a barrier.
-template <int kCluster>
-__device__ void publish_barriers() {
-  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
-  fence_async_reads();
-  if constexpr (kCluster == 1) {
-    __syncthreads();
-  } else {
-    asm volatile("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory");
-  }
+__device__ inline void acquire_map(const TensorMap& map) {
+  asm volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(&map) : "memory");
 }
 
-// A barrier takes 8 bytes. A phase ends when `arrivals` have come, and all the bytes they expect.
-__device__ inline void barrier_init(unsigned barrier, unsigned arrivals) {
-  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
-}
-
-__device__ inline void barrier_arrive(unsigned barrier) {
-  asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
-}
-
-// At the barrier of the same address in the cluster's block `rank`.
-__device__ inline void barrier_arrive_at(unsigned barrier, unsigned rank) {
-  asm volatile(
-      "{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;\n"
-      "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
-      "r"(rank)
-      : "memory");
-}
-
-__device__ inline void barrier_arrive_expecting(unsigned barrier, unsigned bytes) {
-  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
-               : "memory");
-}
-
-// Waits for the end of the phase with this parity. On a new barrier, parity 1 has ended.
-__device__ inline void barrier_wait(unsigned barrier, unsigned parity) {
-  asm volatile(
-      "{ .reg .pred ended;\n"
-      "again: mbarrier.try_wait.parity.shared::cta.b64 ended, [%0], %1;\n"
-      "@!ended bra again; }" ::"r"(barrier),
-      "r"(parity)
-      : "memory");
+// Starts to fetch the map itself, which the first load would otherwise wait for.
+__device__ inline void prefetch_map(const TensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
 // Starts to load a box into each of kBlocks blocks of the cluster. In each, the bytes count
