@@ -11,6 +11,9 @@
 
 namespace gpubench {
 
+// The folder of the fake CUDA driver. A build without the CUDA Toolkit has none.
+constexpr const char* kFakeDriver = GPUBENCH_BIN_DIR "/../fake-cuda";
+
 // A message from its text format.
 template <typename Message>
 Message Parse(const std::string& text) {

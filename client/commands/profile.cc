@@ -64,7 +64,7 @@ bool Deliver(Connection& daemon, const v1::Run& run, v1::Side side,
     return false;
   }
   WriteFile(path, ReadProfile(daemon, RefTo(run), side));
-  Print(PrintableLines(fmt::format("{}{}\n{}\n", whose, result.name(), result.log())));
+  Print(PrintableLines(fmt::format("{}{}\n{}", whose, result.name(), result.log())) + "\n\n");
   Say(fmt::format("Wrote {}, for Nsight Compute to open.", path.string()));
   return true;
 }

@@ -1,7 +1,7 @@
 // The whole daemon on the fake driver, whose clock is simulated. This proves nothing about a GPU.
-#include <set>
+#include "tests/e2e/fake_gpu.h"
 
-#include "tests/e2e/lab.h"
+#include <set>
 
 namespace gpubench::e2e {
 namespace {
@@ -10,28 +10,6 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::EndsWith;
 using testing::HasSubstr;
-
-class FakeGpu : public Lab {
- protected:
-  void SetUp() override {
-    if (!std::filesystem::exists(kDriver / "libcuda.so.1")) GTEST_SKIP() << "No CUDA Toolkit.";
-    Use("gpu");
-  }
-
-  void TearDown() override {
-    EXPECT_EQ(std::filesystem::exists(violations_) ? ReadFile(violations_) : "", "");
-  }
-
-  void StartWith(Words settings) {
-    settings.insert(settings.end(),
-                    {"LD_LIBRARY_PATH=" + kDriver.string(), "CUDA_VISIBLE_DEVICES=0,1",
-                     "FAKE_CUDA_VIOLATIONS=" + violations_.string()});
-    Start(settings);
-  }
-
-  inline static const std::filesystem::path kDriver = GPUBENCH_BIN_DIR "/../fake-cuda";
-  const std::filesystem::path violations_ = folder() / "violations";
-};
 
 TEST_F(FakeGpu, TheCaseAfterAFaultOrAHangIsMeasured) {
   StartWith({});

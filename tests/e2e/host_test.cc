@@ -17,8 +17,6 @@ namespace fs = std::filesystem;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const fs::path kFakeDriver = GPUBENCH_BIN_DIR "/../fake-cuda";
-
 void WriteScript(const fs::path& path, const std::string& text) {
   WriteFile(path, "#!/bin/sh\n" + text);
   fs::permissions(path, fs::perms::owner_all);
@@ -95,7 +93,7 @@ TEST_F(Host, AShutdownThatSignalsWorkersTooCrashesNoCase) {
 
 TEST_F(Host, AGpuStaysLockedWhileAWorkerWaitsOnItForTheNextGroup) {
   if (!fs::exists(kFakeDriver)) GTEST_SKIP() << "No CUDA Toolkit.";
-  Start({"LD_LIBRARY_PATH=" + kFakeDriver.string(), "CUDA_VISIBLE_DEVICES=0"});
+  Start({"LD_LIBRARY_PATH=" + std::string(kFakeDriver), "CUDA_VISIBLE_DEVICES=0"});
   Use("gpu");
   // The second kernel's build waits for ever, on a pipe that nobody writes.
   const fs::path pipe = folder() / "pipe";

@@ -47,6 +47,7 @@ class CatalogSuite : public testing::TestWithParam<std::string> {
         {"--build-only", "--arch", arch, "--size=full", "--max-shapes=2", "--max-tunings=2"});
     for (const v1::CaseResult& result : run.results()) {
       SCOPED_TRACE(result.name());
+      if (arch != "sm_90a" && result.message().starts_with("It requires sm_90")) continue;
       EXPECT_EQ(result.status(), v1::CASE_STATUS_OK) << result.message();
       const auto spills = std::ranges::find(result.metrics(), "spills", &v1::Metric::name);
       ASSERT_NE(spills, result.metrics().end());

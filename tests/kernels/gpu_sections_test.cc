@@ -54,7 +54,7 @@ class GpuSections : public testing::Test {
     WriteFile(client_.folder() / "suites/k/k.cu", kSource);
     WriteFile(client_.folder() / "suites/k/gpubench.toml", kSuite);
     const Captured shell = client_.Start(
-        {"LD_LIBRARY_PATH=" + (InstallPrefix() / "fake-cuda").string(), "CUDA_VISIBLE_DEVICES=0",
+        {fmt::format("LD_LIBRARY_PATH={}", kFakeDriver), "CUDA_VISIBLE_DEVICES=0",
          "FAKE_CUDA_MEMORY=" + memory, "GPUBENCH_LOCK_DIR=" + client_.folder().string(),
          "GPU_TEST_DIR=.", "GPU_TEST_SECTION=", "GPU_TEST_ROWS=rows", "bash", "-c",
          ReadFile(GPUBENCH_SOURCE_DIR "/tests/gpu/checks.sh") + script});

@@ -16,3 +16,6 @@ check "ragged tiles" gemm m=1,277 n=264 k=520
 check "ragged tiles" gemm_mixed m=1,257 n=144 k=840
 check "ragged tiles" flash_attention batch=1 heads=2 seq=129,389
 check "over 2^31 elements" cross_entropy rows=16385 cols=131072 dtype=bf16
+# A team of two blocks and one of four, with more rows than a warp holds statistics for.
+check "ragged teams" layer_norm-bwd rows=2203 cols=8200,24584
+check "ragged teams" rms_norm-bwd rows=2203 cols=8200,24584

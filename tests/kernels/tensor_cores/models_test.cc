@@ -79,6 +79,13 @@ TEST_F(Models, SplitKByWgmmaWithEitherFactorTransposed) {
   ExpectRight(2, Check("split_k", "serial", {"layout=TT,NN", "m=72", "n=136", "k=776", "split=2"}));
 }
 
+TEST_F(Models, SplitKByTma) {
+  // The cpu device has no clusters, not even of one block.
+  Replace("split_k/gpubench.toml", "\ncluster =", "\n# cluster =");
+  ExpectRight(4, Check("split_k", "tma_*",
+                       {"layout=TT,NN", "m=72", "n=136", "k=56,1032", "cluster=1", "tile=128"}));
+}
+
 TEST_F(Models, NoticeAMissingWait) {
   Replace("tensor_cores/copy_pipeline.cuh", "copy_wait<kAhead - 1>", "copy_wait<kAhead>");
   Replace("tensor_cores/wgmma_engine.cuh", "wgmma_wait<0>", "wgmma_wait<1>");

@@ -151,7 +151,7 @@ TEST(Cases, HaveTheirLaunchesArgumentsAndMacros) {
     defines = { A = "n * 2", OP = "op_{n}" }
     launches = [
       { entry = "first<{dtype}, {n}>", grid = ["cdiv(n, 128)", 2] },
-      { pass = ["work", "i64(n * c)", "null"], shared = "device.shared_bytes" },
+      { pass = ["work", "i64(n * c)", "null"], shared = "device.shared_bytes", overlap = true },
     ])toml")
                         .First();
   EXPECT_EQ(made.program.DebugString(), Parse<wire::Program>(R"pb(
@@ -168,6 +168,7 @@ TEST(Cases, HaveTheirLaunchesArgumentsAndMacros) {
                                             grid { x: 1 y: 1 z: 1 }
                                             block { x: 32 y: 1 z: 1 }
                                             shared_bytes: 1024
+                                            overlap: true
                                             arguments { text: "work" buffer: 1 }
                                             arguments {
                                               text: "i64(n * c)"

@@ -147,6 +147,7 @@ TEST(Mistakes, AreRefusedWithTheirCause) {
       {"disabled = 'slow'\nuntil = '2027-01-31'", "without quotes"},
       {"requires = '8.0'", "like sm_80"},
       {"memory = 'host'", R"(Add kind = "host")"},
+      {"launches = [{ overlap = true }, {}]", "none before it to overlap"},
       {"pass = ['3']", "as in i32(rows)"},
       {"signals.time = 1", "built-in metric"},
       {"where = false", "No case fits"},

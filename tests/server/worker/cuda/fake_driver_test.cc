@@ -19,7 +19,7 @@ void ExpectStderr(const std::string& pattern, const std::function<void()>& actio
 
 void UseFake() {
   ::unsetenv("CUDA_VISIBLE_DEVICES");
-  const Library fake(InstallPrefix() / "fake-cuda/libcuda.so.1");
+  const Library fake(fmt::format("{}/libcuda.so.1", kFakeDriver));
 }
 
 // A context with one of everything, which each rule's test misuses.

@@ -8,7 +8,7 @@ namespace {
 std::vector<std::string> WithFake(std::vector<std::string> environment,
                                   const std::filesystem::path& folder) {
   environment.insert(environment.end(),
-                     {"LD_LIBRARY_PATH=" + (InstallPrefix() / "fake-cuda").string(),
+                     {fmt::format("LD_LIBRARY_PATH={}", kFakeDriver),
                       "FAKE_CUDA_TRACE=" + (folder / "trace").string(),
                       "FAKE_CUDA_VIOLATIONS=" + (folder / "violations").string()});
   // The machine's own would choose among the fake GPUs.

@@ -96,6 +96,16 @@ TEST(CudaLaunch, AnOlderGpuSkipsClustersAndBuildsForOthers) {
   EXPECT_TRUE(gpu.Sample(v1::MODE_COLD, 0, 1).has_sample());
 }
 
+TEST(CudaLaunch, ALaunchOverlapsOnlyIfAskedAndWhereTheGpuCan) {
+  for (const std::string arch : {"80", "90"}) {
+    FakeGpu gpu({"FAKE_CUDA_ARCH=" + arch});
+    gpu.Build(fmt::format(R"(arch: "sm_{}" entries: "k")", arch), "__global__ void k() {}");
+    EXPECT_THAT(
+        Launched(gpu, "calls " + CallOf(0, "k", "") + "calls " + CallOf(0, "k", "overlap: true")),
+        Contains(HasSubstr("overlap=1")).Times(arch == "90" ? 1 : 0));
+  }
+}
+
 TEST(CudaLaunch, SymbolsAreFilledAndTheSetupRunsOnce) {
   FakeGpu gpu;
   gpu.Build(R"(entries: ["k", "prepare"] symbols: "ns::table")", R"(

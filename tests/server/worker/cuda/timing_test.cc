@@ -59,6 +59,12 @@ TEST_F(CudaTiming, AColdSampleHoldsTheLaunchesAndNothingElse) {
   EXPECT_THAT(gpu.Sample(v1::MODE_COLD, 1, 2).sample().turns().at(0).seconds(), Reads(34e-6, 2));
 }
 
+// Every confirmed change and every crash costs a new worker.
+TEST_F(CudaTiming, AWorkerOpensTheGpuWithoutCompilingAnything) {
+  FakeGpu gpu({"CUDA_HOME=/absent"});
+  EXPECT_GT(gpu->Ask(R"(probe { device: "cuda:0" calibrate: true })").probe().tick_seconds(), 0);
+}
+
 TEST_F(CudaTiming, WarmSamplesReplayOneGraphWithoutAFlush) {
   FakeGpu gpu;
   Prepare(gpu);
