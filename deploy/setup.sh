@@ -10,7 +10,8 @@ checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 packages=(g++ cmake ninja-build pkg-config git libgrpc++-dev protobuf-compiler-grpc libprotobuf-dev
   protobuf-compiler libssl-dev libfmt-dev libcli11-dev libtomlplusplus-dev libboost-dev)
 if [[ " $* " != *" -DGPUBENCH_DAEMON=OFF "* ]]; then
-  packages+=(grpc-proto libspdlog-dev libsqlite3-dev libsqlitecpp-dev libboost-context-dev libre2-dev)
+  packages+=(grpc-proto libspdlog-dev libsqlite3-dev libsqlitecpp-dev libboost-context-dev libre2-dev
+    rapidjson-dev libcsv-dev)
 fi
 "$checkout/deploy/packages.sh" "${packages[@]}"
 

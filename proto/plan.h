@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "gpubench/v1/post.pb.h"
 #include "gpubench/v1/result.pb.h"
 #include "gpubench/worker/worker.pb.h"
 #include "proto/units.h"
@@ -45,6 +46,14 @@ struct Build {
   bool cacheable = true;
 };
 
+// A program that times itself, and whose output holds any number of cases.
+struct OwnProgram {
+  // Without their folder and device.
+  wire::CommandRequest build;
+  wire::CommandRequest run;
+  v1::ImportOptions options;
+};
+
 // One variant at one point of the axes.
 struct Case {
   // The names and position. A status here, with its message, means that it is not to be run.
@@ -58,6 +67,8 @@ struct Case {
 
   // Null if it is not to be run.
   std::shared_ptr<const Build> build;
+  // In place of all below but the threshold and the limits, for the `command` kind.
+  std::shared_ptr<const OwnProgram> own_program;
   // All but `artifact`.
   wire::Program program;
   // The outputs to compare with the reference's, by name.

@@ -73,7 +73,7 @@ void VisitCase(Database& db, const std::string& name, const std::optional<std::s
         SELECT run_id, run, cases.id FROM cases JOIN runs ON runs.id = run_id
         WHERE name = ?1 AND side = ?2 AND status = ?3 AND state = ?4 AND repeat_of = 0
           AND (?5 IS NULL OR project = ?5)
-        ORDER BY run_id DESC)");
+        ORDER BY created DESC, run_id DESC)");
     Query metrics(sql, kMetricsOfCase);
     select.With(name, v1::SIDE_CURRENT, v1::CASE_STATUS_OK, v1::RUN_STATE_FINISHED, project);
     while (select.Next()) {

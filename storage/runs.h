@@ -2,14 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "gpubench/v1/result.pb.h"
-#include "gpubench/v1/run.pb.h"
+#include "gpubench/v1/service.pb.h"
 #include "storage/database.h"
 
 namespace gpubench::storage {
@@ -25,6 +24,34 @@ struct Request {
 // Stores a new run, and returns it with its id. `removed` are cases that only its baseline has.
 v1::Run InsertRun(Database& db, v1::Run run, v1::RunSpec spec, const Request& request,
                   std::span<const v1::CaseResult> removed);
+
+// A run that has ended, with all that belongs to it.
+struct WholeRun {
+  v1::Run run;
+  v1::RunSpec spec;
+  Request request;
+  // Who sent the request, and owns its id.
+  std::string sender;
+  std::vector<v1::CaseResult> current;
+  std::vector<v1::CaseResult> baseline;
+  std::map<v1::Side, std::string> profiles;
+};
+
+// One of the posts that make a run.
+struct Shard {
+  std::string family;
+  std::uint32_t number = 0;
+  v1::GetRunResponse results;
+};
+
+// Stores all or none, and with them `shard` if there is one. Returns the runs with their ids; for a
+// request that is known, the run that it made. Runs that already have ids, from another database,
+// may name an earlier one among them as their baseline or as what they repeat.
+std::vector<v1::Run> InsertWholeRuns(Database& db, std::vector<WholeRun> runs,
+                                     const Shard* shard = nullptr);
+
+// The results of a family's shards, by their numbers.
+std::map<std::uint32_t, v1::GetRunResponse> FindShards(Database& db, const std::string& family);
 
 // Replaces the run's state and progress, and in the same transaction adds these results to it.
 void UpdateRun(Database& db, const v1::Run& run, std::span<const v1::CaseResult> current = {},
@@ -45,12 +72,21 @@ struct RunFilter {
   std::optional<v1::Mode> mode;
   std::optional<v1::Goal> goal;
   std::optional<v1::RunState> state;
-  // These two keep only clean checkouts.
   std::optional<std::string> commit_prefix;
   std::optional<std::string> branch;
+  // With either of those two, only clean checkouts count, and with `branch` no pull request does,
+  // unless this is set.
+  bool any_checkout = false;
+  std::map<std::string, std::string> labels;
+  // Bounds of `created`, in microseconds since 1970. The second is excluded.
+  std::optional<std::int64_t> since;
+  std::optional<std::int64_t> until;
   // False leaves out the runs that measure another again.
   bool repeats = true;
-  std::int64_t before_id = std::numeric_limits<std::int64_t>::max();
+  // Only those that come after this run in the list.
+  std::optional<std::int64_t> before_id;
+  // Lists them as they were stored, and not by their dates.
+  bool by_id = false;
 };
 
 // Up to `limit` runs, newest first.

@@ -24,6 +24,7 @@ CREATE TABLE sources (
 
 CREATE TABLE runs (
   id           INTEGER PRIMARY KEY AUTOINCREMENT,
+  uid          TEXT NOT NULL UNIQUE,
   owner        TEXT NOT NULL,
   project      TEXT NOT NULL,
   device_model TEXT NOT NULL,
@@ -32,11 +33,28 @@ CREATE TABLE runs (
   git_commit   TEXT NOT NULL,
   git_branch   TEXT NOT NULL,
   git_dirty    INTEGER NOT NULL,
+  pull_request INTEGER NOT NULL,  -- 0 for none
+  created      INTEGER NOT NULL,  -- microseconds since 1970
   repeat_of    INTEGER NOT NULL,  -- 0 for none
   state        INTEGER NOT NULL,
   run          BLOB NOT NULL
 ) STRICT;
-CREATE INDEX runs_by_project ON runs (project);
+CREATE INDEX runs_by_date ON runs (created);
+
+CREATE TABLE labels (
+  run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  key    TEXT NOT NULL,
+  value  TEXT NOT NULL,
+  PRIMARY KEY (run_id, key)
+) STRICT, WITHOUT ROWID;
+
+-- The posts that together make a run. They stay, so that one of them can be posted again.
+CREATE TABLE shards (
+  family  TEXT NOT NULL,  -- a digest of what they share
+  number  INTEGER NOT NULL,
+  results BLOB NOT NULL,  -- a GetRunResponse with only its results and its run's device_model
+  PRIMARY KEY (family, number)
+) STRICT;
 
 -- What is needed to go on with a run, or to measure it again.
 CREATE TABLE specs (

@@ -41,20 +41,42 @@ bool GitFolder::IsIgnored() const {
   return !prefix_.empty() && !git_.Ask({"check-ignore", "."}).empty();
 }
 
-v1::GitContext GitFolder::Context() const {
+v1::GitContext GitFolder::Context(Untracked untracked) const {
   v1::GitContext context;
-  context.set_commit(git_.Ask({"rev-parse", "--quiet", "--verify", "HEAD"}));
+  Locate("HEAD", context);
   context.set_branch(Printable(git_.Ask({"branch", "--show-current"})));
   const std::string changes = git_.Ask(
-      {"status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none", "."});
+      {"status", "--porcelain",
+       untracked == Untracked::kAreEdits ? "--untracked-files=normal" : "--untracked-files=no",
+       untracked == Untracked::kAreEdits ? "--ignore-submodules=none"
+                                         : "--ignore-submodules=untracked",
+       "."});
   context.set_dirty(!changes.empty());
-  if (context.commit().empty()) return context;
-  // The contract allows no more.
-  const std::string ancestors =
-      git_.Ask({"rev-list", "--skip=1", "--max-count=2000", context.commit(), "--"});
-  for (const std::string& commit : Split(ancestors, '\n')) context.add_ancestors(commit);
-  context.set_shallow(git_.Ask({"rev-parse", "--is-shallow-repository"}) == "true");
   return context;
+}
+
+bool GitFolder::Locate(const std::string& revision, v1::GitContext& context) const {
+  // The contract allows no more.
+  constexpr int kMostAncestors = 2000;
+  const std::string commit =
+      git_.Ask({"rev-parse", "--quiet", "--verify", "--end-of-options", revision + "^{commit}"});
+  if (commit.empty()) return false;
+  context.set_commit(commit);
+  context.set_shallow(git_.Ask({"rev-parse", "--is-shallow-repository"}) == "true");
+  std::vector<std::string> ancestors =
+      Split(git_.Ask({"rev-list", "--skip=1", fmt::format("--max-count={}", kMostAncestors), commit,
+                      "--"}),
+            '\n');
+  // A clone of depth 1 lacks the parents, but the commit still names them. For a pull request's
+  // merge commit, the first is the base branch.
+  if (ancestors.empty() && context.shallow()) {
+    for (const std::string& line : Split(git_.Do({"cat-file", "commit", commit}), '\n')) {
+      if (line.starts_with("author ")) break;
+      if (line.starts_with("parent ")) ancestors.push_back(line.substr(line.find(' ') + 1));
+    }
+  }
+  context.mutable_ancestors()->Assign(ancestors.begin(), ancestors.end());
+  return true;
 }
 
 std::vector<std::string> GitFolder::Files() const {

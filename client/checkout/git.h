@@ -1,6 +1,7 @@
 // What git knows about a folder.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -24,8 +25,14 @@ class GitFolder {
 
   bool IsIgnored() const;
 
+  enum class Untracked : std::uint8_t { kAreEdits, kAreIgnored };
+
   // Only changes under this folder make it dirty.
-  v1::GitContext Context() const;
+  v1::GitContext Context(Untracked untracked = Untracked::kAreEdits) const;
+
+  // Sets the commit of `context`, and its ancestors. False, with nothing set, if git does not have
+  // it.
+  bool Locate(const std::string& revision, v1::GitContext& context) const;
 
   // The paths, relative to this folder, that are tracked or at least not ignored, with those in
   // submodules. They may have been deleted, and may repeat.

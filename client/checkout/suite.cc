@@ -74,12 +74,12 @@ std::vector<FilePattern> PatternsOf(const toml::node& node) {
   return patterns;
 }
 
+}  // namespace
+
 std::string DefaultProject(const fs::path& folder) {
   const std::optional<GitFolder> git = GitFolder::At(folder);
   return Printable(git ? git->Name() : folder.filename().string());
 }
-
-}  // namespace
 
 std::optional<Suite> FindSuite(const std::string& where) {
   if (where == kCatalog) return std::nullopt;

@@ -41,6 +41,9 @@ struct Suite {
 // Throws an Error with kInvalidArgument.
 std::optional<Suite> FindSuite(const std::string& where);
 
+// The project of a suite in this absolute folder, if it names none.
+std::string DefaultProject(const std::filesystem::path& folder);
+
 // The state of the checkout under the suite's root. Empty outside git.
 std::optional<v1::GitContext> GitContextOf(const Suite& suite);
 

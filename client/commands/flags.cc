@@ -79,11 +79,11 @@ std::string RunChoice::Project() const {
   return suite ? suite->project : "";
 }
 
-v1::RunRef RunChoice::Ref() const {
+v1::RunRef RunChoice::Ref(const std::string& name) const {
   v1::RunRef ref;
-  ref.set_ref(ref_);
+  ref.set_ref(name);
   // An id needs no project, so a half-edited suite here must not stand in its way.
-  const bool is_id = !ref_.empty() && ref_.find_first_not_of("0123456789") == std::string::npos;
+  const bool is_id = !name.empty() && name.find_first_not_of("0123456789") == std::string::npos;
   ref.set_project(is_id ? NamedProject() : Project());
   return ref;
 }

@@ -40,7 +40,8 @@ class RunChoice {
   // The named project, or else that of the suite in this folder; empty if there is none.
   std::string Project() const;
   // Looks within that project.
-  v1::RunRef Ref() const;
+  v1::RunRef Ref() const { return Ref(ref_); }
+  v1::RunRef Ref(const std::string& name) const;
   // The value of -s.
   const std::string& suite() const { return suite_; }
 

@@ -76,6 +76,14 @@ Gating Presenter::gating() const {
 
 bool Presenter::NeedsDiff() const { return gate_ || request_.ByteSizeLong() > 0; }
 
+void Presenter::RequireBaselineForVerdicts(std::string_view example) const {
+  if (!NeedsDiff() || !request_.baseline().empty()) return;
+  throw Invalid(
+      "--gate, --strict, --threshold and --allow-missing-baseline need a baseline. Add "
+      "--against, as in `--against {}`.",
+      example);
+}
+
 void Presenter::RequireStoredBaseline() const {
   if (!IsRevision(request_.baseline())) return;
   throw Invalid(

@@ -27,6 +27,8 @@ class Presenter {
   Gating gating() const;
   // Whether a flag was given that means nothing without a diff.
   bool NeedsDiff() const;
+  // For a new run. Throws an Error with kInvalidArgument if it has such a flag and no baseline.
+  void RequireBaselineForVerdicts(std::string_view example) const;
   // Throws an Error with kInvalidArgument if the baseline is a git revision, and so has no results.
   void RequireStoredBaseline() const;
 

@@ -1,7 +1,9 @@
 #include <memory>
 
+#include "client/checkout/suite.h"
 #include "client/commands/flags.h"
 #include "client/commands/launch.h"
+#include "client/commands/origin.h"
 #include "client/commands/run_flags.h"
 #include "client/commands/sources.h"
 #include "client/rpc/runs.h"
@@ -15,6 +17,7 @@ struct RunOptions {
   v1::RunSpec spec;
   bool dry_run = false;
   bool detach = false;
+  Origin origin;
   Presenter presenter;
 };
 
@@ -39,11 +42,7 @@ void CheckFlags(RunOptions& options) {
     throw Invalid("--arch only applies to a build. Add --build-only, or choose with --device.");
   }
   Presenter& presenter = options.presenter;
-  if (presenter.NeedsDiff() && presenter.request().baseline().empty()) {
-    throw Invalid(
-        "--gate, --strict, --threshold and --allow-missing-baseline need a baseline. Add "
-        "--against, as in `--against git:HEAD`.");
-  }
+  presenter.RequireBaselineForVerdicts("git:HEAD");
   if (options.detach && presenter.gating() != Gating::kNone) {
     throw Invalid(
         "--detach does not wait for a verdict. Give --gate or --strict to `gpubench watch`.");
@@ -58,6 +57,9 @@ ExitCode Run(const std::string& server, RunOptions& options) {
   CheckFlags(options);
   Connection daemon(server);
   AddSources(daemon, options.suite, options.spec);
+  // The catalog is no part of the checkout.
+  if (const std::optional<Suite> suite = FindSuite(options.suite))
+    options.origin.Complete(suite->root, *options.spec.mutable_git());
   TakeBaseline(daemon, options.suite, options.presenter, options.spec);
   ExitCode code = ExitCode::kDone;
   WithRevisionHint(options.suite, options.spec, [&] {
@@ -82,17 +84,19 @@ Subcommand RunCommand() {
   Presenter& presenter = options->presenter;
   const Flag against = presenter.BaselineFlag(
       "--against", "REF", "Time this too, interleaved: git:REV, merge-base:REV, or a stored run");
-  return {.name = "run",
-          .summary = "Build, check and time kernels",
-          .examples = {"gpubench run", "gpubench run --against git:HEAD",
-                       "gpubench run --against merge-base:main --gate --output markdown=comment.md",
-                       "gpubench run softmax --variant 'warp*' --axis cols=256,1024",
-                       "gpubench run -s builtin copy,vector_add --output csv=results.csv",
-                       "gpubench run --device cpu --check-only", "gpubench run softmax --sanitize",
-                       "gpubench run --build-only --arch sm_90a"},
-          .groups = {which, WhereAndHowFlags(*options->spec.mutable_config()),
-                     presenter.VerdictFlags({against}), less, presenter.OutputFlags()},
-          .execute = [options](const std::string& server) { return Run(server, *options); }};
+  return {
+      .name = "run",
+      .summary = "Build, check and time kernels",
+      .examples = {"gpubench run", "gpubench run --against git:HEAD",
+                   "gpubench run --against merge-base:main --gate --output markdown=comment.md",
+                   "gpubench run softmax --variant 'warp*' --axis cols=256,1024",
+                   "gpubench run -s builtin copy,vector_add --output csv=results.csv",
+                   "gpubench run --device cpu --check-only", "gpubench run softmax --sanitize",
+                   "gpubench run --build-only --arch sm_90a"},
+      .groups = {which, WhereAndHowFlags(*options->spec.mutable_config()),
+                 presenter.VerdictFlags({against}), less,
+                 options->origin.Flags(*options->spec.mutable_labels()), presenter.OutputFlags()},
+      .execute = [options](const std::string& server) { return Run(server, *options); }};
 }
 
 }  // namespace gpubench::client

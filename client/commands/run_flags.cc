@@ -36,13 +36,6 @@ void AddAxis(const std::string& text, v1::Selection& selection) {
   axis.mutable_values()->Add(values.begin(), values.end());
 }
 
-void SetShard(const std::string& text, v1::Shard& shard) {
-  const std::vector<std::string> parts = Split(text, '/');
-  if (parts.size() != 2) throw Invalid(R"("{}" is not I/N. Write it as in 1/4.)", text);
-  shard.set_count(ParseWhole(parts[1]));
-  shard.set_index(ParseWhole(parts[0], 1, shard.count()));
-}
-
 void SetKernelList(const std::string& path, v1::KernelList& list) {
   list.set_name(Printable(path));
   list.set_content(ReadFile(path));
@@ -113,6 +106,13 @@ FlagGroup WhichFlags(v1::Selection& selection) {
         [&](Value text) { selection.set_max_tunings(ParseWhole(text)); }},
        {"--shard", "I/N", "Only part I of N, counted from 1",
         [&](Value text) { SetShard(text, *selection.mutable_shard()); }}}};
+}
+
+void SetShard(const std::string& text, v1::Shard& shard) {
+  const std::vector<std::string> parts = Split(text, '/');
+  if (parts.size() != 2) throw Invalid(R"("{}" is not I/N. Write it as in 1/4.)", text);
+  shard.set_count(ParseWhole(parts[1]));
+  shard.set_index(ParseWhole(parts[0], 1, shard.count()));
 }
 
 v1::Mode ParseMode(const std::string& word) { return Either(word, v1::MODE_COLD, v1::MODE_WARM); }

@@ -15,7 +15,8 @@ FlagGroup GoalFlags(v1::RunConfig& config);
 // What may differ when a run is measured again.
 std::vector<Flag> RemeasureFlags(v1::RunConfig& config);
 
-// Throws an Error with kInvalidArgument.
+// Both throw an Error with kInvalidArgument.
+void SetShard(const std::string& text, v1::Shard& shard);
 v1::Mode ParseMode(const std::string& word);
 
 }  // namespace gpubench::client

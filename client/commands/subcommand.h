@@ -57,6 +57,8 @@ Subcommand InitCommand();
 Subcommand ListCommand();
 Subcommand RunCommand();
 Subcommand ProfileCommand();
+Subcommand PostCommand();
+Subcommand ExportCommand();
 Subcommand RunsCommand();
 Subcommand ShowCommand();
 Subcommand WatchCommand();

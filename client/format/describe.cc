@@ -19,21 +19,32 @@ std::string LocalTime(const google::protobuf::Timestamp& timestamp) {
 }
 
 std::string DescribeGit(const v1::GitContext& git) {
-  if (git.commit().empty()) return "";
-  return Join(
-      {Join({git.commit().substr(0, 8), git.branch()}, " on "), git.dirty() ? "edited" : ""}, ", ");
+  if (git.commit().empty()) return git.dirty() ? "" : git.branch();
+  return Join({Join({git.commit().substr(0, 8), git.branch()}, " on "),
+               git.pull_request() == 0 ? "" : fmt::format("pull request {}", git.pull_request()),
+               git.dirty() ? "edited" : ""},
+              ", ");
 }
 
-std::string DescribeMethod(const v1::RunConfig& config) {
+std::string DescribeMethod(const v1::Run& run) {
+  const v1::RunConfig& config = run.config();
+  if (run.posted()) return "posted";
   if (config.sanitizer() != v1::SANITIZER_UNSPECIFIED) return Word(config.sanitizer());
   const bool measures = config.goal() == v1::GOAL_MEASURE || config.goal() == v1::GOAL_UNSPECIFIED;
   return measures ? Word(config.mode()) : Word(config.goal()) + " only";
 }
 
+std::string DescribeLabels(const v1::Run& run) {
+  std::vector<std::string> labels;
+  for (const auto& [key, value] : run.labels()) labels.push_back(fmt::format("{}={}", key, value));
+  std::ranges::sort(labels);
+  return Join(labels, ", ");
+}
+
 std::string DescribeRun(const v1::Run& run) {
   return Join(
       {run.repeat_of() == 0 ? "" : fmt::format("run {} again", run.repeat_of()), run.project(),
-       run.device_model(), DescribeMethod(run.config()), DescribeGit(run.git())},
+       run.device_model(), DescribeMethod(run), DescribeGit(run.git()), DescribeLabels(run)},
       " · ");
 }
 

@@ -16,7 +16,10 @@ std::string LocalTime(const google::protobuf::Timestamp& timestamp);
 std::string DescribeGit(const v1::GitContext& git);
 
 // "cold" or "warm", or else "check only" or "build only".
-std::string DescribeMethod(const v1::RunConfig& config);
+std::string DescribeMethod(const v1::Run& run);
+
+// "compiler=gcc13, os=debian".
+std::string DescribeLabels(const v1::Run& run);
 
 // "attention · NVIDIA H100 · cold · 3fa9c1d2 on main".
 std::string DescribeRun(const v1::Run& run);

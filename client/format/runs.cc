@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <google/protobuf/util/time_util.h>
 
+#include <algorithm>
+
 #include "client/format/csv.h"
 #include "client/format/describe.h"
 #include "client/format/notes.h"
@@ -27,7 +29,9 @@ Cell StateCell(v1::RunState state) {
 }
 
 std::string RunsTable(const v1::ListRunsResponse& response, const Style& style) {
-  if (response.runs().empty()) return "No runs yet. Make one with `gpubench run`.\n";
+  if (response.runs().empty()) return "No runs. Make one with `gpubench run` or `gpubench post`.\n";
+  const bool labelled = std::ranges::any_of(
+      response.runs(), [](const v1::Run& run) { return !run.labels().empty(); });
   Table table({{"run", Column::Kind::kNumber},
                {"submitted"},
                {"state"},
@@ -36,7 +40,8 @@ std::string RunsTable(const v1::ListRunsResponse& response, const Style& style) 
                {"device", Column::Kind::kText, 2},
                {"mode", Column::Kind::kText, 1},
                {"owner", Column::Kind::kText, 2},
-               {"commit", Column::Kind::kWrapping, 1}});
+               {"commit", Column::Kind::kWrapping, 1},
+               {labelled ? "labels" : "", Column::Kind::kWrapping, 2}});
   for (const v1::Run& run : response.runs()) {
     table.Add({{std::to_string(run.id())},
                {LocalTime(run.created())},
@@ -44,9 +49,10 @@ std::string RunsTable(const v1::ListRunsResponse& response, const Style& style) 
                CasesCell(run.progress()),
                {run.project()},
                {run.device_model()},
-               {DescribeMethod(run.config())},
+               {DescribeMethod(run)},
                {run.owner()},
-               {DescribeGit(run.git())}});
+               {DescribeGit(run.git())},
+               {DescribeLabels(run)}});
   }
   const bool more = !response.next_page_token().empty();
   return table.Render(style) + (more ? "There are older runs: raise --limit to see them.\n" : "");
@@ -55,7 +61,7 @@ std::string RunsTable(const v1::ListRunsResponse& response, const Style& style) 
 std::string RunsCsv(const std::vector<v1::Run>& runs) {
   Csv csv(
       "run,state,project,owner,device,mode,goal,commit,branch,dirty,created,ended,cases,done,"
-      "failed,skipped");
+      "failed,skipped,pull_request,labels");
   for (const v1::Run& run : runs) {
     const v1::Progress& progress = run.progress();
     csv.Number(run.id()).Text(Word(run.state())).Text(run.project()).Text(run.owner());
@@ -66,7 +72,10 @@ std::string RunsCsv(const std::vector<v1::Run>& runs) {
     csv.Text(TimeUtil::ToString(run.created()));
     csv.Text(run.has_ended() ? TimeUtil::ToString(run.ended()) : "");
     csv.Number(progress.total()).Number(progress.done());
-    csv.Number(progress.failed()).Number(progress.skipped()).EndRow();
+    csv.Number(progress.failed()).Number(progress.skipped());
+    csv.Number(run.git().pull_request(), run.git().pull_request() != 0)
+        .Text(DescribeLabels(run))
+        .EndRow();
   }
   return csv.text();
 }

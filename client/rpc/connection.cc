@@ -9,9 +9,11 @@
 #include <cstdlib>
 #include <thread>
 
+#include "client/checkout/ci.h"
 #include "client/checkout/home.h"
 #include "client/format/text.h"
 #include "proto/error.h"
+#include "proto/units.h"
 
 namespace gpubench::client {
 namespace {
@@ -92,6 +94,15 @@ Connection::Connection(const std::string& server, const Patience& patience)
     address_ = "unix:" + private_daemon_.emplace(*home).socket().string();
   }
   CheckAddress(address_);
+  // Nobody waits at a CI job, whose network may still be coming up.
+  if (FindCiJob()) patience_.at_first = patience_.later;
+  if (const char* given = std::getenv("GPUBENCH_PATIENCE"); given != nullptr && *given != '\0') {
+    try {
+      patience_.at_first = patience_.later = std::chrono::ceil<milliseconds>(ParseDuration(given));
+    } catch (const Error& error) {
+      throw Invalid("GPUBENCH_PATIENCE: {}", error.what());
+    }
+  }
 }
 
 void Connection::Retry(const std::function<grpc::Status(Stub&, grpc::ClientContext&)>& attempt) {

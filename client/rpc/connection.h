@@ -79,6 +79,18 @@ class Connection {
     return whole;
   }
 
+  // The `data` of all messages of a stream, joined. After a break it starts afresh.
+  template <typename Request, typename Response>
+  std::string Download(StreamMethod<Request, Response> method, const Request& request) {
+    std::string whole;
+    const auto afresh = [&] {
+      whole.clear();
+      return request;
+    };
+    Stream(method, afresh, [&](const Response& piece) { whole += piece.data(); });
+    return whole;
+  }
+
  private:
   static constexpr std::chrono::minutes kLongestCall{2};
 

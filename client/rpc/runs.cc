@@ -7,12 +7,15 @@
 
 namespace gpubench::client {
 
+std::string NewRequestId() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
 v1::SubmitRunResponse Submit(Connection& daemon, const v1::RunSpec& spec) {
   v1::SubmitRunRequest request;
   *request.mutable_spec() = spec;
-  std::random_device random;
-  request.set_request_id(
-      fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random()));
+  request.set_request_id(NewRequestId());
   return daemon.Call(&Stub::SubmitRun, request);
 }
 
@@ -53,21 +56,13 @@ std::string ReadProfile(Connection& daemon, const v1::RunRef& ref, v1::Side side
   v1::ReadProfileRequest request;
   *request.mutable_run() = ref;
   request.set_side(side);
-  std::string report;
-  const auto afresh = [&] {
-    report.clear();
-    return request;
-  };
-  daemon.Stream(&Stub::ReadProfile, afresh,
-                [&](const v1::ReadProfileResponse& piece) { report += piece.data(); });
-  return report;
+  return daemon.Download(&Stub::ReadProfile, request);
 }
 
-v1::ListRunsResponse ListRuns(Connection& daemon, const std::string& project, std::uint32_t limit) {
+v1::ListRunsResponse ListRuns(Connection& daemon, v1::ListRunsRequest request,
+                              std::uint32_t limit) {
   constexpr std::uint32_t kLargestPage = 1000;
   v1::ListRunsResponse whole;
-  v1::ListRunsRequest request;
-  request.set_project(project);
   do {
     request.set_page_size(std::min(limit, kLargestPage));
     const v1::ListRunsResponse page = daemon.Call(&Stub::ListRuns, request);

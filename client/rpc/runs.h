@@ -7,6 +7,8 @@
 
 namespace gpubench::client {
 
+std::string NewRequestId();
+
 // Makes one run, however often the request has to be sent.
 v1::SubmitRunResponse Submit(Connection& daemon, const v1::RunSpec& spec);
 
@@ -21,8 +23,8 @@ v1::GetRunResponse GetWholeRun(Connection& daemon, v1::GetRunRequest request);
 // The content of the .ncu-rep file.
 std::string ReadProfile(Connection& daemon, const v1::RunRef& ref, v1::Side side);
 
-// The newest `limit` runs of a project, or of all if it is empty.
-v1::ListRunsResponse ListRuns(Connection& daemon, const std::string& project, std::uint32_t limit);
+// The newest `limit` runs that fit the request.
+v1::ListRunsResponse ListRuns(Connection& daemon, v1::ListRunsRequest request, std::uint32_t limit);
 
 // Returns once the run has ended.
 v1::Run Cancel(Connection& daemon, const v1::RunRef& ref);

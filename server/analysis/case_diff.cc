@@ -23,7 +23,9 @@ bool Has(const v1::CaseResult& result, Warning::Kind kind) {
 
 // Why the two sides' times say nothing about the code; empty if they do.
 std::string TimeDoubt(const v1::CaseResult& baseline, const v1::CaseResult& current) {
-  if (baseline.timer() != current.timer()) {
+  // A posted file does not say which timer it used.
+  if (baseline.timer() != current.timer() && baseline.timer() != v1::TIMER_UNSPECIFIED &&
+      current.timer() != v1::TIMER_UNSPECIFIED) {
     return fmt::format(
         "The baseline used the {} timer and this the {} timer, so the times are not compared.",
         Word(baseline.timer()), Word(current.timer()));
@@ -104,8 +106,20 @@ void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& curren
   for (const v1::Metric& metric : current.metrics()) {
     const auto past = history.find(metric.name());
     grounds.history = past == history.end() ? Values() : past->second;
-    Judgement judgement = Judge(FindMetric(baseline, metric.name()), &metric, grounds);
+    const v1::Metric* before = FindMetric(baseline, metric.name());
+    Judgement judgement = Judge(before, &metric, grounds);
     v1::MetricDiff& diff = judgement.diff;
+    if (before != nullptr && before->unit() != metric.unit()) {
+      Warn(result.diff, Warning::KIND_CONDITIONS,
+           fmt::format(R"({} was in "{}" and is in "{}" now, so the two are not compared.)",
+                       metric.name(), before->unit(), metric.unit()));
+      diff.set_verdict(v1::VERDICT_INCONCLUSIVE);
+      diff.clear_delta();
+      diff.clear_change();
+      diff.clear_interval();
+      *result.diff.add_metrics() = std::move(diff);
+      continue;
+    }
     const bool from_time =
         metric.kind() == v1::METRIC_KIND_TIME || metric.kind() == v1::METRIC_KIND_DERIVED;
     const bool doubted = from_time ? !doubt.empty()
@@ -124,8 +138,12 @@ void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& curren
     if (FindMetric(current, metric.name()) != nullptr) continue;
     v1::MetricDiff& diff = *result.diff.add_metrics() = Judge(&metric, nullptr, {}).diff;
     // Unlike a signal that the suite has dropped, one that is no longer finite may be far worse.
-    if (metric.kind() == v1::METRIC_KIND_SIGNAL && Gates(metric) &&
-        Has(current, Warning::KIND_SIGNAL)) {
+    const auto lost = [&](const Warning& warning) {
+      return warning.kind() == Warning::KIND_SIGNAL &&
+             (metric.kind() == v1::METRIC_KIND_SIGNAL ||
+              (metric.kind() == v1::METRIC_KIND_TIME && warning.message().starts_with("time ")));
+    };
+    if (Gates(metric) && std::ranges::any_of(current.warnings(), lost)) {
       diff.set_gates(true);
       diff.set_verdict(v1::VERDICT_REGRESSED);
     }

@@ -111,14 +111,28 @@ void AddConditionNotices(const std::vector<Match>& matches, v1::DiffSummary& sum
   summary.mutable_notices()->Add(notices.begin(), notices.end());
 }
 
-// A case that is skipped now is nothing in common, but with only those there is nothing to fail.
+// A case that is skipped now is nothing in common, but if none ever ran there is nothing to fail.
 bool NoneInCommon(const std::vector<Match>& matches) {
   const auto ran = [](const Match& match) {
     return match.current != nullptr && match.current->status() != v1::CASE_STATUS_SKIPPED;
   };
-  return std::ranges::any_of(matches, ran) &&
+  const auto ran_before = [](const Match& match) {
+    return match.both() && match.baseline->status() == v1::CASE_STATUS_OK;
+  };
+  return (std::ranges::any_of(matches, ran) || std::ranges::any_of(matches, ran_before)) &&
          std::ranges::none_of(matches,
                               [&](const Match& match) { return match.both() && ran(match); });
+}
+
+// Whether cases were compared, but only by numbers of which nobody has said which way is better.
+bool NothingCanRegress(const std::vector<Match>& matches) {
+  bool any = false;
+  for (const Match& match : matches) {
+    if (!match.compared()) continue;
+    if (std::ranges::any_of(match.current->metrics(), Gates)) return false;
+    any |= !match.current->metrics().empty();
+  }
+  return any;
 }
 
 void AddAdvice(const std::vector<Match>& matches, const std::vector<CaseJudgement>& cases,
@@ -146,14 +160,17 @@ void AddAdvice(const std::vector<Match>& matches, const std::vector<CaseJudgemen
   if (std::ranges::any_of(cases, &CaseJudgement::could_be_drift)) {
     summary.add_notices(fmt::format(
         "These runs were measured at different times, so a change under {:.0f}% may be the "
-        "machine's drift. `gpubench diff --remeasure` settles it; so do {} runs of history, or a "
-        "--threshold.",
-        kDriftAllowance * 100, kMinHistory));
+        "machine's drift. {} {} runs of history, or a --threshold.",
+        kDriftAllowance * 100,
+        options.can_remeasure ? "`gpubench diff --remeasure` settles it; so do"
+                              : "To settle it, give the baseline's branch",
+        kMinHistory));
   } else if (std::ranges::any_of(cases, too_noisy)) {
     summary.add_notices(fmt::format(
         "An inconclusive time is too noisy to be called changed or unchanged. {}",
         options.paired ? "Raise --max-time or --threshold, or measure on a quieter machine."
-                       : "`gpubench diff --remeasure` measures both sides in turn."));
+        : options.can_remeasure ? "`gpubench diff --remeasure` measures both sides in turn."
+                                : "Take more repetitions, or raise --threshold."));
   }
 }
 
@@ -208,6 +225,10 @@ v1::DiffRunsResponse Diff(std::span<const v1::CaseResult> baseline,
   }
   SetGate(!options.baseline_missing && !options.shards_overlap && NoneInCommon(matches),
           options.strict, summary);
+  if (NothingCanRegress(matches)) {
+    summary.mutable_gate()->add_reasons("no metric has a direction, which --better gives");
+    summary.mutable_gate()->set_passed(false);
+  }
   return response;
 }
 

@@ -21,6 +21,8 @@ struct DiffOptions {
   bool shards_overlap = false;
   // Whether both sides had the same seed.
   bool same_inputs = true;
+  // Whether both sides have their sources.
+  bool can_remeasure = true;
   // By the case's name.
   std::map<std::string, CaseHistory> history;
 };

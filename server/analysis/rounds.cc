@@ -32,6 +32,21 @@ void Summarize(Values rounds, v1::Metric& metric) {
   metric.mutable_rounds()->Assign(rounds.begin(), rounds.end());
 }
 
+void SetSummary(std::uint32_t rounds, double deviation, v1::Metric& metric) {
+  metric.set_summarized_rounds(rounds);
+  metric.set_standard_error(deviation / std::sqrt(rounds));
+  const double half_width = Uncertainty{metric.standard_error(), rounds - 1.0}.HalfWidth();
+  metric.mutable_interval()->set_low(metric.value() - half_width);
+  metric.mutable_interval()->set_high(metric.value() + half_width);
+}
+
+std::optional<Uncertainty> UncertaintyOf(const v1::Metric& metric, bool relative) {
+  if (metric.rounds_size() > 1) return OfMean(LogsIf(relative, RoundsOf(metric)));
+  if (metric.summarized_rounds() < 2) return std::nullopt;
+  return Uncertainty{metric.standard_error() / (relative ? metric.value() : 1),
+                     metric.summarized_rounds() - 1.0};
+}
+
 const v1::Metric* FindMetric(const v1::CaseResult& result, std::string_view name) {
   const auto metric = std::ranges::find(result.metrics(), name, &v1::Metric::name);
   return metric == result.metrics().end() ? nullptr : &*metric;

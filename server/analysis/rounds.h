@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 
 #include "gpubench/v1/result.pb.h"
 #include "server/analysis/statistics.h"
@@ -23,6 +25,13 @@ RoundValue ValueOfRound(Values samples, double tick);
 // geometric mean, so that the ratio of two values is what their paired rounds give; where a round
 // is not positive, it is the plain mean.
 void Summarize(Values rounds, v1::Metric& metric);
+
+// For a metric whose value is the mean of two or more rounds that are known only by their number
+// and their standard deviation. Sets its interval.
+void SetSummary(std::uint32_t rounds, double deviation, v1::Metric& metric);
+
+// Of the metric's value or, if `relative`, of its logarithm. Empty if it is a single observation.
+std::optional<Uncertainty> UncertaintyOf(const v1::Metric& metric, bool relative);
 
 inline Values RoundsOf(const v1::Metric& metric) {
   return {metric.rounds().data(), static_cast<std::size_t>(metric.rounds_size())};

@@ -35,9 +35,14 @@ Noise NoiseOf(const v1::Metric& baseline, const v1::Metric& current, const Groun
     std::ranges::transform(after, before, after.begin(), std::minus());
     return {v1::EVIDENCE_PAIRED, OfMean(after), noise.relative};
   }
-  if (before.size() > 1 && after.size() > 1) {
+  const std::optional<Uncertainty> of_baseline = UncertaintyOf(baseline, noise.relative);
+  const std::optional<Uncertainty> of_current = UncertaintyOf(current, noise.relative);
+  if (of_baseline || of_current) {
     noise.evidence = v1::EVIDENCE_SAMPLES;
-    noise.uncertainty = OfSum(std::array{OfMean(before), OfMean(after)});
+    // A side with one number is taken to be as noisy as the other, whose noise still tells.
+    const Uncertainty either = of_baseline ? *of_baseline : *of_current;
+    noise.uncertainty =
+        OfSum(std::array{of_baseline.value_or(either), of_current.value_or(either)});
   }
   if (has_history) {
     Uncertainty drift = OfSeriesValue(LogsIf(noise.relative, grounds.history));

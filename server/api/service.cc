@@ -5,10 +5,12 @@
 #include "proto/error.h"
 #include "proto/text.h"
 #include "server/runs/diffs.h"
+#include "server/runs/export.h"
 #include "server/runs/files.h"
 #include "server/runs/history.h"
 #include "server/runs/names.h"
 #include "server/runs/paging.h"
+#include "server/runs/post.h"
 #include "server/runs/queries.h"
 
 namespace gpubench::api {
@@ -102,6 +104,21 @@ grpc::Status Service::SubmitRun(Call* call, const v1::SubmitRunRequest* request,
                                 v1::SubmitRunResponse* response) {
   return Serve(
       call, [&](Caller caller) { *response->mutable_run() = scheduler_.Submit(caller, *request); });
+}
+
+grpc::Status Service::PostRun(Call* call, grpc::ServerReader<v1::PostRunRequest>* reader,
+                              v1::PostRunResponse* response) {
+  return Serve(call, [&](Caller caller) {
+    runs::Post post(context_, caller);
+    for (v1::PostRunRequest piece; reader->Read(&piece);) post.Add(piece);
+    *response = post.Finish();
+  });
+}
+
+grpc::Status Service::ExportRuns(Call* call, const v1::ExportRunsRequest* request,
+                                 Writer<v1::ExportRunsResponse>* writer) {
+  return Serve(
+      call, [&](Caller caller) { runs::ExportRuns(context_, caller, *request, SendTo(writer)); });
 }
 
 grpc::Status Service::WatchRun(Call* call, const v1::WatchRunRequest* request,

@@ -42,6 +42,10 @@ class Service final : public v1::GpuBench::Service {
                  Writer<v1::PlanRunResponse>* writer) override;
   Status SubmitRun(Call* call, const v1::SubmitRunRequest* request,
                    v1::SubmitRunResponse* response) override;
+  Status PostRun(Call* call, grpc::ServerReader<v1::PostRunRequest>* reader,
+                 v1::PostRunResponse* response) override;
+  Status ExportRuns(Call* call, const v1::ExportRunsRequest* request,
+                    Writer<v1::ExportRunsResponse>* writer) override;
   Status WatchRun(Call* call, const v1::WatchRunRequest* request,
                   Writer<v1::WatchRunResponse>* writer) override;
   Status CancelRun(Call* call, const v1::CancelRunRequest* request,

@@ -111,6 +111,26 @@ Built BuildQueue::Compile(const std::string& toolchain, const Build& build, Seco
   return BuiltOf(std::move(result), key);
 }
 
+Built BuildQueue::BuildIn(const std::filesystem::path& folder, wire::CommandRequest request,
+                          Seconds timeout, const std::stop_token& stop) {
+  const Turn turn(*this);
+  turn.Wait(stop);
+  pool::Call call{.read = read_, .patience = timeout};
+  for (const v1::File& file : request.files()) call.digests.push_back(file.digest());
+  request.set_folder(folder);
+  *call.request.mutable_command() = std::move(request);
+  const pool::Outcome outcome = pool_.builders().Ask(std::move(call), stop);
+  Built built = outcome.end == pool::Outcome::End::kTimedOut ? TimedOut(timeout) : Built();
+  built.result.set_log(outcome.log);
+  const std::string fault = outcome.ok() ? outcome.reply.command().fault() : outcome.Describe();
+  if (built.status == v1::CASE_STATUS_OK && !fault.empty()) {
+    built.status = v1::CASE_STATUS_COMPILE_ERROR;
+    built.message = fmt::format("{}\n{}", fault, Abridge(outcome.log, kMaxMessageBytes / 2));
+    built.message.erase(built.message.find_last_not_of('\n') + 1);
+  }
+  return built;
+}
+
 std::optional<std::string> BuildQueue::Artifact(const std::string& name) const {
   const std::optional<wire::BuildResult> result = cache_.Find(name);
   return result ? std::optional(result->artifact().SerializeAsString()) : std::nullopt;

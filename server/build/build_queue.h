@@ -37,6 +37,10 @@ class BuildQueue {
   Built Compile(const std::string& toolchain, const Build& build, Seconds timeout,
                 const std::stop_token& stop);
 
+  // Likewise for a command's program, in `folder`.
+  Built BuildIn(const std::filesystem::path& folder, wire::CommandRequest request, Seconds timeout,
+                const std::stop_token& stop);
+
   // The serialized wire::Artifact that a Built names; empty for any other name.
   std::optional<std::string> Artifact(const std::string& name) const;
 

@@ -34,6 +34,8 @@ class RunBuilds {
   // Compiles the case now, whether or not its build is cached.
   Built Compile(const Case& item, const std::stop_token& stop);
 
+  const std::string& toolchain() const { return toolchain_; }
+
  private:
   // Side, kernel, variant and tuning.
   using Family = std::tuple<v1::Side, std::string, std::string, std::string>;

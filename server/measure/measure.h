@@ -30,6 +30,8 @@ struct Results {
   std::vector<v1::CaseResult> current;
   std::vector<v1::CaseResult> baseline;
   Profiles profiles;
+  // How many more cases these are than the plan had, as when a command has many.
+  std::uint32_t unplanned = 0;
 };
 
 // Whether any of the group's cases has something to run. `builds` has an entry for each case.

@@ -1,2 +1,3 @@
 gpubench_library(runs USES
-  gpubench_analysis gpubench_build gpubench_measure gpubench_storage gpubench_suite spdlog::spdlog)
+  gpubench_analysis gpubench_build gpubench_importers gpubench_measure gpubench_storage
+  gpubench_suite spdlog::spdlog)

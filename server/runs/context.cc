@@ -16,6 +16,7 @@ Context::Context(const Options& options)
       }),
       catalog(StoreFolder(db, options.catalog)),
       pool({options.worker}),
-      builds(pool, options.data / "builds", read_file, options.build_jobs) {}
+      builds(pool, options.data / "builds", read_file, options.build_jobs),
+      trees(options.data / "trees") {}
 
 }  // namespace gpubench::runs

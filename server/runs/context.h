@@ -2,12 +2,14 @@
 #pragma once
 
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <string>
 
 #include "gpubench/v1/suite.pb.h"
 #include "proto/plan.h"
 #include "server/build/build_queue.h"
+#include "server/build/trees.h"
 #include "server/pool/pool.h"
 #include "storage/database.h"
 
@@ -32,6 +34,9 @@ struct Context {
   const v1::Sources catalog;
   pool::Pool pool;
   build::BuildQueue builds;
+  build::Trees trees;
+  // Held from looking for a post's other shards until it is stored.
+  std::mutex shards_mutex;
 };
 
 // For a request's field in which empty means any.

@@ -26,55 +26,10 @@ struct Other {
   std::vector<std::string> notices;
 };
 
-void RequireEnded(const v1::Run& run) {
-  if (HasEnded(run.state())) return;
-  throw Error(Code::kFailedPrecondition,
-              "Run {0} has not ended yet. `gpubench watch {0}` waits for it.", run.id());
-}
-
-void RequireComparable(const v1::Run& baseline, const v1::Run& current, bool force) {
-  RequireEnded(baseline);
-  if (baseline.id() == current.id()) {
-    throw Error(Code::kFailedPrecondition,
-                "Both sides are run {}. For the one before it, write previous.", current.id());
-  }
-  const auto describe = [](const v1::Run& run) {
-    return fmt::format("{} on {}", Word(run.config().mode()), run.device_model());
-  };
-  if (force || describe(baseline) == describe(current)) return;
-  throw Error(
-      Code::kFailedPrecondition,
-      "Run {} was measured {}, and run {} {}. Use --remeasure to measure both alike, or --force.",
-      baseline.id(), describe(baseline), current.id(), describe(current));
-}
-
 std::set<std::string> NamesOf(const Results& results) {
   std::set<std::string> names;
   for (const v1::CaseResult& result : results) names.insert(result.name());
   return names;
-}
-
-// The newest run of a commit may be of one kernel, or another shard. This is the newest of those
-// that have the most of `names`.
-v1::Run FullestOfCommit(storage::Database& db, const v1::Run& newest, const v1::Run& current,
-                        const std::set<std::string>& names) {
-  constexpr int kMostRuns = 100;
-  storage::RunFilter filter = FinishedLike(current);
-  filter.commit_prefix = newest.git().commit();
-  v1::Run fullest = newest;
-  std::size_t most = 0;
-  for (const v1::Run& run : storage::FindRuns(db, filter, kMostRuns)) {
-    if (run.id() == current.id()) continue;
-    std::set<std::string> shared;
-    storage::VisitValues(db, run.id(), [&](const std::string& name, const std::string&, double) {
-      if (names.contains(name)) shared.insert(name);
-    });
-    if (shared.size() <= most) continue;
-    fullest = run;
-    most = shared.size();
-    if (most == names.size()) break;
-  }
-  return fullest;
 }
 
 Other OwnBaseline(storage::Database& db, const v1::Run& current) {
@@ -99,16 +54,11 @@ Other NamedBaseline(storage::Database& db, const std::string& caller, const v1::
     Other other{found.run,
                 current.baseline().paired() && current.baseline().run_id() == found.run.id()};
     if (!found.notice.empty()) other.notices.push_back(found.notice);
-    const bool by_commit =
-        request.baseline().starts_with("branch:") || request.baseline().starts_with("commit:");
-    if (other.paired || !by_commit) return other;
-    other.run = FullestOfCommit(db, found.run, current, NamesOf(results));
-    if (other.run->id() != found.run.id()) {
-      other.notices.push_back(
-          fmt::format("Run {} of the same commit has more of these cases than run {}, and serves "
-                      "in its place.",
-                      other.run->id(), found.run.id()));
-    }
+    if (other.paired) return other;
+    const ResolvedBaseline fullest =
+        FullestOfCommit(db, request.baseline(), found.run, current, NamesOf(results));
+    other.run = fullest.run;
+    if (!fullest.notice.empty()) other.notices.push_back(fullest.notice);
     return other;
   } catch (const Error& error) {
     if (error.code() != Code::kNotFound || !request.allow_missing_baseline()) throw;
@@ -154,8 +104,21 @@ Results StoredBaseline(storage::Database& db, const v1::Run& baseline, const v1:
   const Renaming renaming = aliases.Between(NamesOf(results), names);
   for (v1::CaseResult& result : results) result.set_name(std::string(renaming(result.name())));
   options.history = HistoryBefore(db, baseline, aliases, names);
-  options.same_inputs = baseline.config().seed() == current.config().seed();
+  options.can_remeasure = !baseline.posted() && !current.posted();
+  options.same_inputs =
+      !options.can_remeasure || baseline.config().seed() == current.config().seed();
   return results;
+}
+
+// A post's labels are where it says which driver or toolkit it had.
+void NoteLabels(const v1::Run& baseline, const v1::Run& current, v1::DiffSummary& summary) {
+  for (const auto& [key, value] :
+       std::map<std::string, std::string>(current.labels().begin(), current.labels().end())) {
+    const auto before = baseline.labels().find(key);
+    if (before == baseline.labels().end() || before->second == value) continue;
+    summary.add_notices(fmt::format("The label {} differs: {} in the baseline, {} now.", key,
+                                    before->second, value));
+  }
 }
 
 // A run that was cut short may lack the very case that got worse.
@@ -171,6 +134,29 @@ void FailIfIncomplete(const v1::Run& run, v1::DiffSummary& summary) {
 }
 
 }  // namespace
+
+void RequireEnded(const v1::Run& run) {
+  if (HasEnded(run.state())) return;
+  throw Error(Code::kFailedPrecondition,
+              "Run {0} has not ended yet. `gpubench watch {0}` waits for it.", run.id());
+}
+
+void RequireComparable(const v1::Run& baseline, const v1::Run& current, bool force) {
+  RequireEnded(baseline);
+  if (baseline.id() == current.id()) {
+    throw Error(Code::kFailedPrecondition,
+                "Both sides are run {}. For the one before it, write previous.", current.id());
+  }
+  const auto describe = [](const v1::Run& run) {
+    return fmt::format("{} on {}", Word(run.config().mode()), run.device_model());
+  };
+  if (force || describe(baseline) == describe(current)) return;
+  throw Error(Code::kFailedPrecondition, "Run {} was measured {}, and {} {}. {}", baseline.id(),
+              describe(baseline), current.id() == 0 ? "this" : fmt::format("run {}", current.id()),
+              describe(current),
+              current.id() == 0 ? "If they are one model, name it with --device."
+                                : "Use --remeasure to measure both alike, or --force.");
+}
 
 v1::DiffRunsResponse DiffRuns(storage::Database& db, const std::string& caller,
                               const v1::DiffRunsRequest& request) {
@@ -202,6 +188,7 @@ v1::DiffRunsResponse DiffRuns(storage::Database& db, const std::string& caller,
   *summary.mutable_current() = current;
   if (other.run) *summary.mutable_baseline() = *other.run;
   summary.mutable_notices()->Add(other.notices.begin(), other.notices.end());
+  if (other.run && !other.paired) NoteLabels(*other.run, current, summary);
   FailIfIncomplete(current, summary);
   if (other.run && !other.paired) FailIfIncomplete(*other.run, summary);
   return response;

@@ -12,4 +12,8 @@ namespace gpubench::runs {
 v1::DiffRunsResponse DiffRuns(storage::Database& db, const std::string& caller,
                               const v1::DiffRunsRequest& request);
 
+// Both throw an Error with kFailedPrecondition.
+void RequireEnded(const v1::Run& run);
+void RequireComparable(const v1::Run& baseline, const v1::Run& current, bool force);
+
 }  // namespace gpubench::runs

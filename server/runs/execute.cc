@@ -7,6 +7,8 @@
 
 #include "server/analysis/verdict.h"
 #include "server/build/run_builds.h"
+#include "server/importers/import.h"
+#include "server/measure/commands.h"
 
 namespace gpubench::runs {
 namespace {
@@ -65,6 +67,7 @@ class Execution {
     if (!builds_.Ready(group)) reporter_.doing(0, "building " + group.name);
     std::vector<Built> builds = builds_.Wait(group, stop_.get_token());
     ConfirmSlowBuilds(group, builds);
+    const std::vector<build::Tree> trees = BuildCommands(group, builds);
     const v1::Goal goal = settings_.config.goal();
     if (goal == v1::GOAL_BUILD || !measure::NeedsDevice(group, builds))
       return measure::ReportBuilds(group, builds);
@@ -74,7 +77,45 @@ class Execution {
                         : goal == v1::GOAL_PROFILE ? "profiling "
                                                    : "measuring ";
     reporter_.doing(0, doing + group.name);
-    return measure::MeasureGroup(group, builds, *lease, settings_);
+    if (trees.empty()) return measure::MeasureGroup(group, builds, *lease, settings_);
+    std::vector<std::filesystem::path> folders(trees.size());
+    std::ranges::transform(trees, folders.begin(), &build::Tree::folder);
+    return Placed(group, measure::MeasureCommands(group, builds, folders, *lease, settings_,
+                                                  importers::Import));
+  }
+
+  // One for each case, or none if the group has no command to run.
+  std::vector<build::Tree> BuildCommands(const Group& group, std::vector<Built>& builds) {
+    std::vector<build::Tree> trees;
+    for (std::size_t i = 0; i < builds.size(); ++i) {
+      const Case& item = group.cases[i];
+      if (!item.own_program) continue;
+      reporter_.doing(0, "building " + item.result.name());
+      wire::CommandRequest recipe = item.own_program->build;
+      recipe.clear_files();
+      const v1::Run& run = prepared_.run;
+      trees.resize(builds.size());
+      trees[i] = context_.trees.Take(fmt::format("{:?} {:?} {:?} {} {} {:?} {}", run.owner(),
+                                                 run.project(), run.device_model(),
+                                                 item.result.name(), static_cast<int>(item.side),
+                                                 builds_.toolchain(), recipe.SerializeAsString()));
+      builds[i] = context_.builds.BuildIn(trees[i].folder, item.own_program->build,
+                                          item.compile_timeout, stop_.get_token());
+    }
+    return trees;
+  }
+
+  // A command's cases are known only now, and take their places after all that were planned.
+  measure::Results Placed(const Group& group, measure::Results results) {
+    const std::size_t count = std::max(results.current.size(), results.baseline.size());
+    const std::uint32_t first = free_position_.fetch_add(count);
+    for (std::vector<v1::CaseResult>* side : {&results.current, &results.baseline}) {
+      std::uint32_t position = first;
+      for (v1::CaseResult& result : *side) result.set_position(position++);
+    }
+    results.unplanned =
+        results.current.size() - std::ranges::count(group.cases, v1::SIDE_CURRENT, &Case::side);
+    return results;
   }
 
   // A cached build's time may be from another day. Before that fails a gate, both are built again.
@@ -107,6 +148,7 @@ class Execution {
   const measure::Settings settings_;
   std::stop_source stop_;
   std::atomic<std::size_t> next_ = 0;
+  std::atomic<std::uint32_t> free_position_ = prepared_.free_position;
   std::atomic<bool> failed_ = false;
   std::exception_ptr fault_;
   std::mutex rebuilt_mutex_;

@@ -1,5 +1,7 @@
 #include "server/runs/history.h"
 
+#include <google/protobuf/util/time_util.h>
+
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -17,6 +19,8 @@
 
 namespace gpubench::runs {
 namespace {
+
+using google::protobuf::util::TimeUtil;
 
 constexpr std::uint32_t kDefaultPoints = 100;
 constexpr std::uint32_t kMaxPoints = 2000;
@@ -87,8 +91,8 @@ class Series {
 
  private:
   bool Belongs(const v1::Run& run) const {
-    if (!request_.branch().empty() &&
-        (run.git().dirty() || run.git().branch() != request_.branch()))
+    if (!request_.branch().empty() && (run.git().dirty() || run.git().pull_request() != 0 ||
+                                       run.git().branch() != request_.branch()))
       return false;
     if (!points_.empty())
       return run.device_model() == history_.device_model() &&
@@ -120,7 +124,8 @@ class Series {
     point.set_case_name(name);
     point.set_value(metric->value());
     if (metric->has_interval()) *point.mutable_interval() = metric->interval();
-    points_.emplace(seen.run.id(), std::move(point));
+    points_.emplace(std::pair(TimeUtil::TimestampToMicroseconds(seen.run.created()), seen.run.id()),
+                    std::move(point));
     return true;
   }
 
@@ -128,7 +133,8 @@ class Series {
   const std::uint32_t limit_;
   v1::History history_;
   double threshold_ = 0;
-  std::map<std::int64_t, v1::HistoryPoint> points_;
+  // By date, and then by run.
+  std::map<std::pair<std::int64_t, std::int64_t>, v1::HistoryPoint> points_;
   // Those that the case has, should it lack the one asked for.
   std::set<std::string> metrics_;
 };

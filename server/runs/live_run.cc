@@ -14,6 +14,7 @@ namespace {
 void Count(const measure::Results& results, v1::Run& run) {
   run.set_state(v1::RUN_STATE_RUNNING);
   v1::Progress& progress = *run.mutable_progress();
+  progress.set_total(progress.total() + results.unplanned);
   for (const v1::CaseResult& result : results.current) {
     progress.set_done(progress.done() + 1);
     if (IsFailure(result.status())) progress.set_failed(progress.failed() + 1);

@@ -8,6 +8,7 @@
 #include "proto/error.h"
 #include "server/runs/config.h"
 #include "server/runs/files.h"
+#include "server/runs/origin.h"
 #include "server/runs/refs.h"
 #include "server/suite/suite.h"
 #include "storage/names.h"
@@ -17,24 +18,6 @@ namespace gpubench::runs {
 namespace {
 
 using google::protobuf::util::TimeUtil;
-
-constexpr std::size_t kMaxNameBytes = 300;
-constexpr int kMaxAncestors = 2000;
-
-void CheckLength(std::string_view what, const std::string& text) {
-  if (text.size() > kMaxNameBytes)
-    throw Invalid("The {} may have {} bytes at most.", what, kMaxNameBytes);
-}
-
-// Without its ancestors, which only resolving needs.
-v1::GitContext Checked(v1::GitContext git) {
-  CheckLength("commit", git.commit());
-  CheckLength("branch", git.branch());
-  if (git.ancestors_size() > kMaxAncestors)
-    throw Invalid("Send {} ancestors at most.", kMaxAncestors);
-  git.clear_ancestors();
-  return git;
-}
 
 // Replaces `spec` by that of the run that it repeats, and returns the id of the first such run.
 std::int64_t Repeat(Context& context, const std::string& caller, v1::RunSpec& spec) {
@@ -85,7 +68,7 @@ v1::Baseline TakeBaseline(Context& context, const v1::Run& current, v1::RunSpec&
   CheckLength("baseline's name", against.ref());
   v1::Baseline baseline;
   baseline.set_ref(against.ref());
-  *baseline.mutable_git() = Checked(against.git());
+  *baseline.mutable_git() = CheckedGit(against.git());
   if (!against.has_sources()) {
     TakeStoredBaseline(context, current, spec, baseline);
   } else if (against.sources().suites().empty()) {
@@ -152,7 +135,8 @@ Prepared Prepare(Context& context, const std::string& caller, v1::RunSpec spec) 
   run.set_repeat_of(repeated_id);
   *run.mutable_config() = placement.config;
   run.set_device_model(placement.device.model());
-  *run.mutable_git() = Checked(spec.git());
+  *run.mutable_git() = CheckedGit(spec.git());
+  *run.mutable_labels() = CheckedLabels(spec.labels());
   *run.mutable_created() = TimeUtil::GetCurrentTime();
   if (pool::IsCpu(placement.device) && placement.config.goal() == v1::GOAL_MEASURE) {
     run.add_notices("These are CPU times, from the cpu device. They predict nothing about a GPU.");
@@ -168,7 +152,7 @@ Prepared Prepare(Context& context, const std::string& caller, v1::RunSpec spec) 
   }
   run.mutable_progress()->set_total(total);
   if (total == 0) run.add_notices("This shard has no cases.");
-  return {std::move(run), std::move(spec), std::move(plan), placement.device_ids};
+  return {std::move(run), std::move(spec), std::move(plan), placement.device_ids, total};
 }
 
 Prepared PrepareRest(Context& context, const v1::Run& run) {
@@ -179,16 +163,20 @@ Prepared PrepareRest(Context& context, const v1::Run& run) {
                   run.config().device(), placement.device.model());
   }
   suite::Plan plan = PlanOf(context, run, spec, placement);
-  std::set<std::string> stored;
-  for (const v1::CaseResult& result :
-       storage::FindResults(context.db, {.run_id = run.id()}).results) {
-    stored.insert(result.name());
+  // A group is stored whole. A command's cases do not have the names of the plan.
+  std::set<std::pair<std::string, std::string>> stored;
+  std::uint32_t free_position = run.progress().total();
+  for (const v1::Side side : {v1::SIDE_CURRENT, v1::SIDE_BASELINE}) {
+    for (const v1::CaseResult& result :
+         storage::FindResults(context.db, {.run_id = run.id(), .side = side}).results) {
+      if (side == v1::SIDE_CURRENT) stored.emplace(result.kernel(), result.shape());
+      free_position = std::max(free_position, result.position() + 1);
+    }
   }
   std::erase_if(plan.groups, [&](const Group& group) {
-    return std::ranges::any_of(
-        group.cases, [&](const Case& c) { return c.reported && stored.contains(c.result.name()); });
+    return stored.contains({group.cases[0].result.kernel(), group.cases[0].result.shape()});
   });
-  return {run, std::move(spec), std::move(plan), placement.device_ids};
+  return {run, std::move(spec), std::move(plan), placement.device_ids, free_position};
 }
 
 }  // namespace gpubench::runs

@@ -16,6 +16,8 @@ struct Prepared {
   v1::RunSpec spec;
   suite::Plan plan;
   std::vector<std::string> device_ids;
+  // The first position that neither the plan nor a stored result has.
+  std::uint32_t free_position = 0;
 };
 
 // Checks everything that can be checked before building. Stores nothing; the run has no id yet.

@@ -5,6 +5,7 @@
 
 #include "proto/error.h"
 #include "server/runs/files.h"
+#include "server/runs/origin.h"
 #include "server/runs/paging.h"
 #include "server/runs/refs.h"
 #include "server/suite/selection.h"
@@ -108,8 +109,14 @@ void ReadProfile(Context& context, const std::string& caller, const v1::ReadProf
 
 v1::ListRunsResponse ListRuns(Context& context, Scheduler& scheduler,
                               const v1::ListRunsRequest& request) {
-  storage::RunFilter filter{.project = IfSet(request.project())};
-  if (!request.page_token().empty()) ReadToken(request.page_token(), filter.before_id);
+  storage::RunFilter filter{.owner = IfSet(request.owner()),
+                            .project = IfSet(request.project()),
+                            .branch = IfSet(request.branch()),
+                            .any_checkout = true,
+                            .labels = {request.labels().begin(), request.labels().end()}};
+  if (request.has_since()) filter.since = CheckedMicroseconds(request.since());
+  if (request.has_until()) filter.until = CheckedMicroseconds(request.until());
+  if (!request.page_token().empty()) ReadToken(request.page_token(), filter.before_id.emplace());
   const std::uint32_t most = PageSize(request.page_size(), kDefaultRunsPage);
   v1::ListRunsResponse response;
   std::size_t bytes = 0;

@@ -10,6 +10,7 @@
 #include "proto/words.h"
 #include "server/runs/context.h"
 #include "storage/names.h"
+#include "storage/results.h"
 
 namespace gpubench::runs {
 namespace {
@@ -38,7 +39,8 @@ v1::Run Newest(storage::Database& db, const RunFilter& filter, const std::string
 
 v1::Run Latest(storage::Database& db, const std::string& caller, RunFilter filter) {
   filter.owner = caller;
-  return Newest(db, filter, "run of yours", "Make one with `gpubench run`.");
+  filter.by_id = true;
+  return Newest(db, filter, "run of yours", "Make one with `gpubench run` or `post`.");
 }
 
 v1::Run Before(storage::Database& db, const std::string& caller, const v1::Run& run) {
@@ -46,7 +48,7 @@ v1::Run Before(storage::Database& db, const std::string& caller, const v1::Run& 
   filter.owner = caller;
   // Or `diff previous` after a remeasurement would compare the new code with itself.
   filter.before_id = run.repeat_of() != 0 ? run.repeat_of() : run.id();
-  return Newest(db, filter, fmt::format("finished run of yours before run {}", filter.before_id),
+  return Newest(db, filter, fmt::format("finished run of yours before run {}", *filter.before_id),
                 "Run it again, or compare with a commit: `gpubench run --against git:HEAD`.");
 }
 
@@ -57,7 +59,7 @@ v1::Run OfCommit(storage::Database& db, const std::string& digits, RunFilter fil
   }
   filter.commit_prefix = digits;
   const v1::Run newest = Newest(db, filter, "finished run of a clean checkout of commit " + digits,
-                                fmt::format("git:{} needs no earlier run.", digits));
+                                fmt::format("For a suite, git:{} needs no earlier run.", digits));
   for (const v1::Run& run : storage::FindRuns(db, filter, kBranchRuns)) {
     if (run.git().commit() == newest.git().commit()) continue;
     throw Invalid("commit:{} fits both {} and {}. Give more digits.", digits, newest.git().commit(),
@@ -105,7 +107,7 @@ v1::Run Named(storage::Database& db, const std::string& ref, RunFilter filter) {
   if (ref.starts_with("branch:") && !operand.empty()) {
     filter.branch = operand;
     return Newest(db, filter, "finished run of a clean checkout of the branch " + operand,
-                  fmt::format("merge-base:{} needs no earlier run.", operand));
+                  fmt::format("For a suite, merge-base:{} needs no earlier run.", operand));
   }
   if (IsPinName(ref)) return Pinned(db, ref, filter);
   throw Invalid(
@@ -118,35 +120,70 @@ ResolvedBaseline NearestOnBranch(storage::Database& db, const v1::Run& newest, R
   const std::string& branch = newest.git().branch();
   filter.branch = branch;
   std::map<std::string, v1::Run> by_commit;
-  for (const v1::Run& run : storage::FindRuns(db, filter, kBranchRuns))
-    by_commit.emplace(run.git().commit(), run);
+  const std::vector<v1::Run> runs = storage::FindRuns(db, filter, kBranchRuns);
+  for (const v1::Run& run : runs) by_commit.emplace(run.git().commit(), run);
 
   std::vector<std::string> commits(git.ancestors().begin(), git.ancestors().end());
   // A commit on the branch itself is not its own baseline, or running it again would pass any gate.
-  if (git.dirty() || git.branch() != branch) commits.insert(commits.begin(), git.commit());
+  if (git.dirty() || git.pull_request() != 0 || git.branch() != branch)
+    commits.insert(commits.begin(), git.commit());
   for (const std::string& commit : commits) {
-    const auto found = by_commit.find(commit);
+    // A back-filled run may know only the first digits of its commit.
+    auto found = by_commit.find(commit);
+    for (std::size_t digits = commit.size(); found == by_commit.end() && digits > 4;)
+      found = by_commit.find(commit.substr(0, --digits));
     if (found == by_commit.end()) continue;
     return {found->second,
             fmt::format("branch:{} is run {}, at {:.10}: the nearest ancestor that has a run.",
                         branch, found->second.id(), commit)};
   }
   const std::string remedy = "`git fetch --unshallow` lets the right one be found.";
-  if (git.shallow() && newest.git().commit() != git.commit()) {
+  const auto other = std::ranges::find_if(
+      runs, [&](const v1::Run& run) { return run.git().commit() != git.commit(); });
+  if (git.shallow() && other != runs.end()) {
     return {
-        newest,
+        *other,
         fmt::format(
             "This clone is shallow, and none of its commits has a run on {}. So the baseline is "
             "that branch's newest run, {} at {:.10}, which may be no ancestor. {}",
-            branch, newest.id(), newest.git().commit(), remedy)};
+            branch, other->id(), other->git().commit(), remedy)};
   }
   throw Error(Code::kNotFound, "No ancestor of {:.10} has a run on the branch {}{}. {}",
               git.commit(), branch, Within(filter),
-              git.shallow() ? "This clone is shallow: " + remedy
-                            : fmt::format("merge-base:{} needs no earlier run.", branch));
+              git.shallow()
+                  ? "This clone is shallow: " + remedy
+                  : fmt::format("For a suite, merge-base:{} needs no earlier run.", branch));
 }
 
 }  // namespace
+
+ResolvedBaseline FullestOfCommit(storage::Database& db, const std::string& ref,
+                                 const v1::Run& newest, const v1::Run& current,
+                                 const std::set<std::string>& names) {
+  constexpr int kMostRuns = 100;
+  const bool by_branch = ref.starts_with("branch:");
+  if (!(by_branch || ref.starts_with("commit:")) || newest.git().commit().empty()) return {newest};
+  RunFilter filter = FinishedLike(current);
+  filter.commit_prefix = newest.git().commit();
+  if (by_branch) filter.branch = newest.git().branch();
+  v1::Run fullest = newest;
+  std::size_t most = 0;
+  for (const v1::Run& run : storage::FindRuns(db, filter, kMostRuns)) {
+    if (run.id() == current.id()) continue;
+    std::set<std::string> shared;
+    storage::VisitValues(db, run.id(), [&](const std::string& name, const std::string&, double) {
+      if (names.contains(name)) shared.insert(name);
+    });
+    if (shared.size() <= most) continue;
+    fullest = run;
+    most = shared.size();
+    if (most == names.size()) break;
+  }
+  if (fullest.id() == newest.id()) return {newest};
+  return {fullest, fmt::format("Run {} of the same commit has more of these cases than run {}, and "
+                               "serves in its place.",
+                               fullest.id(), newest.id())};
+}
 
 RunFilter FinishedLike(const v1::Run& run) {
   return {.project = run.project(),

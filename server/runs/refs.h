@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "gpubench/v1/run.pb.h"
@@ -24,6 +25,12 @@ struct ResolvedBaseline {
 ResolvedBaseline ResolveBaseline(storage::Database& db, const std::string& caller,
                                  const std::string& ref, const v1::Run& current,
                                  const v1::GitContext& git);
+
+// For a `ref` that leads to a commit, whose `newest` run may be of one kernel, or of another
+// benchmark: the newest of its runs that have the most of `names`. For any other ref, `newest`.
+ResolvedBaseline FullestOfCommit(storage::Database& db, const std::string& ref,
+                                 const v1::Run& newest, const v1::Run& current,
+                                 const std::set<std::string>& names);
 
 // The finished runs with the project, device model, mode and goal of `run`.
 storage::RunFilter FinishedLike(const v1::Run& run);

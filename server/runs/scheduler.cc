@@ -5,6 +5,7 @@
 #include "proto/digest.h"
 #include "proto/error.h"
 #include "proto/words.h"
+#include "server/runs/origin.h"
 #include "server/runs/paging.h"
 #include "server/runs/refs.h"
 #include "storage/results.h"
@@ -13,7 +14,6 @@ namespace gpubench::runs {
 namespace {
 
 constexpr std::size_t kMaxUnended = 256;
-constexpr std::size_t kMaxRequestIdBytes = 128;
 // How soon a watch notices that its caller has left.
 constexpr std::chrono::milliseconds kWatchPulse(100);
 
@@ -35,30 +35,16 @@ Scheduler::Scheduler(Context& context) : context_(context) {
   }
 }
 
-std::optional<v1::Run> Scheduler::Repeated(const std::string& caller,
-                                           const storage::Request& request) {
-  const std::optional<storage::Request> earlier =
-      storage::FindRequest(context_.db, caller, request.id);
-  if (!earlier) return std::nullopt;
-  if (earlier->digest != request.digest) {
-    throw Error(Code::kFailedPrecondition,
-                "That request id made run {}, from another spec. Use a new id.", earlier->run_id);
-  }
-  return storage::FindRun(context_.db, earlier->run_id);
-}
-
 v1::Run Scheduler::Submit(const std::string& caller, const v1::SubmitRunRequest& submission) {
-  if (submission.request_id().size() > kMaxRequestIdBytes) {
-    throw Invalid("A request id may have {} bytes at most.", kMaxRequestIdBytes);
-  }
+  CheckRequestId(submission.request_id());
   const storage::Request request{submission.request_id(),
                                  Digest(submission.spec().SerializeAsString())};
-  if (const auto run = Repeated(caller, request)) return Refreshed(*run);
+  if (const auto run = Repeated(context_.db, caller, request)) return Refreshed(*run);
   const auto prepared = std::make_shared<Prepared>(Prepare(context_, caller, submission.spec()));
 
   const std::scoped_lock lock(mutex_);
   // Its twin may have overtaken it while it was being prepared.
-  if (const auto run = Repeated(caller, request)) return *run;
+  if (const auto run = Repeated(context_.db, caller, request)) return *run;
   std::erase_if(live_, [](const auto& entry) { return entry.second->Settled(); });
   if (live_.size() >= kMaxUnended) {
     throw Error(Code::kResourceExhausted, "{} runs are already queued or running. Try again later.",

@@ -44,8 +44,6 @@ class Scheduler {
   void Interrupt();
 
  private:
-  // The run that this request has already made, if it has.
-  std::optional<v1::Run> Repeated(const std::string& caller, const storage::Request& request);
   // Null if the database has the last word on that run.
   std::shared_ptr<LiveRun> Find(std::int64_t id);
 

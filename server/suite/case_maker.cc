@@ -10,6 +10,7 @@
 #include "server/suite/arch.h"
 #include "server/suite/buffers.h"
 #include "server/suite/calls.h"
+#include "server/suite/command.h"
 #include "server/suite/signals.h"
 #include "server/suite/space.h"
 
@@ -75,6 +76,11 @@ wire::BuildSpec MakeBuildSpec(const KernelSpec& kernel, const VariantSpec& varia
   return spec;
 }
 
+std::string WrongDevice(const VariantSpec& variant, const Target& target) {
+  return fmt::format("It requires {}, and the device is {}.",
+                     fmt::join(variant.required_archs, " or "), target.device.arch());
+}
+
 // Why the target cannot run a case with these buffers; empty if it can.
 std::string Obstacle(const Case& made, const std::vector<wire::Buffer>& buffers,
                      const Target& target) {
@@ -126,6 +132,7 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
   }
 
   const Scope scope(kernel, target_.device, point);
+  if (variant.command) return MakeCommand(std::move(made), variant, scope);
   Build build{.spec = MakeBuildSpec(kernel, variant, scope, files_)};
   // So that the tool can name lines of the source. The machine code stays the same.
   if ((target_.goal == v1::GOAL_PROFILE || target_.sanitizer != v1::SANITIZER_UNSPECIFIED) &&
@@ -162,16 +169,23 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
   for (const SignalSpec& signal : kernel.signals) made.signals.push_back(MakeSignal(signal, scope));
 
   const std::optional<std::string> arch = BuildArch(variant.required_archs, target_.device.arch());
-  if (!arch) {
-    return Skipped(std::move(made),
-                   fmt::format("It requires {}, and the device is {}.",
-                               fmt::join(variant.required_archs, " or "), target_.device.arch()));
-  }
+  if (!arch) return Skipped(std::move(made), WrongDevice(variant, target_));
   for (const std::string& reason : {unlaunchable, Obstacle(made, buffers, target_)}) {
     if (!reason.empty()) return Skipped(std::move(made), reason);
   }
   build.spec.set_arch(*arch);
   made.build = Share(std::move(build));
+  return made;
+}
+
+Case CaseMaker::MakeCommand(Case made, const VariantSpec& variant, const Scope& scope) {
+  OwnProgram program = MakeOwnProgram(*variant.command, scope, files_.sources());
+  if (!BuildArch(variant.required_archs, target_.device.arch()))
+    return Skipped(std::move(made), WrongDevice(variant, target_));
+  if (target_.goal == v1::GOAL_PROFILE || target_.sanitizer != v1::SANITIZER_UNSPECIFIED)
+    return Skipped(std::move(made), "To run a command under a tool, put the tool into its `run`.");
+  Weigh(program.build);
+  made.own_program = std::make_shared<const OwnProgram>(std::move(program));
   return made;
 }
 

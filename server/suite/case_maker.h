@@ -22,6 +22,7 @@ class CaseMaker {
             const Point& tuning, std::vector<wire::Buffer>& buffers);
 
  private:
+  Case MakeCommand(Case made, const VariantSpec& variant, const Scope& scope);
   std::shared_ptr<const Build> Share(Build build);
   // Counts a part of the plan. Throws Error once the plan is too large to hold.
   void Weigh(const google::protobuf::MessageLite& part);

@@ -155,6 +155,10 @@ void CheckNames(const KernelSpec& kernel) {
                   variant.args, variant.launches, variant.setup, variant.options, kernel.tolerance,
                   variant.tolerance);
     for (const auto& [name, value] : variant.defines) checker.Check(value);
+    if (const auto& command = variant.command) {
+      checker.Check(command->build, command->run, command->result);
+      for (const auto& [name, value] : command->env) checker.Check(value);
+    }
     NameChecker in_signals = checker.With(SignalNames(kernel));
     for (const SignalSpec& signal : kernel.signals) in_signals.Check(signal.value);
   }

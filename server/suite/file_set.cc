@@ -15,7 +15,8 @@ std::string LastPart(const std::string& path) { return std::filesystem::path(pat
 
 }  // namespace
 
-FileSet::FileSet(const v1::Sources& sources, const ContentReader& read) : read_(read) {
+FileSet::FileSet(const v1::Sources& sources, const ContentReader& read)
+    : sources_(sources), read_(read) {
   for (const v1::File& file : sources.files()) {
     by_path_.emplace(file.path(), &file);
     by_name_.emplace(LastPart(file.path()), &file);

@@ -17,6 +17,8 @@ class FileSet {
   // `sources` and `read` must outlive it.
   FileSet(const v1::Sources& sources, const ContentReader& read);
 
+  const v1::Sources& sources() const { return sources_; }
+
   // Throws an Error with the nearest path, if the suite has no such file.
   const v1::File& Find(const std::string& path) const;
 
@@ -39,6 +41,7 @@ class FileSet {
 
   const Includes& IncludesOf(const v1::File& file);
 
+  const v1::Sources& sources_;
   const ContentReader& read_;
   std::map<std::string, const v1::File*> by_path_;
   std::multimap<std::string, const v1::File*> by_name_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "proto/words.h"
 #include "server/suite/selection.h"
 #include "server/suite/space.h"
 
@@ -26,7 +27,7 @@ v1::Kernel Describe(const KernelSpec& spec) {
   for (const VariantSpec& variant : spec.variants) {
     v1::Variant& described = *kernel.add_variants();
     described.set_name(variant.name);
-    described.set_kind(variant.kind == wire::BuildSpec::KIND_HOST ? "host" : "kernel");
+    described.set_kind(variant.command ? "command" : Word(variant.kind));
     DescribeAxes(variant.tunings, *described.mutable_axes());
     described.set_required_arch(fmt::to_string(fmt::join(variant.required_archs, " or ")));
     described.set_reference(std::ranges::count(spec.references, variant.name) > 0);

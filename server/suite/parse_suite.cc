@@ -71,6 +71,9 @@ void ParseVariants(const Field& table, KernelSpec& kernel) {
       CheckLabel(name, field);
       kernel.variants.push_back(ParseVariant(name, field, table, kernel));
       names.push_back(name);
+      if (kernel.variants[0].command.has_value() != kernel.variants.back().command.has_value())
+        throw field.Wrong(
+            "commands share no inputs with other kinds. Give them a kernel of their own.");
     }
   }
   if (kernel.variants.empty()) {

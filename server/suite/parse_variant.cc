@@ -2,6 +2,7 @@
 
 #include "proto/text.h"
 #include "server/suite/arch.h"
+#include "server/suite/command.h"
 #include "server/suite/element_types.h"
 #include "server/suite/parse.h"
 #include "server/suite/space.h"
@@ -108,8 +109,13 @@ void ParseLaunches(const Layers& layers, const std::vector<ArgSpec>& args, Varia
 
 void ParseBuild(const Layers& layers, VariantSpec& variant) {
   if (const auto kind = layers.Find("kind")) {
-    variant.kind = kind->Choice<wire::BuildSpec::Kind>(
-        {{"kernel", wire::BuildSpec::KIND_KERNEL}, {"host", wire::BuildSpec::KIND_HOST}});
+    variant.kind = kind->Choice<wire::BuildSpec::Kind>({{"kernel", wire::BuildSpec::KIND_KERNEL},
+                                                        {"host", wire::BuildSpec::KIND_HOST},
+                                                        {"command", {}}});
+  }
+  for (const std::string& key : CommandKeys()) {
+    if (const auto field = layers.Find(key))
+      throw field->Wrong(R"(this goes with kind = "command".)");
   }
   variant.source = layers.Require("source").Text();
   for (const Field& table : layers.tables) {
@@ -127,6 +133,9 @@ void ParseBuild(const Layers& layers, VariantSpec& variant) {
     for (const Field& item : options->Items()) variant.options.push_back(item.Text());
   }
   if (const auto link = layers.Find("link")) variant.link = ParseLabels(*link);
+}
+
+void ParseLimits(const Layers& layers, VariantSpec& variant) {
   if (const auto required = layers.Find("requires")) {
     for (const Field& item : required->Items()) {
       const std::string& arch = variant.required_archs.emplace_back(item.String());
@@ -173,11 +182,15 @@ void ParseOwnKeys(const Field& own, const KernelSpec& kernel, VariantSpec& varia
 }  // namespace
 
 const std::vector<std::string>& VariantKeys() {
-  static const std::vector<std::string> keys = {
-      "kind",    "source",    "entry",    "tags",     "axes",      "shapes",  "where",
-      "args",    "pass",      "grid",     "block",    "shared",    "cluster", "launches",
-      "defines", "options",   "link",     "requires", "setup",     "memory",  "timed",
-      "timer",   "tolerance", "disabled", "until",    "threshold", "timeout", "compile_timeout"};
+  static const std::vector<std::string> keys = [] {
+    std::vector<std::string> all = {
+        "kind",    "source",    "entry",    "tags",     "axes",      "shapes",  "where",
+        "args",    "pass",      "grid",     "block",    "shared",    "cluster", "launches",
+        "defines", "options",   "link",     "requires", "setup",     "memory",  "timed",
+        "timer",   "tolerance", "disabled", "until",    "threshold", "timeout", "compile_timeout"};
+    all.insert(all.end(), CommandKeys().begin(), CommandKeys().end());
+    return all;
+  }();
   return keys;
 }
 
@@ -195,9 +208,16 @@ VariantSpec ParseVariant(const std::string& name, const std::optional<Field>& ow
   for (const Field& table : layers.tables) {
     if (const auto where = table.Find("where")) variant.where.push_back(where->Expr());
   }
-  ParseBuild(layers, variant);
-  ParseLaunches(layers, args, variant);
-  if (const auto setup = layers.Find("setup")) variant.setup = setup->Text();
+  if (const auto kind = layers.Find("kind"); kind && kind->String() == "command") {
+    variant.command = ParseCommand(layers.tables);
+    // A program of many benchmarks takes far longer than one launch, and so does its build.
+    variant.timeout = variant.compile_timeout = std::chrono::minutes(30);
+  } else {
+    ParseBuild(layers, variant);
+    ParseLaunches(layers, args, variant);
+    if (const auto setup = layers.Find("setup")) variant.setup = setup->Text();
+  }
+  ParseLimits(layers, variant);
   ParseTiming(layers, variant);
   return variant;
 }

@@ -135,11 +135,24 @@ struct SignalSpec {
   Expression value;
 };
 
+struct CommandSpec {
+  using Argv = std::vector<Template>;
+
+  std::vector<Argv> build;
+  Argv run;
+  std::map<std::string, Template> env;
+  // Without one, the result is stdout.
+  std::optional<Template> result;
+  v1::ImportOptions options;
+};
+
 // A variant, with its kernel's defaults filled in.
 struct VariantSpec {
   std::string name;
   std::vector<std::string> tags;
   wire::BuildSpec::Kind kind = wire::BuildSpec::KIND_KERNEL;
+  // Set for the `command` kind, which has no source, args or launches.
+  std::optional<CommandSpec> command;
   Template source;
   Space tunings;
   // All must hold.

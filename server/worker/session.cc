@@ -4,6 +4,7 @@
 
 #include "proto/error.h"
 #include "proto/types.h"
+#include "server/worker/command.h"
 #include "server/worker/examine.h"
 
 namespace gpubench::worker {
@@ -93,6 +94,9 @@ wire::Reply Session::Dispatch(const wire::Request& request) {
       break;
     case wire::Request::kExamine:
       *reply.mutable_examine() = Examine(request.examine(), read_blob_);
+      break;
+    case wire::Request::kCommand:
+      *reply.mutable_command() = RunCommands(request.command(), read_blob_);
       break;
     case wire::Request::KIND_NOT_SET:
       throw Invalid("The worker does not know this request. Install it together with the daemon.");

@@ -69,11 +69,10 @@ Captured Lab::Client(const std::string& line) {
   Words argv = {GPUBENCH_BIN_DIR "/gpubench"};
   std::istringstream words(line);
   for (std::string word; words >> word;) argv.push_back(word);
-  return Capture(
-      {.argv = argv,
-       .directory = work(),
-       .environment = {"GPUBENCH_SERVER=" + (address_.empty() ? "local" : address_),
-                       "GPUBENCH_HOME=" + (folder() / "home").string(), "CUDA_VISIBLE_DEVICES="}});
+  Words environment = {"GPUBENCH_SERVER=" + (address_.empty() ? "local" : address_),
+                       "GPUBENCH_HOME=" + (folder() / "home").string(), "CUDA_VISIBLE_DEVICES="};
+  environment.insert(environment.end(), client_environment_.begin(), client_environment_.end());
+  return Capture({.argv = argv, .directory = work(), .environment = environment});
 }
 
 void Lab::ReadJson(const std::string& line, google::protobuf::Message& message) {

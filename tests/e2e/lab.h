@@ -37,6 +37,8 @@ class Lab : public testing::Test {
   // Makes the user's folder a repository if it is none, commits everything, and gives the commit.
   std::string Commit();
 
+  // For the clients from now on.
+  void SetClientEnvironment(Words environment) { client_environment_ = std::move(environment); }
   // `line` is split at its spaces.
   Captured Client(const std::string& line);
   // For a command that prints results or a diff, whatever its exit code.
@@ -53,6 +55,7 @@ class Lab : public testing::Test {
   TempDir folder_;
   std::optional<Child> daemon_;
   std::string address_;
+  Words client_environment_;
 };
 
 // Polls until `done`. Throws after two minutes.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <sstream>
 
+#include "server/worker/base/visible.h"
 #include "server/worker/device.h"
 
 namespace gpubench::worker::cuda {
@@ -97,13 +97,8 @@ const Driver& Cuda() {
 
 int Isolate(int ordinal) {
   if (initialised) return ordinal;
-  std::string chosen = std::to_string(ordinal);
-  if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES")) {
-    std::istringstream entries(visible);
-    for (int i = 0; i <= ordinal; ++i) {
-      if (!std::getline(entries, chosen, ',')) return ordinal;
-    }
-  }
+  const std::string chosen = OnlyVisible(fmt::format("cuda:{}", ordinal));
+  if (chosen.empty()) return ordinal;
   ::setenv("CUDA_VISIBLE_DEVICES", chosen.c_str(), 1);
   return 0;
 }

@@ -1,9 +1,9 @@
 #include "server/worker/cuda/open.h"
 
 #include <algorithm>
-#include <charconv>
 #include <vector>
 
+#include "server/worker/base/visible.h"
 #include "server/worker/cuda/calibration.h"
 #include "server/worker/cuda/monitor.h"
 #include "server/worker/cuda/program.h"
@@ -128,14 +128,9 @@ class CudaDevice final : public Device {
 }  // namespace
 
 std::unique_ptr<Device> Open(const std::string& id) {
-  constexpr std::string_view kPrefix = "cuda:";
-  int ordinal = -1;
-  const char* end = id.data() + id.size();
-  if (!id.starts_with(kPrefix) ||
-      std::from_chars(id.data() + kPrefix.size(), end, ordinal).ptr != end || ordinal < 0) {
-    throw Invalid("There is no device \"{}\". A GPU is named as in cuda:0.", id);
-  }
-  return std::make_unique<CudaDevice>(Isolate(ordinal));
+  const std::optional<int> ordinal = OrdinalOf(id);
+  if (!ordinal) throw Invalid("There is no device \"{}\". A GPU is named as in cuda:0.", id);
+  return std::make_unique<CudaDevice>(Isolate(*ordinal));
 }
 
 }  // namespace gpubench::worker::cuda

@@ -105,7 +105,9 @@ TEST(Diff, ASlowerBuildRegressesButAQuickerOneImprovesNothing) {
 }
 
 TEST(Diff, DoesNotCompareTimesOfDifferentTimersOrThrottledClocks) {
-  EXPECT_EQ(PairedCase(Timed("a", 1), With(Timed("a", 2), "timer: TIMER_WALL")).verdict(),
+  EXPECT_EQ(PairedCase(With(Timed("a", 1), "timer: TIMER_DEVICE"),
+                       With(Timed("a", 2), "timer: TIMER_WALL"))
+                .verdict(),
             v1::VERDICT_INCONCLUSIVE);
   const v1::CaseResult cool = With(Timed("a", 1), "conditions { clock_hz: 1.9e9 }");
   const v1::CaseResult slow = With(Timed("a", 1.1), "conditions { clock_hz: 1.7e9 }");

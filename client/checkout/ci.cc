@@ -1,0 +1,83 @@
+#include "client/checkout/ci.h"
+
+#include <google/protobuf/struct.pb.h>
+#include <google/protobuf/util/json_util.h>
+
+#include <cstdlib>
+
+#include "client/format/text.h"
+#include "proto/error.h"
+#include "proto/file.h"
+
+namespace gpubench::client {
+namespace {
+
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : Printable(value);
+}
+
+std::uint32_t LeadingNumber(const std::string& text) {
+  return static_cast<std::uint32_t>(std::strtoul(text.c_str(), nullptr, 10));
+}
+
+// Under pull_request_target, GITHUB_REF is the base branch, and only the event has the number.
+std::uint32_t NumberInEvent() {
+  google::protobuf::Struct event;
+  const std::string path = Variable("GITHUB_EVENT_PATH");
+  if (!path.empty() && google::protobuf::util::JsonStringToMessage(ReadFile(path), &event).ok() &&
+      event.fields().contains("number")) {
+    return static_cast<std::uint32_t>(event.fields().at("number").number_value());
+  }
+  throw Invalid(
+      "This job is of a pull request, but GITHUB_EVENT_PATH names no event with a number.");
+}
+
+CiJob GitHubJob() {
+  constexpr std::string_view kHeads = "refs/heads/";
+  constexpr std::string_view kPulls = "refs/pull/";
+  const std::string repository = Variable("GITHUB_REPOSITORY");
+  const std::string ref = Variable("GITHUB_REF");
+  CiJob job{repository.substr(repository.rfind('/') + 1), Variable("GITHUB_SHA"),
+            Variable("GITHUB_HEAD_REF")};
+  if (ref.starts_with(kPulls)) {
+    job.pull_request = LeadingNumber(ref.substr(kPulls.size()));
+  } else if (!job.branch.empty()) {
+    job.pull_request = NumberInEvent();
+  } else if (ref.starts_with(kHeads)) {
+    job.branch = ref.substr(kHeads.size());
+  }
+  return job;
+}
+
+CiJob GitLabJob() {
+  CiJob job{Variable("CI_PROJECT_NAME"), Variable("CI_COMMIT_SHA"), Variable("CI_COMMIT_BRANCH")};
+  for (const std::string kind : {"CI_MERGE_REQUEST_", "CI_EXTERNAL_PULL_REQUEST_"}) {
+    const std::uint32_t number = LeadingNumber(Variable((kind + "IID").c_str()));
+    if (number == 0) continue;
+    job.pull_request = number;
+    job.branch = Variable((kind + "SOURCE_BRANCH_NAME").c_str());
+  }
+  return job;
+}
+
+}  // namespace
+
+std::optional<CiJob> FindCiJob() {
+  if (Variable("GITHUB_ACTIONS") == "true") return GitHubJob();
+  if (Variable("GITLAB_CI") == "true") return GitLabJob();
+  return std::nullopt;
+}
+
+void AddCiJob(const CiJob& job, v1::GitContext& git) {
+  if (git.commit().empty()) {
+    git.set_commit(job.commit);
+    git.set_shallow(true);
+  }
+  git.set_pull_request(job.pull_request);
+  // A job of main may have checked out any other commit, which must not pass for one of main's.
+  if (job.pull_request != 0 || (git.branch().empty() && git.commit() == job.commit))
+    git.set_branch(job.branch);
+}
+
+}  // namespace gpubench::client

@@ -1,0 +1,30 @@
+// The folders in which commands are built. They last from run to run, so that a rebuild is
+// incremental.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "proto/file.h"
+
+namespace gpubench::build {
+
+// A folder that nothing else uses while this lives.
+struct Tree {
+  std::filesystem::path folder;
+  Fd lock;
+};
+
+// Thread-safe.
+class Trees {
+ public:
+  explicit Trees(const std::filesystem::path& root) : root_(std::filesystem::absolute(root)) {}
+
+  // The folder that was last taken with this key, or another if that one is in use.
+  Tree Take(const std::string& key) const;
+
+ private:
+  std::filesystem::path root_;
+};
+
+}  // namespace gpubench::build

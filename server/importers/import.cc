@@ -1,0 +1,125 @@
+#include "server/importers/import.h"
+
+#include <algorithm>
+#include <array>
+
+#include "proto/error.h"
+#include "proto/text.h"
+#include "proto/words.h"
+#include "server/importers/formats.h"
+
+namespace gpubench::importers {
+namespace {
+
+using Documents = std::vector<Json>;
+
+template <void (*kRead)(Json, Cases&)>
+void Each(const Documents& documents, Cases& cases) {
+  for (const Json document : documents) kRead(document, cases);
+}
+
+// A log line such as {"elapsed": 3} looks just like folly's map, which spans several lines.
+void ReadLoneFolly(const Documents& documents, Cases& cases) {
+  Documents wanted = documents;
+  if (wanted.size() > 1) std::erase_if(wanted, [](Json document) { return document.OnOneLine(); });
+  if (wanted.empty()) {
+    throw Invalid("several lines look like folly's results. Post the file without its log lines.");
+  }
+  Each<ReadFolly>(wanted, cases);
+}
+
+struct JsonFormat {
+  v1::InputFormat name;
+  bool (*fits)(Json);
+  void (*read)(const Documents&, Cases&);
+};
+
+// The most particular first.
+constexpr auto kJsonFormats = std::to_array<JsonFormat>({
+    {v1::INPUT_FORMAT_NVBENCH, IsNvbench, Each<ReadNvbench>},
+    {v1::INPUT_FORMAT_PYTEST_BENCHMARK, IsPytestBenchmark, Each<ReadPytestBenchmark>},
+    {v1::INPUT_FORMAT_GOOGLE_BENCHMARK, IsGoogleBenchmark, Each<ReadGoogleBenchmark>},
+    {v1::INPUT_FORMAT_PYTORCH, IsPytorch, ReadPytorch},
+    {v1::INPUT_FORMAT_FOLLY, IsFolly, ReadLoneFolly},
+});
+
+bool Allows(v1::InputFormat wanted, v1::InputFormat format) {
+  return wanted == v1::INPUT_FORMAT_UNSPECIFIED || wanted == format;
+}
+
+// The documents of each format that the text has, by its place in kJsonFormats.
+std::map<std::size_t, Documents> Sort(const JsonText& json, v1::InputFormat wanted) {
+  std::map<std::size_t, Documents> sorted;
+  for (const Json document : json.documents()) {
+    const auto format = std::ranges::find_if(kJsonFormats, [&](const JsonFormat& each) {
+      return Allows(wanted, each.name) && each.fits(document);
+    });
+    if (format != kJsonFormats.end()) sorted[format - kJsonFormats.begin()].push_back(document);
+  }
+  return sorted;
+}
+
+bool ReadSheet(std::string_view text, v1::InputFormat wanted, Cases& cases) {
+  if (Allows(wanted, v1::INPUT_FORMAT_GOOGLE_BENCHMARK)) {
+    const auto sheet = FindSheet(text, [](auto rows) { return IsGoogleBenchmarkHeader(rows[0]); });
+    if (sheet) ReadGoogleBenchmarkCsv(*sheet, cases);
+    if (sheet) return true;
+  }
+  if (!Allows(wanted, v1::INPUT_FORMAT_TABLE)) return false;
+  if (const auto sheet = FindSheet(text, [](auto rows) { return IsLongHeader(rows[0]); })) {
+    ReadLongTable(*sheet, cases);
+    return true;
+  }
+  const auto sheet = FindSheet(text, IsWideHeader);
+  if (sheet) ReadWideTable(*sheet, cases);
+  return sheet.has_value();
+}
+
+void RequireText(std::string_view content) {
+  const std::string valid = ValidUtf8(content);
+  const std::size_t at = std::min<std::size_t>(
+      std::ranges::mismatch(content, valid).in1 - content.begin(), content.find('\0'));
+  if (at == content.size()) return;
+  throw Invalid("line {} is not UTF-8 text. Save the file as UTF-8, and do not compress it.",
+                1 + std::ranges::count(content.substr(0, at), '\n'));
+}
+
+void Read(std::string_view text, v1::InputFormat wanted, Cases& cases) {
+  RequireText(text);
+  if (text.starts_with("\uFEFF")) text.remove_prefix(3);
+  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos)
+    throw Invalid("it is empty. Did the benchmark fail before it wrote anything?");
+
+  const JsonText json(wanted == v1::INPUT_FORMAT_TABLE ? "" : text);
+  std::map<std::size_t, Documents> sorted = Sort(json, wanted);
+  // Beside anything else, what looks like folly's is a log line.
+  const bool only_a_line = std::ranges::all_of(json.documents(), &Json::OnOneLine);
+  if (sorted.size() > 1) sorted.erase(kJsonFormats.size() - 1);
+  const bool only_folly = sorted.contains(kJsonFormats.size() - 1);
+  if ((sorted.empty() || only_folly) && only_a_line && ReadSheet(text, wanted, cases)) return;
+  for (const auto& [format, documents] : sorted) kJsonFormats.at(format).read(documents, cases);
+  if (!sorted.empty()) return;
+  if (wanted != v1::INPUT_FORMAT_UNSPECIFIED)
+    throw Invalid("it is not in the format {}. Leave --input-format out.", Word(wanted));
+  throw Invalid(
+      "{} Post the JSON of Google Benchmark, nvbench, pytest-benchmark, folly or PyTorch, or a "
+      "table "
+      "with a header such as name,value,unit.",
+      json.documents().empty() ? "it has neither JSON nor a table of numbers."
+                               : "its JSON has no results in a known format.");
+}
+
+}  // namespace
+
+std::vector<v1::CaseResult> Import(const std::string& file_name, std::string_view content,
+                                   const v1::ImportOptions& options) {
+  try {
+    Cases cases(options);
+    Read(content, options.format(), cases);
+    return cases.Finish();
+  } catch (const Error& error) {
+    throw Error(error.code(), "{}: {}", file_name, error.what());
+  }
+}
+
+}  // namespace gpubench::importers

@@ -1,0 +1,291 @@
+#include "server/runs/post.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/util/time_util.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <set>
+
+#include "proto/digest.h"
+#include "proto/error.h"
+#include "proto/text.h"
+#include "proto/words.h"
+#include "server/importers/import.h"
+#include "server/runs/diffs.h"
+#include "server/runs/origin.h"
+#include "server/runs/refs.h"
+#include "server/runs/restore.h"
+
+namespace gpubench::runs {
+namespace {
+
+using google::protobuf::util::TimeUtil;
+using Results = std::vector<v1::CaseResult>;
+
+constexpr std::size_t kMaxPostBytes = std::size_t{512} << 20;
+constexpr std::uint32_t kMaxShards = 1000;
+constexpr std::size_t kMostRunsListed = 1000;
+constexpr const char* kUnknownDevice = "unknown";
+
+// Maps are serialized in any order by default.
+std::string DigestOf(const google::protobuf::MessageLite& message) {
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream stream(&bytes);
+    google::protobuf::io::CodedOutputStream coded(&stream);
+    coded.SetSerializationDeterministic(true);
+    message.SerializeToCodedStream(&coded);
+  }
+  return Digest(bytes);
+}
+
+void CheckSpec(const v1::PostSpec& spec) {
+  CheckLength("project's name", spec.project());
+  CheckLength("device's name", spec.device());
+  CheckLength("key", spec.key());
+  CheckLength("baseline's name", spec.against().ref());
+  CheckedGit(spec.git());
+  CheckedLabels(spec.labels());
+  // A run in the future would stay the newest of its branch.
+  if (CheckedMicroseconds(spec.date()) >
+      TimeUtil::TimestampToMicroseconds(TimeUtil::GetCurrentTime() +
+                                        TimeUtil::HoursToDuration(24))) {
+    throw Invalid("The date {} is in the future.", TimeUtil::ToString(spec.date()));
+  }
+  if (spec.against().has_sources())
+    throw Invalid("A post is compared with a stored run, not with sources.");
+  const v1::Shard& shard = spec.shard();
+  if (spec.key().empty() == spec.has_shard())
+    throw Invalid("--key and --shard go together. Give both.");
+  if (spec.has_shard() &&
+      (shard.index() < 1 || shard.index() > shard.count() || shard.count() > kMaxShards))
+    throw Invalid("A shard is I/N, with I from 1 to N, and N at most {}.", kMaxShards);
+}
+
+// A misspelt name would leave its metric out of the gate.
+void CheckOptionsWereUsed(const v1::ImportOptions& options, const Results& results) {
+  std::set<std::string> metrics;
+  for (const v1::CaseResult& result : results) {
+    for (const v1::Metric& metric : result.metrics()) metrics.insert(metric.name());
+  }
+  for (const auto& [name, better] : options.better()) {
+    if (!name.empty() && !metrics.empty() && !metrics.contains(name))
+      throw Invalid("--better: {}",
+                    UnknownName("metric", name, "metrics", {metrics.begin(), metrics.end()}));
+  }
+}
+
+// Of all the devices that the cases name.
+std::string ModelOf(const Results& results) {
+  std::set<std::string> models;
+  for (const v1::CaseResult& result : results) models.insert(result.conditions().device().model());
+  models.erase("");
+  return models.empty() ? kUnknownDevice : fmt::to_string(fmt::join(models, " + "));
+}
+
+void Count(const Results& results, v1::Progress& progress) {
+  progress.set_total(results.size());
+  progress.set_done(results.size());
+  progress.set_failed(std::ranges::count_if(results, IsFailure, &v1::CaseResult::status));
+  progress.set_skipped(
+      std::ranges::count(results, v1::CASE_STATUS_SKIPPED, &v1::CaseResult::status));
+}
+
+v1::PostRunResponse ResponseOf(const std::vector<v1::Run>& runs) {
+  v1::PostRunResponse response;
+  for (const v1::Run& run : runs) {
+    spdlog::info("run={} user={:?} posted: {} cases of {:?}", run.id(), run.owner(),
+                 run.progress().total(), run.project());
+    if (std::cmp_less(response.runs_size(), kMostRunsListed)) *response.add_runs() = run;
+  }
+  return response;
+}
+
+}  // namespace
+
+void Post::Begin(const v1::PostRunRequest& first) {
+  CheckRequestId(first.request_id());
+  CheckSpec(first.spec());
+  request_ = {first.request_id(), DigestOf(first.spec())};
+  v1::PostSpec& spec = spec_.emplace(first.spec());
+  if (spec.project().empty()) spec.set_project("default");
+}
+
+void Post::Add(const v1::PostRunRequest& piece) {
+  if (!spec_) Begin(piece);
+  if (!piece.file_name().empty()) {
+    if (files_++ > 0) EndFile();
+    file_name_ = Abridge(piece.file_name(), 300);
+  }
+  if (ended_ || (files_ == 0 && !piece.data().empty()))
+    throw Invalid("Data must follow a `file_name`, and none may follow `last`.");
+  bytes_ += piece.data().size();
+  if (bytes_ > kMaxPostBytes)
+    throw Invalid("A post may have 512 MiB at most. Send it in parts, with --key and --shard.");
+  content_ += piece.data();
+  ended_ = piece.last();
+}
+
+void Post::EndFile() {
+  if (IsExport(content_))
+    throw Invalid("{} is an export. Post it alone, and without --input-format.", file_name_);
+  request_.digest = Digest(request_.digest + Digest(content_));
+  const std::string stem = std::filesystem::path(file_name_).stem();
+  for (v1::CaseResult& result :
+       importers::Import(file_name_, std::exchange(content_, {}), spec_->options())) {
+    if (spec_->name_by_file()) {
+      result.set_name(stem + "/" + result.name());
+      result.set_kernel(stem);
+    }
+    if (const auto [origin, is_new] = origins_.emplace(result.name(), file_name_); !is_new) {
+      throw Invalid(
+          "Both {} and {} have {}. --name-by-file tells the cases of different files apart.",
+          origin->second, file_name_, result.name());
+    }
+    results_.push_back(std::move(result));
+  }
+  if (results_.size() > importers::kMaxCases)
+    throw Invalid("A run may have {} cases at most.", importers::kMaxCases);
+}
+
+v1::PostRunResponse Post::Finish() {
+  if (!ended_)
+    throw Invalid("The post broke off before a message with `last`, so nothing was stored.");
+  if (files_ == 0) throw Invalid("The post has no file. Start one with `file_name`.");
+  // Whoever names a format does not expect runs that choose their own project and branch.
+  if (files_ == 1 && IsExport(content_) &&
+      spec_->options().format() == v1::INPUT_FORMAT_UNSPECIFIED)
+    return StoreExport();
+  EndFile();
+  if (const auto run = Repeated(context_.db, caller_, request_)) return ResponseOf({*run});
+  if (spec_->has_shard()) return StoreShard();
+  std::vector<storage::WholeRun> runs;
+  runs.push_back(RunOf(std::move(results_)));
+  return ResponseOf(storage::InsertWholeRuns(context_.db, std::move(runs)));
+}
+
+v1::PostRunResponse Post::StoreExport() {
+  if (spec_->has_against() || spec_->has_shard() || spec_->has_date() || !spec_->device().empty() ||
+      !spec_->labels().empty()) {
+    throw Invalid(
+        "{} is an export, whose runs are stored as they are. Leave out --against, --shard, "
+        "--date, --device and --label.",
+        file_name_);
+  }
+  const std::vector<v1::Run> runs = Restore(context_, file_name_, content_);
+  v1::PostRunResponse response = ResponseOf(runs);
+  response.set_exported_runs(runs.size());
+  return response;
+}
+
+v1::PostRunResponse Post::StoreShard() {
+  const v1::Shard& place = spec_->shard();
+  storage::Shard shard{Digest(fmt::format("{:?} {:?} {:?} {}", spec_->project(), spec_->key(),
+                                          spec_->git().commit(), place.count())),
+                       place.index()};
+  const std::string model = spec_->device().empty() ? ModelOf(results_) : spec_->device();
+  shard.results.mutable_run()->set_device_model(model);
+  for (v1::CaseResult& result : results_) *shard.results.add_results() = std::move(result);
+
+  // Or the last two could each find the other missing, and neither make the run.
+  const std::scoped_lock lock(context_.shards_mutex);
+  auto family = storage::FindShards(context_.db, shard.family);
+  for (const auto& [number, held] : family) {
+    if (held.run().device_model() == model) continue;
+    throw Invalid(
+        "Shard {} of this key is of the device {}, and this one of {}. Give each device a key of "
+        "its own, or all shards one --device.",
+        number, held.run().device_model(), model);
+  }
+  family[shard.number] = shard.results;
+  // The same shards make the same run, whichever of them comes again.
+  v1::PostSpec common = *spec_;
+  common.clear_shard();
+  std::string identity = DigestOf(common);
+  for (const auto& [number, held] : family) identity += DigestOf(held);
+  v1::PostRunResponse waiting;
+  Results all;
+  std::map<std::string, std::uint32_t> origins;
+  for (std::uint32_t number = 1; number <= place.count(); ++number) {
+    if (!family.contains(number)) waiting.add_missing_shards(number);
+    for (v1::CaseResult& result : *family[number].mutable_results()) {
+      if (const auto [origin, is_new] = origins.emplace(result.name(), number); !is_new) {
+        throw Invalid("The shards {} and {} both have {}. Give each case to one shard.",
+                      origin->second, number, result.name());
+      }
+      all.push_back(std::move(result));
+    }
+  }
+  if (all.size() > importers::kMaxCases)
+    throw Invalid("A run may have {} cases at most.", importers::kMaxCases);
+  std::vector<storage::WholeRun> runs;
+  if (waiting.missing_shards().empty())
+    runs.emplace_back(RunOf(std::move(all))).request = {"shards " + Digest(identity)};
+  const std::vector<v1::Run> stored =
+      storage::InsertWholeRuns(context_.db, std::move(runs), &shard);
+  return stored.empty() ? waiting : ResponseOf(stored);
+}
+
+storage::WholeRun Post::RunOf(Results results) const {
+  CheckOptionsWereUsed(spec_->options(), results);
+  storage::WholeRun whole{.request = request_, .sender = caller_, .current = std::move(results)};
+  v1::Run& run = whole.run;
+  run.set_posted(true);
+  run.set_state(v1::RUN_STATE_FINISHED);
+  run.set_project(spec_->project());
+  run.set_owner(caller_);
+  run.set_device_model(spec_->device().empty() ? ModelOf(whole.current) : spec_->device());
+  CheckLength("device's name", run.device_model());
+  run.mutable_config()->set_mode(v1::MODE_COLD);
+  run.mutable_config()->set_goal(v1::GOAL_MEASURE);
+  *run.mutable_git() = CheckedGit(spec_->git());
+  *run.mutable_labels() = spec_->labels();
+  *run.mutable_created() = spec_->has_date() ? spec_->date() : TimeUtil::GetCurrentTime();
+  *run.mutable_ended() = run.created();
+  Count(whole.current, *run.mutable_progress());
+  std::uint32_t position = 0;
+  for (v1::CaseResult& result : whole.current) result.set_position(position++);
+  if (run.device_model() == kUnknownDevice) {
+    run.add_notices(
+        "The files name no device. If you post from several kinds of machine, keep them "
+        "apart with --device.");
+  }
+  *whole.spec.mutable_git() = spec_->git();
+  if (spec_->has_against()) AddBaseline(whole);
+  return whole;
+}
+
+void Post::AddBaseline(storage::WholeRun& whole) const {
+  const v1::Against& against = spec_->against();
+  v1::Baseline baseline;
+  baseline.set_ref(against.ref());
+  try {
+    const ResolvedBaseline newest =
+        ResolveBaseline(context_.db, caller_, against.ref(), whole.run, spec_->git());
+    std::set<std::string> names;
+    for (const v1::CaseResult& result : whole.current) names.insert(result.name());
+    const ResolvedBaseline found =
+        FullestOfCommit(context_.db, against.ref(), newest.run, whole.run, names);
+    RequireComparable(found.run, whole.run, /*force=*/false);
+    baseline.set_run_id(found.run.id());
+    *baseline.mutable_git() = found.run.git();
+    for (const std::string& notice : {newest.notice, found.notice}) {
+      if (!notice.empty()) baseline.add_notices(notice);
+    }
+  } catch (const Error& error) {
+    if (error.code() != Code::kNotFound) throw;
+    if (!against.allow_missing()) {
+      throw Error(Code::kNotFound,
+                  "{} Nothing was stored. To post without a baseline, add "
+                  "--allow-missing-baseline.",
+                  error.what());
+    }
+    baseline.add_notices(
+        fmt::format("There is no baseline, so every case is added. The cause: {}", error.what()));
+  }
+  *whole.run.mutable_baseline() = baseline;
+}
+
+}  // namespace gpubench::runs

@@ -1,0 +1,106 @@
+#include "server/suite/command.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "server/suite/parse.h"
+
+namespace gpubench::suite {
+namespace {
+
+std::optional<Field> Find(const std::vector<Field>& tables, std::string_view key) {
+  for (const Field& table : tables) {
+    if (auto field = table.Find(key)) return field;
+  }
+  return std::nullopt;
+}
+
+CommandSpec::Argv ParseArgv(const Field& list) {
+  CommandSpec::Argv argv;
+  for (const Field& word : list.Items()) argv.push_back(word.Text());
+  if (argv.empty() ||
+      (argv.size() == 1 && list.Items()[0].String().find(' ') != std::string::npos)) {
+    throw list.Wrong(
+        R"(no shell reads this. List the program and each argument, as in ["make", "-j8"].)");
+  }
+  return argv;
+}
+
+// These would be ignored, and whoever wrote them would think that something is checked.
+void RefuseOtherKeys(const std::vector<Field>& tables) {
+  static const std::vector<std::string> kAllowed = {
+      "kind",  "variant", "tags",     "axes",     "shapes", "small",     "applies",        "let",
+      "where", "timeout", "requires", "disabled", "until",  "threshold", "compile_timeout"};
+  for (const Field& table : tables) {
+    for (const auto& [key, field] : table.Entries()) {
+      if (std::ranges::count(kAllowed, key) + std::ranges::count(CommandKeys(), key) > 0) continue;
+      throw field.Wrong(
+          "a command builds, checks and times itself, so this has no effect. Give "
+          "commands a kernel of their own.");
+    }
+  }
+}
+
+void Fill(const CommandSpec::Argv& argv, const Scope& scope, wire::CommandRequest& request) {
+  wire::Argv& words = *request.add_commands();
+  for (const Template& word : argv) words.add_words(scope.Text(word));
+}
+
+}  // namespace
+
+const std::vector<std::string>& CommandKeys() {
+  static const std::vector<std::string> keys = {"build", "run", "env", "result", "unit", "better"};
+  return keys;
+}
+
+CommandSpec ParseCommand(const std::vector<Field>& tables) {
+  RefuseOtherKeys(tables);
+  CommandSpec spec;
+  const std::optional<Field> run = Find(tables, "run");
+  spec.run = ParseArgv(run ? *run : tables[0].Require("run"));
+  if (const auto build = Find(tables, "build")) {
+    const std::vector<Field> items = build->Items();
+    const bool several = !items.empty() && items[0].node().is_array();
+    for (const Field& argv : several ? items : std::vector{*build})
+      spec.build.push_back(ParseArgv(argv));
+  }
+  if (const auto result = Find(tables, "result")) spec.result = result->Text();
+  if (const auto unit = Find(tables, "unit")) (*spec.options.mutable_units())[""] = unit->String();
+  if (const auto better = Find(tables, "better")) {
+    for (const auto& [metric, field] : better->Entries()) {
+      (*spec.options.mutable_better())[metric] = field.Choice<v1::Better>(
+          {{"lower", v1::BETTER_LOWER}, {"higher", v1::BETTER_HIGHER}, {"none", v1::BETTER_NONE}});
+    }
+  }
+  for (const Field& table : tables) {
+    const auto env = table.Find("env");
+    if (!env) continue;
+    for (const auto& [name, field] : env->Entries()) {
+      CheckIdentifier(name, field);
+      if (name == "CUDA_VISIBLE_DEVICES")
+        throw field.Wrong("the daemon sets this, to the GPU that it has leased.");
+      spec.env.emplace(name, field.Text());
+    }
+  }
+  return spec;
+}
+
+OwnProgram MakeOwnProgram(const CommandSpec& spec, const Scope& scope, const v1::Sources& sources) {
+  OwnProgram program{.options = spec.options};
+  for (const auto& [name, value] : spec.env)
+    program.build.add_environment(name + "=" + scope.Text(value));
+  *program.run.mutable_environment() = program.build.environment();
+  *program.build.mutable_files() = sources.files();
+  for (const CommandSpec::Argv& argv : spec.build) Fill(argv, scope, program.build);
+  Fill(spec.run, scope, program.run);
+  program.run.set_result("-");
+  if (!spec.result) return program;
+  const std::filesystem::path path =
+      std::filesystem::path(scope.Text(*spec.result)).lexically_normal();
+  if (path.is_absolute() || !path.has_filename() || path == "." || *path.begin() == "..")
+    throw PlacedError(spec.result->place, "this must be a file under the suite's root.");
+  program.run.set_result(path);
+  return program;
+}
+
+}  // namespace gpubench::suite

@@ -1,0 +1,20 @@
+// The `command` kind: from its keys to the programs of one case.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "server/suite/field.h"
+#include "server/suite/scope.h"
+
+namespace gpubench::suite {
+
+// The keys that only this kind has.
+const std::vector<std::string>& CommandKeys();
+
+// `tables` are the variant's, if it has one, and then its kernel's.
+CommandSpec ParseCommand(const std::vector<Field>& tables);
+
+OwnProgram MakeOwnProgram(const CommandSpec& spec, const Scope& scope, const v1::Sources& sources);
+
+}  // namespace gpubench::suite

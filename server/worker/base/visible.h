@@ -1,0 +1,16 @@
+// From a device's id to the GPU that it is among those of CUDA_VISIBLE_DEVICES.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace gpubench::worker {
+
+// The N of "cuda:N"; empty for any other id.
+std::optional<int> OrdinalOf(const std::string& id);
+
+// The value of CUDA_VISIBLE_DEVICES that hides every other GPU. Empty, which hides all, if `id` is
+// none of those that this process may see.
+std::string OnlyVisible(const std::string& id);
+
+}  // namespace gpubench::worker

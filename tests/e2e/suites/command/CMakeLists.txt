@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(ops CXX)
+find_package(benchmark REQUIRED)
+add_executable(ops ops.cc cost.cc)
+target_link_libraries(ops benchmark::benchmark)

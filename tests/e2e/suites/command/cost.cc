@@ -1,0 +1,1 @@
+double Cost() { return 1.00; }

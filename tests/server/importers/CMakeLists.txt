@@ -1,0 +1,1 @@
+gpubench_test(importers USES gpubench_importers)
