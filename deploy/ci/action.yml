@@ -1,0 +1,37 @@
+name: gpubench
+description: Fail a job if a benchmark got slower or broke, and put the report into the job's summary
+inputs:
+  server:
+    description: The daemon, as HOST:PORT or unix:PATH
+    required: true
+  results:
+    description: Result files to post, as names or globs on lines of their own. Without any, the suite runs
+  base:
+    description: The branch to compare with
+    default: ${{ github.base_ref || github.event.repository.default_branch || 'main' }}
+  kernels:
+    description: For a suite, the kernels to run, as names or globs
+  shard:
+    description: I/N, for one of N jobs that share the work
+  key:
+    description: What the shards of one post share
+    default: ${{ github.run_id }}-${{ github.job }}
+  arguments:
+    description: Further flags, between spaces, such as --threshold 3%
+runs:
+  using: composite
+  steps:
+    - name: Find or build the client
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/install.sh" >>"$GITHUB_PATH"'
+    - name: Gate
+      shell: bash
+      env:
+        GPUBENCH_SERVER: ${{ inputs.server }}
+        RESULTS: ${{ inputs.results }}
+        BASE: ${{ inputs.base }}
+        KERNELS: ${{ inputs.kernels }}
+        SHARD: ${{ inputs.shard }}
+        KEY: ${{ inputs.key }}
+        ARGUMENTS: ${{ inputs.arguments }}
+      run: REPORTS=$RUNNER_TEMP/gpubench "$GITHUB_ACTION_PATH/gate.sh" >>"$GITHUB_STEP_SUMMARY"
