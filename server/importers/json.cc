@@ -33,7 +33,8 @@ std::string_view ViewOf(const rapidjson::Value& text) {
 bool StartsResults(std::string_view text) {
   static const RE2 kStart(
       R"([ \t]*(?:\[\s*)?\{\s*(?:\}\s*,|"(?:[^"\\\n]|\\.)*"\s*:)|[ \t]*\[\s*\[\s*")", RE2::Latin1);
-  re2::StringPiece start(text.data(), std::min<std::size_t>(text.size(), 4096));
+  text = text.substr(0, 4096);
+  re2::StringPiece start(text.data(), text.size());
   return RE2::Consume(&start, kStart);
 }
 

@@ -53,9 +53,8 @@ std::optional<Unit> Known(std::string_view text) {
 std::optional<double> PlainNumber(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double number = 0;
-  const char* end = text.data() + text.size();
-  const auto [rest, fault] = std::from_chars(text.data(), end, number);
-  return fault == std::errc() && rest == end ? std::optional(number) : std::nullopt;
+  const auto [rest, fault] = std::from_chars(text.begin(), text.end(), number);
+  return fault == std::errc() && rest == text.end() ? std::optional(number) : std::nullopt;
 }
 
 Unit UnitOf(std::string_view text) { return Known(text).value_or(Unit{std::string(text)}); }

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "proto/text.h"
 #include "server/importers/cells.h"
@@ -55,16 +56,25 @@ std::map<std::size_t, Column> ColumnsOf(const Row& header) {
   return columns;
 }
 
+// Triton writes 1024 as 1024.000000, and a spreadsheet saves that as 1024, 1,024 or 1.024E+03.
+std::string SideAt(const Sheet& sheet, const Row& row, std::size_t column) {
+  try {
+    const double side = sheet.NumberAt(row, column).value_or(NAN);
+    return std::abs(side) < 1e15 && side == std::floor(side) ? fmt::format("{:.0f}", side)
+                                                             : row[column];
+  } catch (const Error&) {
+    // Any text can be a shape.
+    return row[column];
+  }
+}
+
 std::string ShapeOf(const Sheet& sheet, const Row& row, std::size_t columns) {
-  // Triton writes 1024 as 1024.000000, and a spreadsheet saves that as 1024 again.
-  static const RE2 kWhole(R"((-?\d+)[.,](?:0{1,2}|0{4,}))");
   std::string shape;
   for (std::size_t i = 0; i < columns; ++i) {
     const std::string& title = sheet.header()[i];
     // Before other sides, a column without a title is pandas' index.
     if (row[i].empty() || (title.empty() && columns > 1)) continue;
-    std::string side = row[i];
-    RE2::FullMatch(row[i], kWhole, &side);
+    const std::string side = SideAt(sheet, row, i);
     shape += fmt::format("{}{}", shape.empty() ? "" : ",",
                          StartsAsNumber(side) && !title.empty() ? title + "=" + side : side);
   }

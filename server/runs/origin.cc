@@ -31,7 +31,7 @@ v1::GitContext CheckedGit(v1::GitContext git) {
   return git;
 }
 
-const Labels& CheckedLabels(const Labels& labels) {
+Labels CheckedLabels(const Labels& labels) {
   if (labels.size() > kMaxLabels) throw Invalid("A run may have {} labels at most.", kMaxLabels);
   for (const auto& [key, value] : labels) {
     if (key.empty() || key.size() > kMaxKeyBytes)

@@ -19,7 +19,7 @@ void CheckLength(std::string_view what, const std::string& text);
 // Without its ancestors, which only resolving needs.
 v1::GitContext CheckedGit(v1::GitContext git);
 
-const Labels& CheckedLabels(const Labels& labels);
+Labels CheckedLabels(const Labels& labels);
 
 // Since 1970.
 std::int64_t CheckedMicroseconds(const google::protobuf::Timestamp& date);

@@ -96,6 +96,8 @@ TEST(Tables, WhatCouldBeMisreadIsRefused) {
 
 TEST(Tables, NoRowOrColumnIsTakenForWhatItIsNot) {
   EXPECT_EQ(Cases("name,value,unit\na,1.1,Mops/s\n"), Lines{"a: value 1.1e+06 ops/s higher"});
+  EXPECT_EQ(Cases("N,a (s)\n\"1,024.00\",0.5\n2.048E+03,1\n"),
+            (Lines{"a/N=1024: time 0.5 s lower", "a/N=2048: time 1 s lower"}));
   EXPECT_EQ(Cases("phase,new (ms)\ntotal,4\n"), Lines{"new/total: time 0.004 s lower"});
   EXPECT_EQ(Cases("M,N,K,Triton\n1,2,3,4\n", "units { key: '' value: 'ms' }"),
             Lines{"Triton/M=1,N=2,K=3: time 0.004 s lower"});
