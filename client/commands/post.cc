@@ -66,7 +66,8 @@ FlagGroup ReadingFlags(v1::PostSpec& spec) {
             .help = "For numbers whose file gives none, as in ms or GB/s; repeatable",
             .set =
                 [&](Value text) {
-                  (*options.mutable_units())[SplitSetting(text).first] = SplitSetting(text).second;
+                  const auto [metric, unit] = SplitSetting(text);
+                  (*options.mutable_units())[metric] = unit;
                 },
             .repeatable = true},
            {.names = "--better",

@@ -77,8 +77,14 @@ void CheckOptionsWereUsed(const v1::ImportOptions& options, const Results& resul
   }
 }
 
-// Of all the devices that the cases name.
-std::string ModelOf(const Results& results) {
+void CheckCount(const Results& results) {
+  if (results.size() > importers::kMaxCases)
+    throw Invalid("A run may have {} cases at most.", importers::kMaxCases);
+}
+
+// The spec's, or else that of all the devices that the cases name.
+std::string ModelOf(const v1::PostSpec& spec, const Results& results) {
+  if (!spec.device().empty()) return spec.device();
   std::set<std::string> models;
   for (const v1::CaseResult& result : results) models.insert(result.conditions().device().model());
   models.erase("");
@@ -146,8 +152,7 @@ void Post::EndFile() {
     }
     results_.push_back(std::move(result));
   }
-  if (results_.size() > importers::kMaxCases)
-    throw Invalid("A run may have {} cases at most.", importers::kMaxCases);
+  CheckCount(results_);
 }
 
 v1::PostRunResponse Post::Finish() {
@@ -185,7 +190,7 @@ v1::PostRunResponse Post::StoreShard() {
   storage::Shard shard{Digest(fmt::format("{:?} {:?} {:?} {}", spec_->project(), spec_->key(),
                                           spec_->git().commit(), place.count())),
                        place.index()};
-  const std::string model = spec_->device().empty() ? ModelOf(results_) : spec_->device();
+  const std::string model = ModelOf(*spec_, results_);
   shard.results.mutable_run()->set_device_model(model);
   for (v1::CaseResult& result : results_) *shard.results.add_results() = std::move(result);
 
@@ -218,8 +223,7 @@ v1::PostRunResponse Post::StoreShard() {
       all.push_back(std::move(result));
     }
   }
-  if (all.size() > importers::kMaxCases)
-    throw Invalid("A run may have {} cases at most.", importers::kMaxCases);
+  CheckCount(all);
   std::vector<storage::WholeRun> runs;
   if (waiting.missing_shards().empty())
     runs.emplace_back(RunOf(std::move(all))).request = {"shards " + Digest(identity)};
@@ -236,7 +240,7 @@ storage::WholeRun Post::RunOf(Results results) const {
   run.set_state(v1::RUN_STATE_FINISHED);
   run.set_project(spec_->project());
   run.set_owner(caller_);
-  run.set_device_model(spec_->device().empty() ? ModelOf(whole.current) : spec_->device());
+  run.set_device_model(ModelOf(*spec_, whole.current));
   CheckLength("device's name", run.device_model());
   run.mutable_config()->set_mode(v1::MODE_COLD);
   run.mutable_config()->set_goal(v1::GOAL_MEASURE);
