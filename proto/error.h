@@ -21,6 +21,7 @@ enum class Code : std::uint8_t {
   kFailedPrecondition = 9,
   kInternal = 13,
   kUnavailable = 14,
+  kUnauthenticated = 16,
 };
 
 // A code, and a message for a person that names the cause and ends with the next step.

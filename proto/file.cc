@@ -15,8 +15,8 @@ void Fd::Close() {
   if (fd_ >= 0) ::close(std::exchange(fd_, -1));
 }
 
-TempDir::TempDir() {
-  std::string pattern = std::filesystem::temp_directory_path() / "gpubench-XXXXXX";
+TempDir::TempDir(const std::filesystem::path& parent) {
+  std::string pattern = parent / "gpubench-XXXXXX";
   if (::mkdtemp(pattern.data()) == nullptr) throw SystemError("Cannot create " + pattern);
   path_ = pattern;
 }
@@ -65,6 +65,43 @@ void WriteFile(const std::filesystem::path& path, std::string_view content) {
   } catch (const Error& error) {
     throw Error(Code::kInternal, "{}: {}", path.string(), error.what());
   }
+}
+
+void RemoveContents(const std::filesystem::path& folder) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add, ignored);
+  for (fs::directory_iterator entry(folder, ignored); entry != fs::end(entry);
+       entry.increment(ignored)) {
+    if (fs::is_directory(entry->symlink_status(ignored))) RemoveContents(*entry);
+    fs::remove(*entry, ignored);
+  }
+}
+
+PrivateFile::PrivateFile(std::filesystem::path path)
+    : path_(std::move(path)),
+      partial_(path_.string() + ".XXXXXX"),
+      fd_(::mkstemp(partial_.data())) {
+  if (!fd_) throw SystemError("Cannot write " + path_.string());
+}
+
+PrivateFile::~PrivateFile() {
+  if (fd_) ::unlink(partial_.c_str());
+}
+
+PrivateFile& PrivateFile::Append(std::string_view bytes) {
+  try {
+    WriteAll(fd_.get(), bytes);
+  } catch (const Error& error) {
+    throw Error(Code::kInternal, "{}: {}", path_.string(), error.what());
+  }
+  return *this;
+}
+
+void PrivateFile::Commit() {
+  if (::fsync(fd_.get()) != 0 || ::rename(partial_.c_str(), path_.c_str()) != 0)
+    throw SystemError("Cannot write " + path_.string());
+  fd_.Close();
 }
 
 }  // namespace gpubench

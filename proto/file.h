@@ -28,10 +28,12 @@ class Fd {
   int fd_ = -1;
 };
 
-// A new, private folder under the system's temporary one, removed with all that is in it.
+// A new, private folder, by default under the system's temporary one, removed with all that is in
+// it.
 class TempDir {
  public:
-  TempDir();
+  TempDir() : TempDir(std::filesystem::temp_directory_path()) {}
+  explicit TempDir(const std::filesystem::path& parent);
   TempDir(const TempDir&) = delete;
   TempDir& operator=(const TempDir&) = delete;
   ~TempDir();
@@ -53,5 +55,27 @@ std::string ReadFile(const std::filesystem::path& path);
 
 // Creates or replaces the file, and creates the folders above it. Throws Error.
 void WriteFile(const std::filesystem::path& path, std::string_view content);
+
+// Removes all that it can of what is in `folder`, also where that has been made read-only. Follows
+// no link.
+void RemoveContents(const std::filesystem::path& folder);
+
+// A file that takes the place of `path` only once it is whole and on disk, and that only its owner
+// can read. Every method throws Error.
+class PrivateFile {
+ public:
+  explicit PrivateFile(std::filesystem::path path);
+  PrivateFile(const PrivateFile&) = delete;
+  PrivateFile& operator=(const PrivateFile&) = delete;
+  ~PrivateFile();
+
+  PrivateFile& Append(std::string_view bytes);
+  void Commit();
+
+ private:
+  std::filesystem::path path_;
+  std::string partial_;
+  Fd fd_;
+};
 
 }  // namespace gpubench

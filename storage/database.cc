@@ -1,8 +1,10 @@
 #include "storage/database.h"
 
 #include <SQLiteCpp/SQLiteCpp.h>
+#include <sqlite3.h>
 
 #include "proto/error.h"
+#include "storage/query.h"
 
 namespace gpubench::storage {
 namespace {
@@ -31,6 +33,13 @@ int VersionOf(const std::filesystem::path& file, int newest) {
 }
 
 Error Failed(const std::filesystem::path& file, const SQLite::Exception& error) {
+  // Growing the log's index reports a full disk in its own way.
+  if (error.getErrorCode() == SQLITE_FULL || error.getExtendedErrorCode() == SQLITE_IOERR_SHMSIZE) {
+    return {Code::kResourceExhausted,
+            "The daemon's disk is full, at {}. What was stored before is safe. Its operator must "
+            "make room, as with `gpubench admin prune`.",
+            file.string()};
+  }
   return {Code::kInternal, "The database {} failed: {}.", file.string(), error.what()};
 }
 
@@ -42,7 +51,8 @@ Database::Database(std::filesystem::path file, std::span<const std::string_view>
   int version = 0;
   try {
     version = VersionOf(file_, newest);
-    idle_.emplace_back(Connect())->exec("PRAGMA journal_mode = WAL");
+    idle_.emplace_back(Connect())->exec(
+        "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
   } catch (const SQLite::Exception& error) {
     throw Failed(file_, error);
   }
@@ -69,6 +79,41 @@ void Database::Read(const Action& action) { Transact("BEGIN", action); }
 void Database::Write(const Action& action) {
   const std::scoped_lock lock(writer_mutex_);
   Transact("BEGIN IMMEDIATE", action);
+}
+
+void Database::CopyTo(const std::filesystem::path& copy) {
+  try {
+    const std::unique_ptr<SQLite::Database> db = Connect();
+    Query(*db, "VACUUM INTO ?").With(copy.string()).Run();
+  } catch (const SQLite::Exception& error) {
+    throw Failed(copy, error);
+  }
+}
+
+std::uint64_t Database::Bytes() {
+  std::uint64_t bytes = 0;
+  Read([&](SQLite::Database& db) {
+    bytes = db.execAndGet("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+                .getInt64();
+  });
+  return bytes;
+}
+
+void Database::Shrink() {
+  // In steps, so that other writers get their turns, and the log stays short.
+  for (bool more = true; more;) {
+    Write([&](SQLite::Database& db) {
+      const auto free_pages = [&] { return db.execAndGet("PRAGMA freelist_count").getInt64(); };
+      const std::int64_t before = free_pages();
+      db.exec("PRAGMA incremental_vacuum(1000)");
+      more = free_pages() < before;
+    });
+  }
+  try {
+    Connect()->exec("PRAGMA wal_checkpoint(PASSIVE)");
+  } catch (const SQLite::Exception& error) {
+    throw Failed(file_, error);
+  }
 }
 
 void Database::Transact(const char* begin, const Action& action) {

@@ -19,7 +19,8 @@ namespace gpubench::storage {
 std::span<const std::string_view> Migrations();
 
 // Thread-safe: readers run beside each other and beside the one writer. Every method, and every
-// function of this folder, throws an Error with kInternal when SQLite fails.
+// function of this folder, throws an Error with kResourceExhausted when the disk is full, and one
+// with kInternal when SQLite fails otherwise.
 class Database {
  public:
   using Action = std::function<void(SQLite::Database&)>;
@@ -35,6 +36,15 @@ class Database {
 
   // Runs `action` as one transaction, which is on disk when this returns.
   void Write(const Action& action);
+
+  // Writes one snapshot as a new file that needs no other. Writers go on meanwhile.
+  void CopyTo(const std::filesystem::path& copy);
+
+  // With what is still only in its log.
+  std::uint64_t Bytes();
+
+  // Gives the room of what was deleted back to the disk.
+  void Shrink();
 
  private:
   std::unique_ptr<SQLite::Database> Connect() const;

@@ -6,6 +6,9 @@ namespace gpubench::storage {
 
 v1::Pin MovePin(Database& db, v1::Pin pin) {
   db.Write([&](SQLite::Database& sql) {
+    if (pin.run_id() != 0 &&
+        !Query(sql, "SELECT 1 FROM runs WHERE id = ?").With(pin.run_id()).Next())
+      throw Error(Code::kNotFound, "Run {} has just been pruned.", pin.run_id());
     Query last(sql,
                "SELECT run_id FROM pins WHERE project = ? AND device_model = ? AND name = ? ORDER "
                "BY id DESC");

@@ -66,13 +66,14 @@ void Insert(SQLite::Database& sql, v1::Run& run, v1::RunSpec spec, const std::st
     run.set_uid(sql.execAndGet("SELECT lower(hex(randomblob(16)))").getString());
   Query(sql, R"(
       INSERT INTO runs (uid, owner, project, device_model, mode, goal, git_commit, git_branch,
-                        git_dirty, pull_request, created, repeat_of, state, run)
-      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))")
+                        git_dirty, pull_request, created, repeat_of, baseline, state, run)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))")
       .With(run.uid(), run.owner(), run.project(), run.device_model(), run.config().mode(),
             run.config().goal(), run.git().commit(), run.git().branch(), run.git().dirty(),
             run.git().pull_request(),
             google::protobuf::util::TimeUtil::TimestampToMicroseconds(run.created()),
-            run.repeat_of(), run.state(), run)
+            run.repeat_of(), run.baseline().paired() ? 0 : run.baseline().run_id(), run.state(),
+            run)
       .Run();
   run.set_id(sql.getLastInsertRowid());
   for (const auto& [key, value] : run.labels())

@@ -36,10 +36,12 @@ CREATE TABLE runs (
   pull_request INTEGER NOT NULL,  -- 0 for none
   created      INTEGER NOT NULL,  -- microseconds since 1970
   repeat_of    INTEGER NOT NULL,  -- 0 for none
+  baseline     INTEGER NOT NULL,  -- the run that its diff needs; 0 for none
   state        INTEGER NOT NULL,
   run          BLOB NOT NULL
 ) STRICT;
 CREATE INDEX runs_by_date ON runs (created);
+CREATE INDEX runs_by_baseline ON runs (baseline);
 
 CREATE TABLE labels (
   run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
@@ -52,6 +54,7 @@ CREATE TABLE labels (
 CREATE TABLE shards (
   family  TEXT NOT NULL,  -- a digest of what they share
   number  INTEGER NOT NULL,
+  posted  INTEGER NOT NULL DEFAULT (unixepoch()),  -- seconds since 1970
   results BLOB NOT NULL,  -- a GetRunResponse with only its results and its run's device_model
   PRIMARY KEY (family, number)
 ) STRICT;
@@ -63,6 +66,8 @@ CREATE TABLE specs (
   sources          TEXT REFERENCES sources,
   baseline_sources TEXT REFERENCES sources
 ) STRICT;
+CREATE INDEX specs_by_sources ON specs (sources);
+CREATE INDEX specs_by_baseline_sources ON specs (baseline_sources);
 
 CREATE TABLE requests (
   owner      TEXT NOT NULL,
@@ -71,6 +76,7 @@ CREATE TABLE requests (
   run_id     INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
   PRIMARY KEY (owner, request_id)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX requests_by_run ON requests (run_id);
 
 -- A run's cases are stored in the order of their ids.
 CREATE TABLE cases (
@@ -129,6 +135,19 @@ CREATE TABLE aliases (
   old_name TEXT NOT NULL,
   new_name TEXT NOT NULL,
   PRIMARY KEY (project, old_name)
+) STRICT, WITHOUT ROWID;
+
+-- Of the tokens with one name, only the last can still work.
+CREATE TABLE tokens (
+  id     INTEGER PRIMARY KEY,
+  digest TEXT NOT NULL UNIQUE,  -- of its secret
+  name   TEXT NOT NULL,
+  token  BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE drains (
+  device TEXT PRIMARY KEY,  -- a GPU's UUID, which outlasts its ordinal, or "cpu"
+  reason TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 )sql";
 

@@ -3,10 +3,10 @@
 #include "client/commands/flags.h"
 #include "client/commands/output.h"
 #include "client/commands/run_filter.h"
-#include "client/rpc/post.h"
 #include "client/rpc/runs.h"
 #include "proto/error.h"
 #include "proto/file.h"
+#include "proto/limits.h"
 #include "proto/words.h"
 
 namespace gpubench::client {
@@ -44,7 +44,7 @@ ExitCode Export(const std::string& server, ExportOptions& options) {
   Connection daemon(server);
   const v1::ExportRunsRequest request = Choose(daemon, options);
   const std::string content = daemon.Download(&Stub::ExportRuns, request);
-  if (!FitsPost(content.size())) {
+  if (content.size() > kMaxResultBytes) {
     throw Invalid(
         "These runs take over 512 MiB, which is more than `post` takes back. Export fewer at "
         "a time, with --since and --until.");

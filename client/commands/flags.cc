@@ -1,11 +1,14 @@
 #include "client/commands/flags.h"
 
+#include <google/protobuf/util/time_util.h>
+
 #include <charconv>
 #include <utility>
 
 #include "client/checkout/suite.h"
 #include "client/format/text.h"
 #include "proto/error.h"
+#include "proto/units.h"
 
 namespace gpubench::client {
 
@@ -17,6 +20,11 @@ std::uint64_t ParseWhole(const std::string& text, std::uint64_t least, std::uint
     throw Invalid(R"("{}" will not do. Give a whole number from {} to {}.)", text, least, most);
   }
   return number;
+}
+
+google::protobuf::Duration ParseAgeFlag(const std::string& text) {
+  return google::protobuf::util::TimeUtil::MillisecondsToDuration(
+      std::chrono::ceil<std::chrono::milliseconds>(ParseAge(text)).count());
 }
 
 Flag NamesFlag(std::string flag, std::string value, std::string help,

@@ -1,6 +1,7 @@
 // Flags and kinds of value that several commands share.
 #pragma once
 
+#include <google/protobuf/duration.pb.h>
 #include <google/protobuf/repeated_ptr_field.h>
 
 #include <cstdint>
@@ -15,6 +16,9 @@ namespace gpubench::client {
 // A whole number in decimal, from `least` to `most`. Throws an Error with kInvalidArgument.
 std::uint64_t ParseWhole(const std::string& text, std::uint64_t least = 1,
                          std::uint64_t most = UINT32_MAX);
+
+// As ParseAge() in proto/units.h.
+google::protobuf::Duration ParseAgeFlag(const std::string& text);
 
 // A repeatable flag whose values, split at commas, are added to `names`.
 Flag NamesFlag(std::string flag, std::string value, std::string help,

@@ -81,14 +81,15 @@ const Subcommand* Chosen(const CLI::App& app, const std::vector<Subcommand>& com
 
 ExitCode ParseAndExecute(int argc, const char* const* argv) {
   const std::vector<Subcommand> commands = {
-      InitCommand(),     ListCommand(),   RunCommand(),    ProfileCommand(),
-      PostCommand(),     ExportCommand(), RunsCommand(),   ShowCommand(),
-      WatchCommand(),    CancelCommand(), DiffCommand(),   HistoryCommand(),
-      BaselineCommand(), AliasCommand(),  StatusCommand(), StopCommand()};
+      InitCommand(),   ListCommand(),    RunCommand(),      ProfileCommand(), PostCommand(),
+      ExportCommand(), RunsCommand(),    ShowCommand(),     WatchCommand(),   CancelCommand(),
+      DiffCommand(),   HistoryCommand(), BaselineCommand(), AliasCommand(),   StatusCommand(),
+      StopCommand(),   LoginCommand(),   LogoutCommand(),   AdminCommand()};
   std::string server;
-  const Flag server_flag = {"--server", "ADDRESS",
-                            "HOST:PORT, unix:PATH or local (default: $GPUBENCH_SERVER, or local)",
-                            [&](const std::string& value) { server = value; }};
+  const Flag server_flag = {
+      "--server", "ADDRESS",
+      "HOST:PORT, unix:PATH or local (default: $GPUBENCH_SERVER, the last login, or local)",
+      [&](const std::string& value) { server = value; }};
 
   CLI::App app("Did this change make my GPU code faster or slower, and is it still right?",
                "gpubench");

@@ -15,7 +15,8 @@ bool IsAlive(const Connection& daemon) {
 }
 
 ExitCode Stop(const std::string& server) {
-  const Connection daemon(server);
+  // Not the last login, which names a daemon that only its operator stops.
+  const Connection daemon(NamedServer(server).empty() ? "local" : server);
   const bool is_private = daemon.private_daemon().has_value();
   const bool is_running = !is_private || daemon.private_daemon()->IsRunning();
   try {

@@ -69,6 +69,11 @@ Subcommand BaselineCommand();
 Subcommand AliasCommand();
 Subcommand StatusCommand();
 Subcommand StopCommand();
+Subcommand LoginCommand();
+// In login.cc.
+Subcommand LogoutCommand();
+Subcommand AdminCommand();
+Subcommand TokenCommand();
 
 // Does what the command line says, prints any error, and gives the exit code.
 ExitCode Main(int argc, const char* const* argv);

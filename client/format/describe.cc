@@ -77,6 +77,12 @@ std::string DescribeActivity(const v1::Progress& progress) {
               ", ");
 }
 
+std::string DescribeToken(const v1::Token& token) {
+  return fmt::format("{}, with the role {}{}{}", token.user(), Word(token.role()),
+                     token.project().empty() ? "" : " in the project " + token.project(),
+                     token.has_expires() ? ", until " + LocalTime(token.expires()) : "");
+}
+
 std::string ProgressBar(const v1::Run& run, std::size_t width) {
   const v1::Progress& progress = run.progress();
   const std::size_t cells = std::min<std::size_t>(24, width / 5);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "client/format/text.h"
+#include "gpubench/v1/admin.pb.h"
 #include "gpubench/v1/diff.pb.h"
 #include "gpubench/v1/run.pb.h"
 
@@ -32,6 +33,9 @@ std::string DescribeGate(const v1::Gate& gate);
 
 // "place 2 in the queue" while it waits there, and what the daemon says it is doing.
 std::string DescribeActivity(const v1::Progress& progress);
+
+// "ci, with the role post in the project ops, until 2027-01-31 14:05".
+std::string DescribeToken(const v1::Token& token);
 
 // The one printable line, narrower than `width`, that shows how far a run has come.
 std::string ProgressBar(const v1::Run& run, std::size_t width);

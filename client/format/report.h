@@ -52,6 +52,7 @@ Report PlanReport(const v1::PlanRunResponse& response);
 // Its table is the run's id alone, for scripts.
 Report SubmittedReport(const v1::SubmitRunResponse& response);
 Report RunsReport(const v1::ListRunsResponse& response);
+Report TokensReport(const v1::ListTokensResponse& response);
 Report StatusReport(const v1::GetStatusResponse& response);
 
 }  // namespace gpubench::client

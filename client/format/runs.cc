@@ -80,6 +80,16 @@ std::string RunsCsv(const std::vector<v1::Run>& runs) {
   return csv.text();
 }
 
+Cell DeviceCell(const v1::DeviceStatus& status) {
+  const std::string holder =
+      status.run_id() == 0 ? ""
+                           : Join({fmt::format("run {}", status.run_id()), status.owner()}, " of ");
+  if (status.state() <= v1::DEVICE_STATE_IN_SERVICE)
+    return holder.empty() ? Cell{"free", Colour::kGreen} : Cell{holder};
+  return {Join({Word(status.state()), holder}, ", "),
+          status.state() == v1::DEVICE_STATE_FAILED ? Colour::kRed : Colour::kYellow};
+}
+
 std::string StatusTable(const v1::GetStatusResponse& response, const Style& style) {
   Table devices({{"device"},
                  {"model", Column::Kind::kWrapping},
@@ -87,6 +97,7 @@ std::string StatusTable(const v1::GetStatusResponse& response, const Style& styl
                  {"memory", Column::Kind::kNumber},
                  {"driver", Column::Kind::kText, 1},
                  {"state"}});
+  std::vector<std::string> notices(response.notices().begin(), response.notices().end());
   for (const v1::DeviceStatus& status : response.devices()) {
     const v1::Device& device = status.device();
     devices.Add({{device.id()},
@@ -94,8 +105,8 @@ std::string StatusTable(const v1::GetStatusResponse& response, const Style& styl
                  {device.arch()},
                  {device.memory_bytes() > 0 ? Quantity(device.memory_bytes(), "B") : ""},
                  {device.driver()},
-                 status.run_id() == 0 ? Cell{"free", Colour::kGreen}
-                                      : Cell{fmt::format("run {}", status.run_id())}});
+                 DeviceCell(status)});
+    if (!status.reason().empty()) notices.push_back(device.id() + ": " + status.reason());
   }
   Table runs({{"run", Column::Kind::kNumber},
               {"state"},
@@ -113,16 +124,17 @@ std::string StatusTable(const v1::GetStatusResponse& response, const Style& styl
   }
   return Join({Paragraph(response.version(), style, "gpubenchd "), devices.Render(style),
                response.runs().empty() ? "No run is queued or running.\n" : runs.Render(style),
-               Notices({response.notices().begin(), response.notices().end()}, style)},
+               Notices(notices, style)},
               "\n");
 }
 
 std::string StatusCsv(const v1::GetStatusResponse& response) {
-  Csv csv("device,model,arch,memory,driver,run");
+  Csv csv("device,model,arch,memory,driver,run,owner,state,reason");
   for (const v1::DeviceStatus& status : response.devices()) {
     const v1::Device& device = status.device();
     csv.Text(device.id()).Text(device.model()).Text(device.arch()).Number(device.memory_bytes());
-    csv.Text(device.driver()).Number(status.run_id(), status.run_id() != 0).EndRow();
+    csv.Text(device.driver()).Number(status.run_id(), status.run_id() != 0);
+    csv.Text(status.owner()).Text(Word(status.state())).Text(status.reason()).EndRow();
   }
   return csv.text();
 }

@@ -1,8 +1,6 @@
 #include "client/rpc/connection.h"
 
-#include <absl/strings/str_replace.h>
 #include <pwd.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +10,7 @@
 #include "client/checkout/ci.h"
 #include "client/checkout/home.h"
 #include "client/format/text.h"
+#include "client/rpc/channel.h"
 #include "proto/error.h"
 #include "proto/units.h"
 
@@ -27,51 +26,22 @@ std::string LoginName() {
   return fmt::format("uid{}", ::geteuid());
 }
 
-void CheckAddress(std::string_view address) {
-  constexpr std::string_view kUnix = "unix:";
-  const std::string_view port = address.substr(address.rfind(':') + 1);
-  const bool valid =
-      address.starts_with(kUnix)
-          ? address != kUnix && address.size() - kUnix.size() < sizeof(sockaddr_un::sun_path)
-          : !port.empty() && port.size() + 1 < address.size() &&
-                port.find_first_not_of("0123456789") == std::string_view::npos &&
-                address.find('/') == std::string_view::npos;
-  if (!valid) {
-    throw Invalid(R"("{}" is not a server's address. Give --server or GPUBENCH_SERVER HOST:PORT, )"
-                  "local, or unix:PATH with a path of at most {} bytes.",
-                  address, sizeof(sockaddr_un::sun_path) - 1);
-  }
+// gRPC reports a failed handshake much as it does a host that is down.
+std::string_view TlsAdvice(const Login& login) {
+  if (login.server.starts_with("unix:")) return "";
+  return UsesTls(login) ? " If it does, take --ca or GPUBENCH_CA from a new login line."
+                        : " If it uses TLS, give --ca or GPUBENCH_CA as its login line does.";
 }
 
-std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
-  grpc::ChannelArguments arguments;
-  // Channels share connections by default, and with them a backoff of seconds after a failure.
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  // Despite its name, this is how long a silent host gets to accept.
-  arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 5'000);
-  // Notices a connection that died during a long wait. Servers refuse pings under 5 minutes apart.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 330'000);
-  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  const bool is_socket = address.starts_with("unix:");
-  if (is_socket || address.starts_with("localhost:") || address.starts_with("127.") ||
-      address.starts_with("[::1]:")) {
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  }
-  // gRPC takes a URI.
-  const std::string target =
-      is_socket ? absl::StrReplaceAll(address, {{"%", "%25"}, {"?", "%3F"}, {"#", "%23"}})
-                : "dns:///" + address;
-  return grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments);
-}
-
-Error ErrorOf(const grpc::Status& status, const std::string& address) {
+Error ErrorOf(const grpc::Status& status, const Login& login) {
+  const std::string& address = login.server;
   switch (status.error_code()) {
     case grpc::StatusCode::UNAVAILABLE:
     case grpc::StatusCode::DEADLINE_EXCEEDED:
       return {Code::kUnavailable,
               "Cannot reach the daemon at {}: {}\nCheck that gpubenchd runs there, or name another "
-              "with --server.",
-              address, status.error_message()};
+              "with --server.{}",
+              address, status.error_message(), TlsAdvice(login)};
     case grpc::StatusCode::UNIMPLEMENTED:
       return {Code::kInternal,
               "The server at {} does not know this call. Check that it is a gpubenchd of version "
@@ -84,16 +54,14 @@ Error ErrorOf(const grpc::Status& status, const std::string& address) {
 
 }  // namespace
 
-Connection::Connection(const std::string& server, const Patience& patience)
-    : address_(server), patience_(patience) {
-  const char* configured = std::getenv("GPUBENCH_SERVER");
-  if (address_.empty() && configured != nullptr) address_ = configured;
-  if (address_.empty() || address_ == "local") {
+Connection::Connection(Login login, const Patience& patience)
+    : login_(std::move(login)), patience_(patience) {
+  if (login_.server == "local") {
     const std::optional<std::filesystem::path> home = HomeFolder();
     if (!home) throw Invalid("HOME is not set. Set GPUBENCH_HOME to a folder for your runs.");
-    address_ = "unix:" + private_daemon_.emplace(*home).socket().string();
+    login_.server = "unix:" + private_daemon_.emplace(*home).socket().string();
   }
-  CheckAddress(address_);
+  CheckAddress(login_.server);
   // Nobody waits at a CI job, whose network may still be coming up.
   if (FindCiJob()) patience_.at_first = patience_.later;
   if (const char* given = std::getenv("GPUBENCH_PATIENCE"); given != nullptr && *given != '\0') {
@@ -115,6 +83,7 @@ void Connection::Retry(const std::function<grpc::Status(Stub&, grpc::ClientConte
     if (!again) last_heard = Clock::now();
     grpc::ClientContext context;
     context.AddMetadata("gpubench-user-bin", user);
+    if (!login_.token.empty()) context.AddMetadata("authorization", "Bearer " + login_.token);
     const std::size_t answers_before = answers_;
     const grpc::Status status = attempt(*stub, context);
     if (status.ok()) break;
@@ -128,7 +97,7 @@ void Connection::Retry(const std::function<grpc::Status(Stub&, grpc::ClientConte
         answers_ > 0 || private_daemon_ ? patience_.later : patience_.at_first;
     if (status.error_code() != grpc::StatusCode::UNAVAILABLE ||
         Clock::now() + pause > last_heard + patience) {
-      throw ErrorOf(status, address_);
+      throw ErrorOf(status, login_);
     }
     std::this_thread::sleep_for(pause);
     pause = std::min(2 * pause, milliseconds(2000));
@@ -151,7 +120,7 @@ std::shared_ptr<Stub> Connection::Connect(bool afresh) {
     }
     private_daemon_->Start();
   }
-  return stub_ = v1::GpuBench::NewStub(OpenChannel(address_));
+  return stub_ = v1::GpuBench::NewStub(OpenChannel(login_));
 }
 
 }  // namespace gpubench::client

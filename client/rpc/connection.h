@@ -11,6 +11,7 @@
 #include <optional>
 #include <string>
 
+#include "client/rpc/logins.h"
 #include "client/rpc/private_daemon.h"
 #include "gpubench/v1/service.grpc.pb.h"
 
@@ -30,12 +31,14 @@ struct Patience {
 class Connection {
  public:
   // `server` is "HOST:PORT", "unix:PATH", or "local" for the private daemon, which the first call
-  // starts. If it is empty, GPUBENCH_SERVER names the server, and else it is "local".
-  explicit Connection(const std::string& server, const Patience& patience = {});
+  // starts. It goes through ChooseLogin(), and so may be empty.
+  explicit Connection(const std::string& server, const Patience& patience = {})
+      : Connection(ChooseLogin(server), patience) {}
+  explicit Connection(Login login, const Patience& patience = {});
 
   // Unset for any other server.
   const std::optional<PrivateDaemon>& private_daemon() const { return private_daemon_; }
-  const std::string& address() const { return address_; }
+  const std::string& address() const { return login_.server; }
 
   // Makes `attempt` until it ends with another status than UNAVAILABLE, or patience runs out.
   void Retry(const std::function<grpc::Status(Stub&, grpc::ClientContext&)>& attempt);
@@ -97,7 +100,7 @@ class Connection {
   std::shared_ptr<Stub> Connect(bool afresh);
 
   std::optional<PrivateDaemon> private_daemon_;
-  std::string address_;
+  Login login_;
   Patience patience_;
   std::atomic<std::size_t> answers_ = 0;
   std::mutex mutex_;

@@ -6,6 +6,7 @@
 #include "client/rpc/runs.h"
 #include "proto/error.h"
 #include "proto/file.h"
+#include "proto/limits.h"
 
 namespace gpubench::client {
 namespace {
@@ -17,7 +18,7 @@ std::vector<std::string> ContentsOf(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     std::error_code no_file;
     const std::uintmax_t size = std::filesystem::file_size(path, no_file);
-    if (!no_file && !FitsPost(bytes + size)) {
+    if (!no_file && bytes + size > kMaxResultBytes) {
       throw Invalid("With {}, the post has over 512 MiB. Send it in parts, with --key and --shard.",
                     path);
     }
@@ -63,7 +64,5 @@ v1::PostRunResponse Post(Connection& daemon, const v1::PostSpec& spec,
   });
   return response;
 }
-
-bool FitsPost(std::uintmax_t bytes) { return bytes <= std::uintmax_t{512} << 20; }
 
 }  // namespace gpubench::client

@@ -12,7 +12,4 @@ namespace gpubench::client {
 v1::PostRunResponse Post(Connection& daemon, const v1::PostSpec& spec,
                          const std::vector<std::string>& paths);
 
-// Whether a post can have this many bytes.
-bool FitsPost(std::uintmax_t bytes);
-
 }  // namespace gpubench::client

@@ -4,6 +4,10 @@ inputs:
   server:
     description: The daemon, as HOST:PORT or unix:PATH
     required: true
+  token:
+    description: Its token, from a secret. Posting needs the role post, and running a suite the role run
+  ca:
+    description: How to know the daemon, as its login line has it after --ca
   results:
     description: Result files to post, as names or globs on lines of their own. Without any, the suite runs
   base:
@@ -28,6 +32,8 @@ runs:
       shell: bash
       env:
         GPUBENCH_SERVER: ${{ inputs.server }}
+        GPUBENCH_TOKEN: ${{ inputs.token }}
+        GPUBENCH_CA: ${{ inputs.ca }}
         RESULTS: ${{ inputs.results }}
         BASE: ${{ inputs.base }}
         KERNELS: ${{ inputs.kernels }}

@@ -1,5 +1,5 @@
 # Jobs to copy into .gitlab-ci.yml. They expect gpubench as a submodule in third_party/gpubench, and
-# GPUBENCH_SERVER among the project's variables.
+# GPUBENCH_SERVER, GPUBENCH_CA and a masked GPUBENCH_TOKEN among the project's variables.
 .gpubench:
   variables:
     GIT_DEPTH: '0'

@@ -1,51 +1,40 @@
 #include "server/api/address.h"
 
-#include <arpa/inet.h>
+#include <re2/re2.h>
 #include <sys/un.h>
-
-#include <charconv>
-#include <cstdint>
+#include <sys/utsname.h>
 
 #include "proto/error.h"
 
 namespace gpubench::api {
-namespace {
 
-bool IsLoopback(const std::string& host) {
-  in_addr v4{};
-  if (::inet_pton(AF_INET, host.c_str(), &v4) == 1) return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
-  return host == "localhost" || host == "[::1]";
+constexpr std::size_t kLongestSocket = sizeof(sockaddr_un::sun_path) - 1;
+
+Address Address::FromOutside() const {
+  if (host != "0.0.0.0" && host != "[::]") return *this;
+  utsname system{};
+  ::uname(&system);
+  return {&system.nodename[0], port};
 }
 
-}  // namespace
-
 Address ParseAddress(const std::string& text) {
-  if (text.starts_with("unix:")) {
-    const std::string path = text.substr(text.starts_with("unix://") ? 7 : 5);
-    constexpr std::size_t kLongest = sizeof(sockaddr_un::sun_path) - 1;
-    if (path.empty() || path.size() > kLongest) {
-      throw Invalid(
-          "A socket's path has 1 to {} bytes, and \"{}\" has {}. Give another with --listen.",
-          kLongest, path, path.size());
-    }
-    return {.text = "unix:" + path, .socket = path};
-  }
-  const std::size_t colon = text.rfind(':');
-  const char* end = text.data() + text.size();
-  std::uint16_t port = 0;
-  if (colon == std::string::npos ||
-      std::from_chars(text.data() + colon + 1, end, port) != std::from_chars_result{end, {}}) {
-    throw Invalid("\"{}\" is not an address. Write 127.0.0.1:PORT or unix:PATH.", text);
-  }
-  const std::string host = text.substr(0, colon);
-  if (!IsLoopback(host)) {
-    throw Invalid(
-        "gpubenchd does not authenticate its callers, so it listens only on loopback, and not on "
-        "\"{0}\". "
-        "Listen on 127.0.0.1:{1}, and reach it with `ssh -L {1}:127.0.0.1:{1} HOST`.",
-        host, port);
-  }
-  return {.text = text, .host = host};
+  Address address;
+  if (!RE2::FullMatch(text, R"((\w[\w.-]*|\[[[:xdigit:]:.]+\]):(\d+))", &address.host,
+                      &address.port))
+    throw Invalid(R"("{}" is not an address. Write HOST:PORT, such as 0.0.0.0:7420.)", text);
+  return address;
+}
+
+bool FitsSocket(const std::filesystem::path& path) {
+  return !path.empty() && path.native().size() <= kLongestSocket;
+}
+
+std::filesystem::path ParseSocket(const std::string& text) {
+  const std::string path = text.substr(text.starts_with("unix://") ? 7 : 5);
+  if (FitsSocket(path)) return path;
+  throw Invalid(
+      R"(A socket's path has 1 to {} bytes, and "{}" has {}. Give another with --listen.)",
+      kLongestSocket, path, path.size());
 }
 
 }  // namespace gpubench::api

@@ -1,22 +1,30 @@
 // Where a daemon may listen.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <string>
 
 namespace gpubench::api {
 
 struct Address {
-  // "unix:PATH" or "HOST:PORT".
-  std::string text;
-  // One of these two is set.
-  std::optional<std::filesystem::path> socket;
+  // An IPv6 address has its brackets.
   std::string host;
+  std::uint16_t port = 0;
+
+  std::string text() const { return host + ":" + std::to_string(port); }
+
+  // As others would name it: with this machine's name in place of "every interface".
+  Address FromOutside() const;
 };
 
-// Takes "unix:PATH" or "HOST:PORT". Throws Error for any host but loopback, since callers are not
-// authenticated and whoever can submit a kernel runs code on this machine.
+// Takes "HOST:PORT". Throws an Error with kInvalidArgument.
 Address ParseAddress(const std::string& text);
+
+// Whether a Unix socket can have this path.
+bool FitsSocket(const std::filesystem::path& path);
+
+// Takes "unix:PATH". Throws an Error with kInvalidArgument.
+std::filesystem::path ParseSocket(const std::string& text);
 
 }  // namespace gpubench::api

@@ -1,27 +1,29 @@
 #include "server/api/daemon.h"
 
 #include <absl/strings/str_replace.h>
-#include <fcntl.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
-#include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
-#include <sys/file.h>
-#include <sys/stat.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <csignal>
 
 #include "proto/process.h"
-#include "server/api/address.h"
+#include "server/api/lock.h"
 #include "server/api/service.h"
+#include "server/runs/prune.h"
+#include "server/runs/tokens.h"
+#include "server/runs/upkeep.h"
+#include "server/web/web_server.h"
 
 namespace gpubench::api {
 namespace {
 
 constexpr int kMaxRequestBytes = 16 << 20;
+// Each call that is going on has one. Beyond them, calls are refused.
+constexpr int kMaxThreads = 2000;
 // How long calls get to end by themselves.
 constexpr std::chrono::seconds kGrace(2);
 
@@ -35,44 +37,91 @@ sigset_t TakeSignals() {
   return signals;
 }
 
-Fd Lock(const std::filesystem::path& file, const std::filesystem::path& guarded) {
-  Fd fd(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (!fd) throw SystemError("Cannot open " + file.string());
-  if (::flock(fd.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) throw SystemError("Cannot lock " + file.string());
-    throw AlreadyRunning(Code::kUnavailable, "Another gpubenchd is using {}.", guarded.string());
-  }
-  return fd;
+// Each client and each worker takes some, and the usual 1,024 are soon gone.
+void RaiseDescriptorLimit() {
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 16384));
+  ::setrlimit(RLIMIT_NOFILE, &files);
 }
 
-std::unique_ptr<grpc::Server> Listen(const Address& address, Service& service) {
+std::optional<pool::SandboxOptions> SandboxOf(const runs::DaemonConfig& config, const Doors& doors,
+                                              const std::filesystem::path& data) {
+  if (!doors.tcp || config.insecure_no_sandbox) return std::nullopt;
+  pool::SandboxOptions sandbox = config.sandbox;
+  sandbox.secrets = {data};
+  if (config.tls) sandbox.secrets.push_back(config.tls->key);
+  return sandbox;
+}
+
+std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Doors& doors) {
+  if (!doors.identity) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions tls;
+  tls.pem_key_cert_pairs.push_back({doors.identity->key, doors.identity->certificate});
+  return grpc::SslServerCredentials(tls);
+}
+
+// Leaves the port that it got in `doors`.
+std::unique_ptr<grpc::Server> Listen(Doors& doors, Service& service, const Gate& gate) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   // Otherwise two daemons could bind one port, and each get half of the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // Frees what a laptop held when it went to sleep.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 600'000);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxThreads));
   int port = 0;
+  if (doors.tcp) builder.AddListeningPort(doors.tcp->text(), CredentialsOf(doors), &port);
+  const std::string socket = "unix:" + doors.socket.value_or("").string();
   // gRPC decodes the address as it would a URI.
-  builder.AddListeningPort(absl::StrReplaceAll(address.text, {{"%", "%25"}}),
-                           grpc::InsecureServerCredentials(), &port);
+  if (doors.socket) {
+    builder.AddListeningPort(absl::StrReplaceAll(socket, {{"%", "%25"}}),
+                             grpc::InsecureServerCredentials());
+  }
+  std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> guards;
+  guards.push_back(gate.ForOtherServices());
+  builder.experimental().SetInterceptorCreators(std::move(guards));
   builder.RegisterService(&service);
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
-  if (!server) throw Error(Code::kUnavailable, "Cannot listen on {}. Is it in use?", address.text);
+  if (!server) {
+    throw Error(Code::kUnavailable, "Cannot listen on {}. Is it in use?",
+                doors.tcp ? doors.tcp->text() : socket);
+  }
   server->GetHealthCheckService()->SetServingStatus(v1::GpuBench::service_full_name(), true);
-  spdlog::info("listening on {}",
-               address.socket ? address.text : fmt::format("{}:{}", address.host, port));
+  if (doors.tcp) doors.tcp->port = port;
+  spdlog::info("listening on {}", doors.tcp ? doors.tcp->text() : socket);
   return server;
 }
 
-void WaitForTheEnd(const sigset_t& signals, std::optional<Seconds> idle_exit, Service& service,
+void Announce(runs::Context& context, const runs::DaemonConfig& config, const Doors& doors) {
+  spdlog::info("gpubenchd {}, with its data in {}", GPUBENCH_VERSION, context.data.string());
+  for (const v1::Device& device : context.pool.description().devices())
+    spdlog::info("{}: {}", device.id(), device.model());
+  for (const std::string& notice : context.pool.description().notices()) spdlog::warn("{}", notice);
+  if (!doors.tcp) return;
+  if (config.insecure_no_tls) spdlog::warn("There is no TLS: tokens travel in the clear.");
+  if (config.insecure_no_sandbox)
+    spdlog::warn("There is no sandbox: whoever may run a kernel has all of this account.");
+  if (::geteuid() == 0) spdlog::warn("Users' code runs as root. Give the daemon its own account.");
+  if (!doors.socket) spdlog::warn("The data folder's path is too long for the operator's socket.");
+  if (doors.socket && std::ranges::none_of(runs::ListTokens(context.db).tokens(), runs::Works)) {
+    spdlog::warn(
+        "Nobody has a token. Make one with `gpubench admin token create NAME --role admin --server "
+        "unix:{}`.",
+        doors.socket->string());
+  }
+}
+
+void WaitForTheEnd(const sigset_t& signals, std::optional<Seconds> idle_exit, Gate& gate,
                    runs::Scheduler& scheduler) {
   const timespec pulse{.tv_nsec = 250'000'000};
   auto busy_at = std::chrono::steady_clock::now();
   while (sigtimedwait(&signals, nullptr, idle_exit ? &pulse : nullptr) < 0) {
     const auto now = std::chrono::steady_clock::now();
     busy_at =
-        std::max(busy_at, scheduler.Unended().empty() ? service.QuietSince().value_or(now) : now);
+        std::max(busy_at, scheduler.Unended().empty() ? gate.QuietSince().value_or(now) : now);
     if (idle_exit && now - busy_at >= *idle_exit) return;
   }
 }
@@ -81,33 +130,37 @@ void WaitForTheEnd(const sigset_t& signals, std::optional<Seconds> idle_exit, Se
 
 void RunDaemon(const DaemonOptions& options) {
   const sigset_t signals = TakeSignals();
-  spdlog::set_default_logger(spdlog::stderr_color_mt("gpubenchd"));
-  // Whoever can reach the socket can run code as this user, and the database holds people's
-  // sources.
-  ::umask(0077);
-  const std::filesystem::path data = std::filesystem::absolute(options.data);
-  const Address address = ParseAddress(
-      options.listen.empty() ? "unix:" + (data / "gpubench.sock").string() : options.listen);
-  std::filesystem::create_directories(data);
-  const Fd data_lock = Lock(data / "lock", data);
+  RaiseDescriptorLimit();
+  const runs::DaemonConfig& config = options.config;
+  const std::filesystem::path data = std::filesystem::absolute(options.data).lexically_normal();
+  Doors doors = DoorsOf(config, data);
+  const Fd data_lock = LockData(data);
   // gRPC would silently take the socket from a daemon that has another folder.
   const Fd socket_lock =
-      address.socket ? Lock(address.socket->string() + ".lock", *address.socket) : Fd();
+      doors.socket ? Lock(doors.socket->string() + ".lock", *doors.socket) : Fd();
 
   runs::Context context({.data = data,
                          .worker = InstallPrefix() / "bin/gpubench-worker",
                          .catalog = InstallPrefix() / "share/gpubench/kernels",
-                         .build_jobs = options.build_jobs});
-  spdlog::info("gpubenchd {}, with its data in {}", GPUBENCH_VERSION, data.string());
-  for (const v1::Device& device : context.pool.description().devices())
-    spdlog::info("{}: {}", device.id(), device.model());
-  for (const std::string& notice : context.pool.description().notices()) spdlog::warn("{}", notice);
-
+                         .sandbox = SandboxOf(config, doors, data),
+                         .build_jobs = config.build_jobs,
+                         .limits = config.limits,
+                         .retention = config.retention});
+  Announce(context, config, doors);
+  runs::TakeOver(context);
   runs::Scheduler scheduler(context);
-  const std::function<void()> stop = [] { ::kill(::getpid(), SIGTERM); };
-  Service service(context, scheduler, address.socket ? stop : nullptr);
-  const std::unique_ptr<grpc::Server> server = Listen(address, service);
-  WaitForTheEnd(signals, options.idle_exit, service, scheduler);
+  const std::jthread pruning = runs::PruneByTheClock(context, scheduler);
+  std::optional<web::WebServer> web;
+  if (doors.web) {
+    web.emplace(context, scheduler, doors.web->host, doors.web->port,
+                doors.identity ? config.tls : std::nullopt);
+    spdlog::info("metrics at http{}://{}:{}/metrics", doors.identity ? "s" : "", doors.web->host,
+                 web->port());
+  }
+  Gate gate(context);
+  Service service(context, scheduler, gate, doors);
+  const std::unique_ptr<grpc::Server> server = Listen(doors, service, gate);
+  WaitForTheEnd(signals, options.idle_exit, gate, scheduler);
   // First, since the signal may have reached the workers too.
   scheduler.Interrupt();
   spdlog::info("stopping");

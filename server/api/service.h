@@ -1,25 +1,20 @@
-// gpubench.v1 over gRPC: each call is handed to `runs`, and each Error becomes a status.
+// gpubench.v1 over gRPC: each call passes the gate, and is handed to `runs`.
 #pragma once
 
-#include <chrono>
-#include <functional>
-#include <mutex>
-#include <optional>
-#include <string>
+#include <atomic>
 
 #include "gpubench/v1/service.grpc.pb.h"
+#include "server/api/doors.h"
+#include "server/api/gate.h"
 #include "server/runs/scheduler.h"
 
 namespace gpubench::api {
 
 class Service final : public v1::GpuBench::Service {
  public:
-  // `stop` makes the daemon exit. Without it, callers may not stop the daemon.
-  Service(runs::Context& context, runs::Scheduler& scheduler, std::function<void()> stop)
-      : context_(context), scheduler_(scheduler), stop_(std::move(stop)) {}
-
-  // When the last call ended; empty while one is going on.
-  std::optional<std::chrono::steady_clock::time_point> QuietSince();
+  // Callers may stop the daemon only if it has no TCP door.
+  Service(runs::Context& context, runs::Scheduler& scheduler, Gate& gate, const Doors& doors)
+      : context_(context), scheduler_(scheduler), gate_(gate), doors_(doors) {}
 
   // Ends the streams that would otherwise go on.
   void Close() { closed_ = true; }
@@ -27,6 +22,7 @@ class Service final : public v1::GpuBench::Service {
  private:
   using Call = grpc::ServerContext;
   using Status = grpc::Status;
+  using Caller = const runs::Caller&;
   template <typename Response>
   using Writer = grpc::ServerWriter<Response>;
 
@@ -72,19 +68,38 @@ class Service final : public v1::GpuBench::Service {
                     v1::GetHistoryResponse* response) override;
   Status GetStatus(Call* call, const v1::GetStatusRequest* request,
                    v1::GetStatusResponse* response) override;
+
+  // In admin_calls.cc.
   Status StopDaemon(Call* call, const v1::StopDaemonRequest* request,
                     v1::StopDaemonResponse* response) override;
+  Status GetCaller(Call* call, const v1::GetCallerRequest* request,
+                   v1::GetCallerResponse* response) override;
+  Status CreateToken(Call* call, const v1::CreateTokenRequest* request,
+                     v1::CreateTokenResponse* response) override;
+  Status ListTokens(Call* call, const v1::ListTokensRequest* request,
+                    v1::ListTokensResponse* response) override;
+  Status RevokeToken(Call* call, const v1::RevokeTokenRequest* request,
+                     v1::RevokeTokenResponse* response) override;
+  Status DrainDevice(Call* call, const v1::DrainDeviceRequest* request,
+                     v1::DrainDeviceResponse* response) override;
+  Status ResumeDevice(Call* call, const v1::ResumeDeviceRequest* request,
+                      v1::ResumeDeviceResponse* response) override;
+  Status ReadBackup(Call* call, const v1::ReadBackupRequest* request,
+                    Writer<v1::ReadBackupResponse>* writer) override;
+  Status Prune(Call* call, const v1::PruneRequest* request, v1::PruneResponse* response) override;
 
-  // Runs `handler` with the caller's name.
-  Status Serve(const Call* call, const std::function<void(const std::string& caller)>& handler);
+  template <typename Response>
+  static auto SendTo(Writer<Response>* writer) {
+    return [writer](const Response& response) {
+      if (!writer->Write(response)) throw Error(Code::kCancelled, "The caller has left.");
+    };
+  }
 
   runs::Context& context_;
   runs::Scheduler& scheduler_;
-  const std::function<void()> stop_;
+  Gate& gate_;
+  const Doors& doors_;
   std::atomic<bool> closed_ = false;
-  std::mutex mutex_;
-  int calls_ = 0;
-  std::chrono::steady_clock::time_point last_call_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace gpubench::api

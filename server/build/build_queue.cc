@@ -47,32 +47,36 @@ Built BuiltOf(wire::BuildResult result, const std::string& key) {
 
 }  // namespace
 
-// A place in the queue, from joining it until the compiler has ended.
+// The right to run a compiler. Making one waits for it.
 class BuildQueue::Turn {
  public:
-  explicit Turn(BuildQueue& queue) : queue_(queue) {
-    const std::scoped_lock lock(queue_.mutex_);
-    queue_.turns_.push_back(this);
+  Turn(BuildQueue& queue, const std::string& user, const std::stop_token& stop)
+      : queue_(queue), user_(user) {
+    std::unique_lock lock(queue_.mutex_);
+    queue_.waiting_.push_back(this);
+    const auto rank = [&](const Turn* turn) { return queue_.rota_.RankOf(turn->user_); };
+    const bool has_come = queue_.changed_.wait(lock, stop, [&] {
+      return queue_.compiling_ < queue_.jobs_ &&
+             *std::ranges::min_element(queue_.waiting_, {}, rank) == this;
+    });
+    queue_.waiting_.remove(this);
+    queue_.changed_.notify_all();
+    if (!has_come) throw Error(Code::kCancelled, "Cancelled.");
+    ++queue_.compiling_;
+    queue_.rota_.Begin(user_);
   }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn() {
     const std::scoped_lock lock(queue_.mutex_);
-    queue_.turns_.remove(this);
+    --queue_.compiling_;
+    queue_.rota_.End(user_);
     queue_.changed_.notify_all();
-  }
-
-  void Wait(const std::stop_token& stop) const {
-    std::unique_lock lock(queue_.mutex_);
-    const auto has_come = [&] {
-      return std::distance(queue_.turns_.begin(), std::ranges::find(queue_.turns_, this)) <
-             queue_.jobs_;
-    };
-    if (!queue_.changed_.wait(lock, stop, has_come)) throw Error(Code::kCancelled, "Cancelled.");
   }
 
  private:
   BuildQueue& queue_;
+  const std::string& user_;
 };
 
 BuildQueue::BuildQueue(pool::Pool& pool, const std::filesystem::path& cache_folder,
@@ -90,9 +94,8 @@ std::optional<Built> BuildQueue::Find(const std::string& toolchain, const Build&
 }
 
 Built BuildQueue::Compile(const std::string& toolchain, const Build& build, Seconds timeout,
-                          const std::stop_token& stop) {
-  const Turn turn(*this);
-  turn.Wait(stop);
+                          const std::string& user, const std::stop_token& stop) {
+  const Turn turn(*this, user, stop);
   pool::Call call{.read = read_, .patience = timeout};
   *call.request.mutable_build() = build.spec;
   for (const v1::File& file : build.spec.files()) call.digests.push_back(file.digest());
@@ -105,16 +108,16 @@ Built BuildQueue::Compile(const std::string& toolchain, const Build& build, Seco
   }
   wire::BuildResult& result = *outcome.reply.mutable_build();
   // What the sources do not determine is named by its own content, where Find() never looks.
-  const std::string key =
-      build.cacheable ? KeyOf(toolchain, build) : Digest(result.artifact().SerializeAsString());
+  const std::string key = build.cacheable
+                              ? KeyOf(toolchain, build)
+                              : Digest("artifact " + result.artifact().SerializeAsString());
   if (IsLasting(result)) cache_.Store(key, result);
   return BuiltOf(std::move(result), key);
 }
 
 Built BuildQueue::BuildIn(const std::filesystem::path& folder, wire::CommandRequest request,
-                          Seconds timeout, const std::stop_token& stop) {
-  const Turn turn(*this);
-  turn.Wait(stop);
+                          Seconds timeout, const std::string& user, const std::stop_token& stop) {
+  const Turn turn(*this, user, stop);
   pool::Call call{.read = read_, .patience = timeout};
   for (const v1::File& file : request.files()) call.digests.push_back(file.digest());
   request.set_folder(folder);

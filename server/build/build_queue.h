@@ -24,6 +24,7 @@ class BuildQueue {
              unsigned jobs);
 
   unsigned jobs() const { return jobs_; }
+  const Cache& cache() const { return cache_; }
 
   // Names the compilers as they are now. Builds that are compared must be of one toolchain.
   std::string Toolchain(const std::stop_token& stop) { return pool_.Toolchain(stop); }
@@ -32,14 +33,14 @@ class BuildQueue {
   std::optional<Built> Find(const std::string& toolchain, const Build& build,
                             Seconds timeout) const;
 
-  // Waits its turn, first come first served, and compiles. What the compiler makes of the source
+  // Waits until it is the user's turn, and compiles. What the compiler makes of the source
   // is a Built; Error is thrown for a cancellation and for the daemon's own faults.
   Built Compile(const std::string& toolchain, const Build& build, Seconds timeout,
-                const std::stop_token& stop);
+                const std::string& user, const std::stop_token& stop);
 
   // Likewise for a command's program, in `folder`.
   Built BuildIn(const std::filesystem::path& folder, wire::CommandRequest request, Seconds timeout,
-                const std::stop_token& stop);
+                const std::string& user, const std::stop_token& stop);
 
   // The serialized wire::Artifact that a Built names; empty for any other name.
   std::optional<std::string> Artifact(const std::string& name) const;
@@ -53,8 +54,9 @@ class BuildQueue {
   const unsigned jobs_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  // The first `jobs_` of them are compiling.
-  std::list<const Turn*> turns_;
+  unsigned compiling_ = 0;
+  std::list<const Turn*> waiting_;
+  pool::Rota rota_;
 };
 
 }  // namespace gpubench::build

@@ -13,7 +13,9 @@ namespace gpubench::build {
 constexpr std::size_t kDigestLength = 64;
 
 std::optional<wire::BuildResult> Cache::Find(const std::string& key) const {
-  if (!std::filesystem::exists(folder_ / key)) return std::nullopt;
+  std::error_code missing;
+  std::filesystem::last_write_time(folder_ / key, std::chrono::file_clock::now(), missing);
+  if (missing) return std::nullopt;
   const std::string content = ReadFile(folder_ / key);
   if (content.size() < kDigestLength) return std::nullopt;
   const std::string_view body = std::string_view(content).substr(kDigestLength);
@@ -26,8 +28,24 @@ std::optional<wire::BuildResult> Cache::Find(const std::string& key) const {
 void Cache::Store(const std::string& key, const wire::BuildResult& result) const {
   const std::string body = result.SerializeAsString();
   const std::filesystem::path partial = folder_ / fmt::format("{}.{}.partial", key, ::gettid());
-  WriteFile(partial, Digest(body) + body);
-  std::filesystem::rename(partial, folder_ / key);
+  try {
+    WriteFile(partial, Digest(body) + body);
+    std::filesystem::rename(partial, folder_ / key);
+  } catch (const std::exception&) {
+    ::unlink(partial.c_str());
+    throw;
+  }
+}
+
+std::size_t Cache::Unused(std::filesystem::file_time_type since, bool remove) const {
+  std::size_t count = 0;
+  std::error_code gone;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_, gone)) {
+    if (entry.last_write_time(gone) >= since || gone) continue;
+    ++count;
+    if (remove) std::filesystem::remove(entry, gone);
+  }
+  return count;
 }
 
 }  // namespace gpubench::build

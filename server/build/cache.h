@@ -18,6 +18,10 @@ class Cache {
   std::optional<wire::BuildResult> Find(const std::string& key) const;
   void Store(const std::string& key, const wire::BuildResult& result) const;
 
+  // Counts the builds that were last stored or found before `since`, and with `remove` removes
+  // them.
+  std::size_t Unused(std::filesystem::file_time_type since, bool remove) const;
+
  private:
   std::filesystem::path folder_;
 };

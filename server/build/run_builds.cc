@@ -6,8 +6,9 @@
 
 namespace gpubench::build {
 
-RunBuilds::RunBuilds(BuildQueue& queue, std::span<const Group> groups, const std::stop_token& stop)
-    : queue_(queue), toolchain_(queue.Toolchain(stop)) {
+RunBuilds::RunBuilds(BuildQueue& queue, std::span<const Group> groups, std::string user,
+                     const std::stop_token& stop)
+    : queue_(queue), user_(std::move(user)), toolchain_(queue.Toolchain(stop)) {
   std::map<std::pair<const Build*, Seconds>, Job*> known;
   for (const Group& group : groups) {
     for (const Case& item : group.cases) {
@@ -54,7 +55,7 @@ Built RunBuilds::Make(const Case& item, const std::stop_token& stop) {
 }
 
 Built RunBuilds::Compile(const Case& item, const std::stop_token& stop) {
-  return queue_.Compile(toolchain_, *item.build, item.compile_timeout, stop);
+  return queue_.Compile(toolchain_, *item.build, item.compile_timeout, user_, stop);
 }
 
 bool RunBuilds::AllBuilt(const Group& group) const {

@@ -22,7 +22,8 @@ namespace gpubench::build {
 class RunBuilds {
  public:
   // Starts on the groups' builds, in order. `queue` and `groups` must outlive it.
-  RunBuilds(BuildQueue& queue, std::span<const Group> groups, const std::stop_token& stop);
+  RunBuilds(BuildQueue& queue, std::span<const Group> groups, std::string user,
+            const std::stop_token& stop);
 
   // Whether Wait() would return at once.
   bool Ready(const Group& group);
@@ -50,6 +51,7 @@ class RunBuilds {
   bool AllBuilt(const Group& group) const;
 
   BuildQueue& queue_;
+  const std::string user_;
   const std::string toolchain_;
   std::map<const Case*, Job*> job_of_;
   std::deque<Job> jobs_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <mutex>
 #include <string>
 
 #include "proto/file.h"
@@ -21,10 +22,14 @@ class Trees {
   explicit Trees(const std::filesystem::path& root) : root_(std::filesystem::absolute(root)) {}
 
   // The folder that was last taken with this key, or another if that one is in use.
-  Tree Take(const std::string& key) const;
+  Tree Take(const std::string& key);
+
+  // Counts the folders that were last taken before `since`, and with `remove` removes them.
+  std::size_t Unused(std::filesystem::file_time_type since, bool remove);
 
  private:
   std::filesystem::path root_;
+  std::mutex mutex_;
 };
 
 }  // namespace gpubench::build

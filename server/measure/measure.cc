@@ -105,6 +105,7 @@ Results ReportBuilds(const Group& group, std::span<const Built> builds) {
 Results MeasureGroup(const Group& group, std::span<const Built> builds, pool::Lease& lease,
                      const Settings& settings) {
   std::vector<Contestant> field = Enter(group, builds);
+  if (settings.config.goal() == v1::GOAL_MEASURE) lease.Calibration();
   Bench bench(group, field, lease, settings);
   // This ends, since every new start but one has a case fewer.
   for (bool done = false; !done;) {

@@ -1,1 +1,1 @@
-gpubench_library(pool)
+gpubench_library(pool USES spdlog::spdlog)

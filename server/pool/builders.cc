@@ -1,37 +1,36 @@
 #include "server/pool/builders.h"
 
 #include <algorithm>
-#include <csignal>
 
 namespace gpubench::pool {
 
 // Makes a worker subject to pauses for as long as it lives.
 class Builders::Membership {
  public:
-  Membership(Builders& builders, pid_t group) : builders_(builders), group_(group) {
+  Membership(Builders& builders, Process& process) : builders_(builders), process_(process) {
     const std::scoped_lock lock(builders_.mutex_);
-    builders_.groups_.insert(group_);
-    if (builders_.paused_since_) ::killpg(group_, SIGSTOP);
+    builders_.members_.insert(&process_);
+    if (builders_.paused_since_) process_.SetPaused(true);
   }
   Membership(const Membership&) = delete;
   Membership& operator=(const Membership&) = delete;
   ~Membership() {
     const std::scoped_lock lock(builders_.mutex_);
-    builders_.groups_.erase(group_);
+    builders_.members_.erase(&process_);
     builders_.changed_.notify_all();
   }
 
  private:
   Builders& builders_;
-  pid_t group_;
+  Process& process_;
 };
 
 Builders::Pause::Pause(Builders& builders, const std::stop_token& stop) : builders_(builders) {
   std::unique_lock lock(builders_.mutex_);
   builders_.changed_.wait_until(lock, stop, builders_.next_pause_,
-                                [&] { return builders_.groups_.empty(); });
+                                [&] { return builders_.members_.empty(); });
   builders_.paused_since_ = Clock::now();
-  for (const pid_t group : builders_.groups_) ::killpg(group, SIGSTOP);
+  for (Process* process : builders_.members_) process->SetPaused(true);
 }
 
 Builders::Pause::~Pause() {
@@ -41,12 +40,12 @@ Builders::Pause::~Pause() {
   builders_.paused_since_.reset();
   builders_.paused_total_ += length;
   builders_.next_pause_ = Clock::now() + std::min(length, kLongestTurn);
-  for (const pid_t group : builders_.groups_) ::killpg(group, SIGCONT);
+  for (Process* process : builders_.members_) process->SetPaused(false);
 }
 
 Outcome Builders::Ask(Call call, const std::stop_token& stop) {
-  Worker worker(worker_argv_);
-  const Membership membership(*this, worker.group());
+  Worker worker(launcher_({.folder = call.request.command().folder()}));
+  const Membership membership(*this, worker.process());
   call.clock = [this] { return UnpausedNow(); };
   return worker.Ask(std::move(call), stop);
 }

@@ -7,8 +7,6 @@
 #include <optional>
 #include <set>
 #include <stop_token>
-#include <string>
-#include <vector>
 
 #include "server/pool/worker.h"
 
@@ -31,7 +29,7 @@ class Builders {
     Builders& builders_;
   };
 
-  explicit Builders(std::vector<std::string> worker_argv) : worker_argv_(std::move(worker_argv)) {}
+  explicit Builders(Launcher launcher) : launcher_(std::move(launcher)) {}
 
   // Has a new worker, which holds no device, answer one call.
   Outcome Ask(Call call, const std::stop_token& stop);
@@ -42,10 +40,10 @@ class Builders {
 
   Clock::time_point UnpausedNow();
 
-  const std::vector<std::string> worker_argv_;
+  const Launcher launcher_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  std::set<pid_t> groups_;
+  std::set<Process*> members_;
   std::optional<Clock::time_point> paused_since_;
   Clock::duration paused_total_{};
   Clock::time_point next_pause_;

@@ -5,13 +5,20 @@
 #include <stop_token>
 
 #include "gpubench/v1/device.pb.h"
+#include "proto/error.h"
 #include "server/pool/builders.h"
 #include "server/pool/worker.h"
 
 namespace gpubench::pool {
 
+// The device has failed its probe, and has been taken out.
+class DeviceLost : public Error {
+ public:
+  using Error::Error;
+};
+
 // Destroying it gives the device back. Every method throws an Error with kCancelled once the run
-// is cancelled, and one with kInternal if the device does not work.
+// is cancelled, and DeviceLost if the device does not work.
 class Lease {
  public:
   virtual ~Lease() = default;
@@ -25,7 +32,9 @@ class Lease {
   // Makes the next call go to a new process.
   virtual void EndWorker() = 0;
 
-  // Measured when first asked for, and then kept for the device.
+  // Measured when first asked for, and then kept for the device and all its users. So that no
+  // user's code has a say in it, that ends the lease's worker; and it must not happen inside
+  // Quiet().
   virtual const v1::Calibration& Calibration() = 0;
 
   // Keeps builds from disturbing the device while the result lives. Null where they cannot.

@@ -7,11 +7,14 @@ namespace gpubench::pool {
 
 class Pool::SlotLease final : public Lease {
  public:
-  // `slot` is already marked as held, and locked.
-  SlotLease(Pool& pool, Slot& slot, std::stop_token stop);
+  // The request has taken the device of that index from the dispatcher.
+  SlotLease(Pool& pool, std::size_t index, const LeaseRequest& request);
   SlotLease(const SlotLease&) = delete;
   SlotLease& operator=(const SlotLease&) = delete;
   ~SlotLease() override;
+
+  // False if the device turns out to be occupied, or not to work.
+  bool Prepare(const LeaseRequest& request);
 
   const v1::Device& device() const override { return slot_.device; }
   Outcome Ask(Call call) override;
@@ -24,8 +27,11 @@ class Pool::SlotLease final : public Lease {
   v1::Calibration Probe(bool calibrate);
 
   Pool& pool_;
+  const std::size_t index_;
   Slot& slot_;
   std::stop_token stop_;
+  // Whether the worker has seen no user's code yet.
+  bool pristine_ = false;
 };
 
 }  // namespace gpubench::pool

@@ -14,15 +14,15 @@
 
 #include "proto/error.h"
 #include "proto/frame.h"
+#include "proto/limits.h"
 #include "proto/text.h"
+#include "server/pool/replies.h"
 
 namespace gpubench::pool {
 namespace {
 
-Fd NonBlocking(Fd fd) {
-  ::fcntl(fd.get(), F_SETFL, O_NONBLOCK);
-  return fd;
-}
+// The largest reply has a command's result.
+constexpr std::size_t kMaxReplyBytes = kMaxResultBytes + (1 << 20);
 
 // Appends what can be read now, up to a pipe's whole buffer. False at the end of the stream.
 bool ReadSome(const Fd& fd, std::string& text) {
@@ -78,21 +78,9 @@ std::string Outcome::Describe() const {
   return fmt::format("The worker ended with {}.{}", exit.Describe(), printed);
 }
 
-Worker::Worker(const std::vector<std::string>& argv, std::vector<std::string> environment) {
-  environment.push_back("TMPDIR=" + scratch_.path().string());
-  Pipe in;
-  Pipe out;
-  Pipe err;
-  child_.emplace(Command{.argv = argv,
-                         .directory = scratch_.path(),
-                         .environment = std::move(environment),
-                         .in = in.read.get(),
-                         .out = out.write.get(),
-                         .err = err.write.get(),
-                         .group = Command::Group::kOwn});
-  requests_ = NonBlocking(std::move(in.write));
-  replies_ = NonBlocking(std::move(out.read));
-  printed_ = NonBlocking(std::move(err.read));
+Worker::Worker(std::unique_ptr<Process> process) : process_(std::move(process)) {
+  for (const Fd* fd : {&process_->requests, &process_->replies, &process_->printed})
+    ::fcntl(fd->get(), F_SETFL, O_NONBLOCK);
 }
 
 Outcome Worker::Ask(Call call, const std::stop_token& stop) {
@@ -109,13 +97,11 @@ Outcome Worker::Ask(Call call, const std::stop_token& stop) {
   Exchange(call, stop, log, outcome);
   usable_ = outcome.end == Outcome::End::kReplied && !EndsTheWorker(outcome.reply);
   if (!usable_) {
-    // A worker that has closed its pipe by dying keeps its own exit status through this.
-    child_->Signal(SIGKILL);
-    outcome.exit = child_->Wait();
+    outcome.exit = process_->End();
     if (outcome.exit.signal == SIGTERM) AwaitShutdown(stop);
     if (stop.stop_requested()) throw Error(Code::kCancelled, "Cancelled.");
   }
-  log.ReadFrom(printed_);
+  log.ReadFrom(process_->printed);
   outcome.log = log.Text();
   return outcome;
 }
@@ -130,22 +116,23 @@ void Worker::Exchange(const Call& call, const std::stop_token& stop, Log& log, O
   outcome.end = Outcome::End::kDied;
   while (!stop.stop_requested()) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - call.clock());
-    std::array<pollfd, 4> fds = {{{replies_.get(), POLLIN, 0},
-                                  {printed_.get(), POLLIN, 0},
-                                  {unsent.empty() ? -1 : requests_.get(), POLLOUT, 0},
+    std::array<pollfd, 4> fds = {{{process_->replies.get(), POLLIN, 0},
+                                  {process_->printed.get(), POLLIN, 0},
+                                  {unsent.empty() ? -1 : process_->requests.get(), POLLOUT, 0},
                                   {wake.get(), POLLIN, 0}}};
     ::poll(fds.data(), fds.size(), static_cast<int>(std::max<std::int64_t>(left.count(), 0)));
-    if (fds[1].revents != 0) log.ReadFrom(printed_);
+    if (fds[1].revents != 0) log.ReadFrom(process_->printed);
     if (fds[2].revents != 0) {
-      const ssize_t count = ::write(requests_.get(), unsent.data(), unsent.size());
+      const ssize_t count = ::write(process_->requests.get(), unsent.data(), unsent.size());
       if (count < 0 && errno != EAGAIN && errno != EINTR) return;
       if (count > 0) unsent.remove_prefix(count);
     }
-    if (fds[0].revents != 0 && !ReadSome(replies_, received)) return;
+    if (fds[0].revents != 0 && !ReadSome(process_->replies, received)) return;
+    if (received.size() > kMaxReplyBytes) return;
     try {
       while (Unframe(received, outcome.reply)) {
         if (!outcome.reply.has_running()) {
-          outcome.end = Outcome::End::kReplied;
+          if (Answers(outcome.reply, call.request)) outcome.end = Outcome::End::kReplied;
           return;
         }
         outcome.running = outcome.reply.running();

@@ -11,9 +11,8 @@
 #include <vector>
 
 #include "gpubench/worker/worker.pb.h"
-#include "proto/file.h"
 #include "proto/plan.h"
-#include "proto/process.h"
+#include "server/pool/launcher.h"
 
 namespace gpubench::pool {
 
@@ -51,12 +50,10 @@ struct Outcome {
 
 constexpr std::size_t kMaxLogBytes = std::size_t{64} << 10;
 
-// Owns the process, everything that it starts, and its temporary folder. For one thread at a time.
+// For one thread at a time.
 class Worker {
  public:
-  // `argv` starts the worker: directly, or through whatever launches it. `environment` is as in
-  // Command.
-  explicit Worker(const std::vector<std::string>& argv, std::vector<std::string> environment = {});
+  explicit Worker(std::unique_ptr<Process> process);
 
   // After any end but kReplied, the worker is gone. Throws an Error with kCancelled when `stop` is
   // requested, and the worker is then gone too.
@@ -65,19 +62,14 @@ class Worker {
   // False once it has died, timed out, or replied with a failure after which it ends.
   bool usable() const { return usable_; }
 
-  // The process group, which may be stopped and continued while this object lives.
-  pid_t group() const { return child_->pid(); }
+  Process& process() { return *process_; }
 
  private:
   class Log;
 
   void Exchange(const Call& call, const std::stop_token& stop, Log& log, Outcome& outcome);
 
-  TempDir scratch_;
-  Fd requests_;
-  Fd replies_;
-  Fd printed_;
-  std::optional<Child> child_;
+  std::unique_ptr<Process> process_;
   std::set<std::string> sent_;
   bool usable_ = true;
 };

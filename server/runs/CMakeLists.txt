@@ -1,3 +1,4 @@
+# By its plain name: the imported target adds -pthread, which the precompiled header lacks.
 gpubench_library(runs USES
   gpubench_analysis gpubench_build gpubench_importers gpubench_measure gpubench_storage
-  gpubench_suite spdlog::spdlog)
+  gpubench_suite spdlog::spdlog prometheus-cpp-core)

@@ -7,7 +7,12 @@
 namespace gpubench::runs {
 
 Context::Context(const Options& options)
-    : db(options.data / "gpubench.db"),
+    : data(options.data),
+      limits(options.limits),
+      retention(options.retention),
+      scratch(data / "scratch"),
+      db(data / kDatabaseFile),
+      files(db),
       read_file([this](const std::string& digest) {
         std::optional<std::string> content = storage::FindFile(db, digest);
         if (!content)
@@ -15,7 +20,7 @@ Context::Context(const Options& options)
         return std::move(*content);
       }),
       catalog(StoreFolder(db, options.catalog)),
-      pool({options.worker}),
+      pool({options.worker, scratch.path(), options.sandbox}, limits.foreign_wait),
       builds(pool, options.data / "builds", read_file, options.build_jobs),
       trees(options.data / "trees") {}
 

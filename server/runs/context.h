@@ -1,6 +1,7 @@
 // The parts of a daemon that every run and query works with.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <mutex>
 #include <optional>
@@ -11,6 +12,10 @@
 #include "server/build/build_queue.h"
 #include "server/build/trees.h"
 #include "server/pool/pool.h"
+#include "server/runs/daemon_config.h"
+#include "server/runs/file_store.h"
+#include "server/runs/meters.h"
+#include "server/runs/scratch.h"
 #include "storage/database.h"
 
 namespace gpubench::runs {
@@ -20,14 +25,25 @@ struct Options {
   std::filesystem::path data;
   std::filesystem::path worker;
   std::filesystem::path catalog;
+  // Unset: there is none.
+  std::optional<pool::SandboxOptions> sandbox;
   unsigned build_jobs = 1;
+  Limits limits;
+  Retention retention;
 };
+
+constexpr const char* kDatabaseFile = "gpubench.db";
 
 // Each part is thread-safe.
 struct Context {
   explicit Context(const Options& options);
 
+  const std::filesystem::path data;
+  const Limits limits;
+  const Retention retention;
+  const Scratch scratch;
   storage::Database db;
+  FileStore files;
   // Gives the content of a stored file.
   const ContentReader read_file;
   // The built-in suites, whose files are stored like any others.
@@ -37,6 +53,11 @@ struct Context {
   build::Trees trees;
   // Held from looking for a post's other shards until it is stored.
   std::mutex shards_mutex;
+  // Held through a prune.
+  std::mutex prune_mutex;
+  // See intake.h.
+  std::atomic<std::size_t> intake_bytes = 0;
+  Meters meters;
 };
 
 // For a request's field in which empty means any.

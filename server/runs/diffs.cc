@@ -32,18 +32,23 @@ std::set<std::string> NamesOf(const Results& results) {
   return names;
 }
 
-Other OwnBaseline(storage::Database& db, const v1::Run& current) {
+Other OwnBaseline(storage::Database& db, const Caller& caller, const v1::Run& current) {
   if (!current.has_baseline()) {
     throw Invalid("Run {} was not measured against anything. Name a baseline, such as previous.",
                   current.id());
   }
   const v1::Baseline& baseline = current.baseline();
-  return {storage::FindRun(db, baseline.run_id()),
-          baseline.paired(),
-          {baseline.notices().begin(), baseline.notices().end()}};
+  const std::optional<v1::Run> run = storage::FindRun(db, baseline.run_id());
+  if (run) caller.RequireRun(*run);
+  // Or every case would be added, and the gate would pass.
+  if (!run && baseline.run_id() != 0 && !baseline.paired()) {
+    throw Error(Code::kNotFound, "The baseline of run {}, run {}, has been pruned. Name another.",
+                current.id(), baseline.run_id());
+  }
+  return {run, baseline.paired(), {baseline.notices().begin(), baseline.notices().end()}};
 }
 
-Other NamedBaseline(storage::Database& db, const std::string& caller, const v1::Run& current,
+Other NamedBaseline(storage::Database& db, const Caller& caller, const v1::Run& current,
                     const Results& results, const v1::DiffRunsRequest& request) {
   try {
     const v1::GitContext git = request.baseline().starts_with("branch:")
@@ -158,13 +163,13 @@ void RequireComparable(const v1::Run& baseline, const v1::Run& current, bool for
                                 : "Use --remeasure to measure both alike, or --force.");
 }
 
-v1::DiffRunsResponse DiffRuns(storage::Database& db, const std::string& caller,
+v1::DiffRunsResponse DiffRuns(storage::Database& db, const Caller& caller,
                               const v1::DiffRunsRequest& request) {
   CheckThreshold(request.threshold());
   const v1::Run current = ResolveRun(db, caller, request.current());
   RequireEnded(current);
   const Results now = storage::FindResults(db, {.run_id = current.id()}).results;
-  const Other other = request.baseline().empty() ? OwnBaseline(db, current)
+  const Other other = request.baseline().empty() ? OwnBaseline(db, caller, current)
                                                  : NamedBaseline(db, caller, current, now, request);
 
   analysis::DiffOptions options{

@@ -4,12 +4,13 @@
 #include <string>
 
 #include "gpubench/v1/service.pb.h"
+#include "server/runs/access.h"
 #include "storage/database.h"
 
 namespace gpubench::runs {
 
 // The whole of what DiffRuns in service.proto streams.
-v1::DiffRunsResponse DiffRuns(storage::Database& db, const std::string& caller,
+v1::DiffRunsResponse DiffRuns(storage::Database& db, const Caller& caller,
                               const v1::DiffRunsRequest& request);
 
 // Both throw an Error with kFailedPrecondition.

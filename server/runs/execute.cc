@@ -1,7 +1,10 @@
 #include "server/runs/execute.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <map>
 #include <thread>
 
@@ -9,6 +12,7 @@
 #include "server/build/run_builds.h"
 #include "server/importers/import.h"
 #include "server/measure/commands.h"
+#include "server/runs/run_clock.h"
 
 namespace gpubench::runs {
 namespace {
@@ -30,7 +34,7 @@ class Execution {
       : context_(context),
         prepared_(prepared),
         reporter_(reporter),
-        builds_(context.builds, prepared.plan.groups, stop),
+        builds_(context.builds, prepared.plan.groups, prepared.run.owner(), stop),
         settings_{prepared.run.config(), MostComparisons(prepared),
                   [&context](const std::string& digest) {
                     std::optional<std::string> artifact = context.builds.Artifact(digest);
@@ -39,27 +43,48 @@ class Execution {
 
   void Run(const std::stop_token& stop) {
     const std::stop_callback pass_on(stop, [&] { stop_.request_stop(); });
-    {
-      std::vector<std::jthread> lanes;
-      for (std::size_t i = 1; i < prepared_.device_ids.size(); ++i)
-        lanes.emplace_back([&] { Lane(); });
-      Lane();
-    }
+    context_.pool.Reprieve(prepared_.device_ids);
+    const std::size_t count = std::clamp<std::size_t>(prepared_.device_ids.size(), 1,
+                                                      std::max<std::size_t>(groups().size(), 1));
+    std::vector<std::future<void>> lanes;
+    lanes.reserve(count);
+    while (lanes.size() < count) lanes.push_back(std::async(std::launch::async, [&] { Lane(); }));
+    for (const std::future<void>& lane : lanes) KeepTime(lane);
     context_.pool.Forget(prepared_.run.id());
     if (fault_) std::rethrow_exception(fault_);
   }
 
  private:
+  const std::vector<Group>& groups() const { return prepared_.plan.groups; }
+
+  // The first fault stops all lanes, whose own are then only cancellations.
+  void Fail(const std::exception_ptr& fault) {
+    if (!failed_.exchange(true)) fault_ = fault;
+    stop_.request_stop();
+  }
+
+  // Returns when the lane has ended.
+  void KeepTime(const std::future<void>& lane) {
+    const Seconds limit = context_.limits.run_time;
+    while (lane.wait_for(std::chrono::milliseconds(250)) != std::future_status::ready) {
+      if (clock_.Taken() <= limit) continue;
+      Fail(std::make_exception_ptr(
+          Error(Code::kResourceExhausted,
+                "It took longer than the {:g} s that this daemon allows a run (limits.run_time). "
+                "Split it, as with --shard.",
+                limit.count())));
+    }
+  }
+
   // Takes one group after another, on whichever device comes free.
   void Lane() {
-    const std::vector<Group>& groups = prepared_.plan.groups;
     try {
-      for (std::size_t i = next_++; i < groups.size(); i = next_++)
-        reporter_.measured(Take(groups[i]));
+      for (std::size_t i = next_++; i < groups().size(); i = next_++) {
+        const measure::Results results = Take(groups()[i]);
+        reporter_.measured(results, clock_.Taken());
+      }
     } catch (...) {
-      // The first fault stops the other lanes, whose own are then only cancellations.
-      if (!failed_.exchange(true)) fault_ = std::current_exception();
-      stop_.request_stop();
+      Fail(std::current_exception());
     }
   }
 
@@ -68,11 +93,34 @@ class Execution {
     std::vector<Built> builds = builds_.Wait(group, stop_.get_token());
     ConfirmSlowBuilds(group, builds);
     const std::vector<build::Tree> trees = BuildCommands(group, builds);
-    const v1::Goal goal = settings_.config.goal();
-    if (goal == v1::GOAL_BUILD || !measure::NeedsDevice(group, builds))
+    if (settings_.config.goal() == v1::GOAL_BUILD || !measure::NeedsDevice(group, builds))
       return measure::ReportBuilds(group, builds);
-    const auto lease = context_.pool.Acquire(
-        {prepared_.run.id(), prepared_.device_ids, stop_.get_token(), reporter_.doing});
+    try {
+      return Measure(group, builds, trees);
+    } catch (const pool::DeviceLost&) {
+      // Only once, since it may be this group that breaks them.
+      return Measure(group, builds, trees);
+    }
+  }
+
+  std::unique_ptr<pool::Lease> Acquire() {
+    const RunClock::Span waiting(clock_, RunClock::Span::kWaiting);
+    // One lane at a time, so that a run has one place in the queue.
+    const std::scoped_lock lock(queue_mutex_);
+    auto lease = context_.pool.Acquire({prepared_.run.id(), prepared_.run.owner(),
+                                        prepared_.device_ids, stop_.get_token(), reporter_.doing});
+    context_.meters.CountWait(waiting.length());
+    return lease;
+  }
+
+  measure::Results Measure(const Group& group, const std::vector<Built>& builds,
+                           const std::vector<build::Tree>& trees) {
+    const std::unique_ptr<pool::Lease> lease = Acquire();
+    const RunClock::Span holding(clock_, RunClock::Span::kHolding);
+    const absl::Cleanup count = [&] {
+      context_.meters.CountLease(lease->device().id(), holding.length());
+    };
+    const v1::Goal goal = settings_.config.goal();
     const char* doing = goal == v1::GOAL_CHECK     ? "checking "
                         : goal == v1::GOAL_PROFILE ? "profiling "
                                                    : "measuring ";
@@ -100,7 +148,7 @@ class Execution {
                                                  item.result.name(), static_cast<int>(item.side),
                                                  builds_.toolchain(), recipe.SerializeAsString()));
       builds[i] = context_.builds.BuildIn(trees[i].folder, item.own_program->build,
-                                          item.compile_timeout, stop_.get_token());
+                                          item.compile_timeout, run.owner(), stop_.get_token());
     }
     return trees;
   }
@@ -147,6 +195,8 @@ class Execution {
   build::RunBuilds builds_;
   const measure::Settings settings_;
   std::stop_source stop_;
+  RunClock clock_{Seconds(prepared_.run.progress().seconds())};
+  std::mutex queue_mutex_;
   std::atomic<std::size_t> next_ = 0;
   std::atomic<std::uint32_t> free_position_ = prepared_.free_position;
   std::atomic<bool> failed_ = false;

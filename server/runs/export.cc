@@ -59,7 +59,7 @@ class Writer {
 };
 
 // By id, so that a run follows whatever it names. A repeat brings the run that it repeats.
-std::map<std::int64_t, v1::Run> Choose(storage::Database& db, const std::string& caller,
+std::map<std::int64_t, v1::Run> Choose(storage::Database& db, const Caller& caller,
                                        const v1::ExportRunsRequest& request) {
   if (request.runs().empty() || request.runs_size() > kMaxRuns)
     throw Invalid("An export has 1 to {} runs.", kMaxRuns);
@@ -100,7 +100,7 @@ void WriteSide(storage::Database& db, std::int64_t id, v1::Side side, Writer& wr
 
 }  // namespace
 
-void ExportRuns(Context& context, const std::string& caller, const v1::ExportRunsRequest& request,
+void ExportRuns(Context& context, const Caller& caller, const v1::ExportRunsRequest& request,
                 const Send& send) {
   const std::map<std::int64_t, v1::Run> runs = Choose(context.db, caller, request);
   Writer writer(send);

@@ -58,7 +58,7 @@ v1::FindMissingFilesResponse FindMissingFiles(Context& context,
                                               const v1::FindMissingFilesRequest& request) {
   CheckCount(request.digests_size());
   std::ranges::for_each(request.digests(), CheckDigest);
-  auto known = storage::FileSizes(context.db, {request.digests().begin(), request.digests().end()});
+  auto known = context.files.Sizes({request.digests().begin(), request.digests().end()});
   v1::FindMissingFilesResponse response;
   for (const std::string& digest : request.digests()) {
     if (known.emplace(digest, 0).second) response.add_digests(digest);
@@ -74,23 +74,30 @@ void Upload::Add(const v1::UploadFilesRequest& piece) {
   if (content_.size() + piece.data().size() > kMaxFileBytes) {
     throw Invalid("A file may have 256 MiB at most. Leave larger ones out with `files`.");
   }
+  if ((bytes_ += piece.data().size()) > kMaxSuiteBytes)
+    throw Invalid("A suite may have 1 GiB at most. Narrow it with `files`.");
+  intake_.Take(piece.data().size());
   content_ += piece.data();
   if (!piece.last()) return;
   if (Digest(content_) != digest_) {
     throw Invalid("The content sent for {} has another digest. Was the file changed meanwhile?",
                   digest_);
   }
-  ++files_;
+  CheckCount(++files_);
   unstored_bytes_ += content_.size();
   unstored_[std::exchange(digest_, {})] = std::exchange(content_, {});
-  if (unstored_bytes_ < kBatchBytes) return;
-  storage::PutFiles(db_, std::exchange(unstored_, {}));
-  unstored_bytes_ = 0;
+  if (unstored_bytes_ >= kBatchBytes) Store();
+}
+
+void Upload::Store() {
+  RequireRoom(context_, std::exchange(unstored_bytes_, 0));
+  context_.files.Put(std::exchange(unstored_, {}));
+  intake_.Release();
 }
 
 v1::UploadFilesResponse Upload::Finish() {
   if (!digest_.empty()) throw Invalid("The file {} has no last piece.", digest_);
-  storage::PutFiles(db_, unstored_);
+  Store();
   v1::UploadFilesResponse response;
   response.set_files(files_);
   return response;
@@ -106,7 +113,7 @@ v1::Sources CheckedSources(Context& context, const v1::Sources& sources) {
   CheckPaths(sources);
   std::vector<std::string> digests;
   for (const v1::File& file : sources.files()) CheckDigest(digests.emplace_back(file.digest()));
-  const auto sizes = storage::FileSizes(context.db, digests);
+  const auto sizes = context.files.Sizes(digests);
   std::uint64_t bytes = 0;
   for (const v1::File& file : sources.files()) {
     if (!sizes.contains(file.digest())) {

@@ -7,6 +7,7 @@
 
 #include "gpubench/v1/service.pb.h"
 #include "server/runs/context.h"
+#include "server/runs/intake.h"
 #include "storage/files.h"
 
 namespace gpubench::runs {
@@ -17,20 +18,24 @@ v1::FindMissingFilesResponse FindMissingFiles(Context& context,
 // One UploadFiles stream.
 class Upload {
  public:
-  explicit Upload(Context& context) : db_(context.db) {}
+  explicit Upload(Context& context) : context_(context), intake_(context) {}
 
   void Add(const v1::UploadFilesRequest& piece);
   // Makes all files durable.
   v1::UploadFilesResponse Finish();
 
  private:
-  storage::Database& db_;
+  void Store();
+
+  Context& context_;
+  Intake intake_;
   // Of the file in progress; empty between files.
   std::string digest_;
   std::string content_;
   storage::Contents unstored_;
   std::size_t unstored_bytes_ = 0;
-  std::uint32_t files_ = 0;
+  std::uint64_t bytes_ = 0;
+  int files_ = 0;
 };
 
 // `sources`, or the catalog if it names no suite. Throws Error unless every path is safe, every

@@ -141,7 +141,9 @@ class Series {
 
 }  // namespace
 
-v1::GetHistoryResponse GetHistory(storage::Database& db, const v1::GetHistoryRequest& request) {
+v1::GetHistoryResponse GetHistory(storage::Database& db, const Caller& caller,
+                                  v1::GetHistoryRequest request) {
+  request.set_project(caller.Within(request.project()).value_or(""));
   const std::string name = FindCase(db, request);
   Series series(request);
   series.Gather(db, name);

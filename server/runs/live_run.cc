@@ -11,9 +11,10 @@
 namespace gpubench::runs {
 namespace {
 
-void Count(const measure::Results& results, v1::Run& run) {
+void Count(const measure::Results& results, Seconds taken, v1::Run& run) {
   run.set_state(v1::RUN_STATE_RUNNING);
   v1::Progress& progress = *run.mutable_progress();
+  progress.set_seconds(taken.count());
   progress.set_total(progress.total() + results.unplanned);
   for (const v1::CaseResult& result : results.current) {
     progress.set_done(progress.done() + 1);
@@ -91,16 +92,16 @@ void LiveRun::Doing(std::uint32_t queue_position, const std::string& activity) {
   });
 }
 
-void LiveRun::Store(const measure::Results& results) {
+void LiveRun::Store(const measure::Results& results, Seconds taken) {
   const std::scoped_lock lock(store_mutex_);
   v1::Run stored = AtRest(Now().run);
-  Count(results, stored);
+  Count(results, taken, stored);
   // First, so that no stored result lacks its report.
   for (const auto& [side, report] : results.profiles)
     storage::PutProfile(context_.db, stored.id(), side, report);
   storage::UpdateRun(context_.db, stored, results.current, results.baseline);
   Change([&](v1::Run& run) {
-    Count(results, run);
+    Count(results, taken, run);
     run.mutable_progress()->clear_activity();
   });
 }
@@ -119,9 +120,10 @@ void LiveRun::End(v1::RunState state, const std::string& error) {
     ended.set_error(
         fmt::format("{} The run goes on when the daemon is next started.", fault.what()));
   }
+  context_.meters.CountEnd(ended.state());
   spdlog::log(ended.error().empty() ? spdlog::level::info : spdlog::level::err,
-              "run={} user={:?} {} {:?}", ended.id(), ended.owner(), Word(ended.state()),
-              ended.error());
+              "run={} user={:?} {}{}", ended.id(), ended.owner(), Word(ended.state()),
+              ended.error().empty() ? "" : fmt::format(": {:?}", ended.error()));
   Change([&](v1::Run& run) {
     run = ended;
     settled_ = stored;

@@ -9,7 +9,6 @@
 #include "proto/error.h"
 #include "proto/text.h"
 #include "proto/words.h"
-#include "server/runs/context.h"
 #include "server/runs/refs.h"
 #include "storage/names.h"
 
@@ -20,19 +19,19 @@ constexpr int kMaxMoves = 1000;
 constexpr std::size_t kMaxAliases = 1000;
 constexpr std::size_t kMaxAliasBytes = 1000;
 
-v1::Pin Move(storage::Database& db, const std::string& caller, v1::Pin pin, std::int64_t run_id) {
+v1::Pin Move(storage::Database& db, const Caller& caller, v1::Pin pin, std::int64_t run_id) {
   pin.set_run_id(run_id);
-  pin.set_moved_by(caller);
+  pin.set_moved_by(caller.name());
   *pin.mutable_moved() = google::protobuf::util::TimeUtil::GetCurrentTime();
   pin = storage::MovePin(db, std::move(pin));
-  spdlog::info("run={} user={:?} pinned as {:?}, in place of run {}", run_id, caller, pin.name(),
-               pin.previous_run_id());
+  spdlog::info("run={} user={:?} pinned as {:?}, in place of run {}", run_id, caller.name(),
+               pin.name(), pin.previous_run_id());
   return pin;
 }
 
-std::string ProjectOr(storage::Database& db, const std::string& caller,
-                      const std::string& project) {
-  return project.empty() ? ResolveRun(db, caller, {}).project() : project;
+std::string ProjectOr(storage::Database& db, const Caller& caller, const std::string& project) {
+  const std::optional<std::string> named = caller.Within(project);
+  return named ? *named : ResolveRun(db, caller, {}).project();
 }
 
 }  // namespace
@@ -41,7 +40,7 @@ bool FitsModel(const std::string& part, const std::string& model) {
   return Lower(model).find(Lower(part)) != std::string::npos;
 }
 
-v1::SetPinResponse SetPin(storage::Database& db, const std::string& caller,
+v1::SetPinResponse SetPin(storage::Database& db, const Caller& caller,
                           const v1::SetPinRequest& request) {
   if (!IsPinName(request.name())) {
     throw Invalid(
@@ -62,12 +61,12 @@ v1::SetPinResponse SetPin(storage::Database& db, const std::string& caller,
   return response;
 }
 
-v1::RemovePinResponse RemovePin(storage::Database& db, const std::string& caller,
+v1::RemovePinResponse RemovePin(storage::Database& db, const Caller& caller,
                                 const v1::RemovePinRequest& request) {
   std::vector<std::string> names;
   std::vector<v1::Pin> found;
   std::vector<std::string> places;
-  for (const v1::Pin& pin : storage::FindPins(db, IfSet(request.project()))) {
+  for (const v1::Pin& pin : storage::FindPins(db, caller.Within(request.project()))) {
     if (!FitsModel(request.device_model(), pin.device_model())) continue;
     names.push_back(pin.name());
     if (pin.name() != request.name()) continue;
@@ -86,8 +85,9 @@ v1::RemovePinResponse RemovePin(storage::Database& db, const std::string& caller
   return response;
 }
 
-v1::ListPinsResponse ListPins(storage::Database& db, const v1::ListPinsRequest& request) {
-  const auto project = IfSet(request.project());
+v1::ListPinsResponse ListPins(storage::Database& db, const Caller& caller,
+                              const v1::ListPinsRequest& request) {
+  const auto project = caller.Within(request.project());
   const std::vector<v1::Pin> pins = request.moves() ? storage::FindPinMoves(db, project, kMaxMoves)
                                                     : storage::FindPins(db, project);
   v1::ListPinsResponse response;
@@ -95,7 +95,7 @@ v1::ListPinsResponse ListPins(storage::Database& db, const v1::ListPinsRequest& 
   return response;
 }
 
-v1::SetAliasResponse SetAlias(storage::Database& db, const std::string& caller,
+v1::SetAliasResponse SetAlias(storage::Database& db, const Caller& caller,
                               const v1::SetAliasRequest& request) {
   const v1::Alias& alias = request.alias();
   if (alias.old_name().empty() || alias.ByteSizeLong() > kMaxAliasBytes) {
@@ -119,7 +119,7 @@ v1::SetAliasResponse SetAlias(storage::Database& db, const std::string& caller,
   return response;
 }
 
-v1::ListAliasesResponse ListAliases(storage::Database& db, const std::string& caller,
+v1::ListAliasesResponse ListAliases(storage::Database& db, const Caller& caller,
                                     const v1::ListAliasesRequest& request) {
   v1::ListAliasesResponse response;
   response.set_project(ProjectOr(db, caller, request.project()));

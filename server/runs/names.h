@@ -4,18 +4,20 @@
 #include <string>
 
 #include "gpubench/v1/service.pb.h"
+#include "server/runs/access.h"
 #include "storage/database.h"
 
 namespace gpubench::runs {
 
-v1::SetPinResponse SetPin(storage::Database& db, const std::string& caller,
+v1::SetPinResponse SetPin(storage::Database& db, const Caller& caller,
                           const v1::SetPinRequest& request);
-v1::RemovePinResponse RemovePin(storage::Database& db, const std::string& caller,
+v1::RemovePinResponse RemovePin(storage::Database& db, const Caller& caller,
                                 const v1::RemovePinRequest& request);
-v1::ListPinsResponse ListPins(storage::Database& db, const v1::ListPinsRequest& request);
-v1::SetAliasResponse SetAlias(storage::Database& db, const std::string& caller,
+v1::ListPinsResponse ListPins(storage::Database& db, const Caller& caller,
+                              const v1::ListPinsRequest& request);
+v1::SetAliasResponse SetAlias(storage::Database& db, const Caller& caller,
                               const v1::SetAliasRequest& request);
-v1::ListAliasesResponse ListAliases(storage::Database& db, const std::string& caller,
+v1::ListAliasesResponse ListAliases(storage::Database& db, const Caller& caller,
                                     const v1::ListAliasesRequest& request);
 
 // Whether `part` is in the name of `model`, in any letter case.

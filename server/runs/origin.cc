@@ -49,6 +49,15 @@ std::int64_t CheckedMicroseconds(const google::protobuf::Timestamp& date) {
   return TimeUtil::TimestampToMicroseconds(date);
 }
 
+Seconds CheckedAge(const google::protobuf::Duration& age) {
+  const Seconds seconds(static_cast<double>(age.seconds()) + age.nanos() * 1e-9);
+  if (age.nanos() < 0 || age.nanos() > 999'999'999 || seconds <= Seconds(0) ||
+      seconds > std::chrono::years(100)) {
+    throw Invalid("An age or a lifetime is above zero, and at most a century.");
+  }
+  return seconds;
+}
+
 void CheckRequestId(const std::string& id) {
   if (id.size() > kMaxRequestIdBytes)
     throw Invalid("A request id may have {} bytes at most.", kMaxRequestIdBytes);

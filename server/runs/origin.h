@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "proto/units.h"
 #include "storage/runs.h"
 
 namespace gpubench::runs {
@@ -23,6 +24,8 @@ Labels CheckedLabels(const Labels& labels);
 
 // Since 1970.
 std::int64_t CheckedMicroseconds(const google::protobuf::Timestamp& date);
+
+Seconds CheckedAge(const google::protobuf::Duration& age);
 
 // Of a SubmitRun or a PostRun.
 void CheckRequestId(const std::string& id);

@@ -10,6 +10,7 @@
 
 #include "proto/digest.h"
 #include "proto/error.h"
+#include "proto/limits.h"
 #include "proto/text.h"
 #include "proto/words.h"
 #include "server/importers/import.h"
@@ -24,7 +25,6 @@ namespace {
 using google::protobuf::util::TimeUtil;
 using Results = std::vector<v1::CaseResult>;
 
-constexpr std::size_t kMaxPostBytes = std::size_t{512} << 20;
 constexpr std::uint32_t kMaxShards = 1000;
 constexpr std::size_t kMostRunsListed = 1000;
 constexpr const char* kUnknownDevice = "unknown";
@@ -115,8 +115,8 @@ void Post::Begin(const v1::PostRunRequest& first) {
   CheckRequestId(first.request_id());
   CheckSpec(first.spec());
   request_ = {first.request_id(), DigestOf(first.spec())};
-  v1::PostSpec& spec = spec_.emplace(first.spec());
-  if (spec.project().empty()) spec.set_project("default");
+  spec_ = first.spec();
+  RequireRoom(context_);
 }
 
 void Post::Add(const v1::PostRunRequest& piece) {
@@ -128,8 +128,9 @@ void Post::Add(const v1::PostRunRequest& piece) {
   if (ended_ || (files_ == 0 && !piece.data().empty()))
     throw Invalid("Data must follow a `file_name`, and none may follow `last`.");
   bytes_ += piece.data().size();
-  if (bytes_ > kMaxPostBytes)
+  if (bytes_ > kMaxResultBytes)
     throw Invalid("A post may have 512 MiB at most. Send it in parts, with --key and --shard.");
+  intake_.Take(piece.data().size());
   content_ += piece.data();
   ended_ = piece.last();
 }
@@ -163,8 +164,9 @@ v1::PostRunResponse Post::Finish() {
   if (files_ == 1 && IsExport(content_) &&
       spec_->options().format() == v1::INPUT_FORMAT_UNSPECIFIED)
     return StoreExport();
+  spec_->set_project(caller_.Within(spec_->project()).value_or("default"));
   EndFile();
-  if (const auto run = Repeated(context_.db, caller_, request_)) return ResponseOf({*run});
+  if (const auto run = Repeated(context_.db, caller_.name(), request_)) return ResponseOf({*run});
   if (spec_->has_shard()) return StoreShard();
   std::vector<storage::WholeRun> runs;
   runs.push_back(RunOf(std::move(results_)));
@@ -179,7 +181,7 @@ v1::PostRunResponse Post::StoreExport() {
         "--date, --device and --label.",
         file_name_);
   }
-  const std::vector<v1::Run> runs = Restore(context_, file_name_, content_);
+  const std::vector<v1::Run> runs = Restore(context_, caller_, file_name_, content_);
   v1::PostRunResponse response = ResponseOf(runs);
   response.set_exported_runs(runs.size());
   return response;
@@ -187,9 +189,10 @@ v1::PostRunResponse Post::StoreExport() {
 
 v1::PostRunResponse Post::StoreShard() {
   const v1::Shard& place = spec_->shard();
-  storage::Shard shard{Digest(fmt::format("{:?} {:?} {:?} {}", spec_->project(), spec_->key(),
-                                          spec_->git().commit(), place.count())),
-                       place.index()};
+  storage::Shard shard{
+      Digest(fmt::format("{:?} {:?} {:?} {:?} {}", caller_.name(), spec_->project(), spec_->key(),
+                         spec_->git().commit(), place.count())),
+      place.index()};
   const std::string model = ModelOf(*spec_, results_);
   shard.results.mutable_run()->set_device_model(model);
   for (v1::CaseResult& result : results_) *shard.results.add_results() = std::move(result);
@@ -234,12 +237,13 @@ v1::PostRunResponse Post::StoreShard() {
 
 storage::WholeRun Post::RunOf(Results results) const {
   CheckOptionsWereUsed(spec_->options(), results);
-  storage::WholeRun whole{.request = request_, .sender = caller_, .current = std::move(results)};
+  storage::WholeRun whole{
+      .request = request_, .sender = caller_.name(), .current = std::move(results)};
   v1::Run& run = whole.run;
   run.set_posted(true);
   run.set_state(v1::RUN_STATE_FINISHED);
   run.set_project(spec_->project());
-  run.set_owner(caller_);
+  run.set_owner(caller_.name());
   run.set_device_model(ModelOf(*spec_, whole.current));
   CheckLength("device's name", run.device_model());
   run.mutable_config()->set_mode(v1::MODE_COLD);

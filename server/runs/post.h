@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "gpubench/v1/service.pb.h"
+#include "server/runs/access.h"
 #include "server/runs/context.h"
+#include "server/runs/intake.h"
 #include "storage/runs.h"
 
 namespace gpubench::runs {
@@ -15,7 +17,8 @@ namespace gpubench::runs {
 // One PostRun stream. Nothing is stored before Finish().
 class Post {
  public:
-  Post(Context& context, std::string caller) : context_(context), caller_(std::move(caller)) {}
+  Post(Context& context, Caller caller)
+      : context_(context), caller_(std::move(caller)), intake_(context) {}
 
   void Add(const v1::PostRunRequest& piece);
   v1::PostRunResponse Finish();
@@ -29,7 +32,8 @@ class Post {
   void AddBaseline(storage::WholeRun& whole) const;
 
   Context& context_;
-  const std::string caller_;
+  const Caller caller_;
+  Intake intake_;
   std::optional<v1::PostSpec> spec_;
   storage::Request request_;
   bool ended_ = false;

@@ -20,7 +20,7 @@ namespace {
 using google::protobuf::util::TimeUtil;
 
 // Replaces `spec` by that of the run that it repeats, and returns the id of the first such run.
-std::int64_t Repeat(Context& context, const std::string& caller, v1::RunSpec& spec) {
+std::int64_t Repeat(Context& context, const Caller& caller, v1::RunSpec& spec) {
   const v1::Run run = ResolveRun(context.db, caller, spec.repeat());
   v1::RunSpec repeated = storage::SpecOf(context.db, run.id());
   if (repeated.sources().suites().empty()) {
@@ -40,12 +40,12 @@ std::int64_t Repeat(Context& context, const std::string& caller, v1::RunSpec& sp
   return run.repeat_of() != 0 ? run.repeat_of() : run.id();
 }
 
-void TakeStoredBaseline(Context& context, const v1::Run& current, v1::RunSpec& spec,
-                        v1::Baseline& baseline) {
+void TakeStoredBaseline(Context& context, const Caller& caller, const v1::Run& current,
+                        v1::RunSpec& spec, v1::Baseline& baseline) {
   v1::Against& against = *spec.mutable_against();
   ResolvedBaseline found;
   try {
-    found = ResolveBaseline(context.db, current.owner(), against.ref(), current, spec.git());
+    found = ResolveBaseline(context.db, caller, against.ref(), current, spec.git());
   } catch (const Error& error) {
     if (error.code() != Code::kNotFound || !against.allow_missing()) throw;
     baseline.add_notices(
@@ -63,20 +63,20 @@ void TakeStoredBaseline(Context& context, const v1::Run& current, v1::RunSpec& s
 }
 
 // Leaves the baseline's sources, if it has any, in `spec`.
-v1::Baseline TakeBaseline(Context& context, const v1::Run& current, v1::RunSpec& spec) {
+v1::Baseline TakeBaseline(Context& context, const Caller& caller, const v1::Run& current,
+                          v1::RunSpec& spec) {
   const v1::Against& against = spec.against();
   CheckLength("baseline's name", against.ref());
   v1::Baseline baseline;
   baseline.set_ref(against.ref());
   *baseline.mutable_git() = CheckedGit(against.git());
   if (!against.has_sources()) {
-    TakeStoredBaseline(context, current, spec, baseline);
+    TakeStoredBaseline(context, caller, current, spec, baseline);
   } else if (against.sources().suites().empty()) {
     baseline.add_notices(
         fmt::format("{} does not have this suite, so every case is added.", against.ref()));
-  } else {
-    CheckedSources(context, against.sources());
   }
+  if (!against.sources().suites().empty()) CheckedSources(context, against.sources());
   baseline.set_paired(!against.sources().suites().empty());
   return baseline;
 }
@@ -112,16 +112,16 @@ suite::Plan PlanOf(Context& context, const v1::Run& run, const v1::RunSpec& spec
                                context.read_file, spec.selection(), target);
 }
 
-std::string ProjectOf(Context& context, const v1::RunSpec& spec) {
+std::string ProjectOf(Context& context, const Caller& caller, const v1::RunSpec& spec) {
   std::string project = suite::ParseSuite(spec.sources(), context.read_file).project;
   if (project.empty()) project = spec.project();
   CheckLength("project's name", project);
-  return project.empty() ? "default" : project;
+  return caller.Within(project).value_or("default");
 }
 
 }  // namespace
 
-Prepared Prepare(Context& context, const std::string& caller, v1::RunSpec spec) {
+Prepared Prepare(Context& context, const Caller& caller, v1::RunSpec spec) {
   const std::int64_t repeated_id = spec.has_repeat() ? Repeat(context, caller, spec) : 0;
   if (spec.sources().suites().empty()) spec.set_project("builtin");
   *spec.mutable_sources() = CheckedSources(context, spec.sources());
@@ -130,8 +130,8 @@ Prepared Prepare(Context& context, const std::string& caller, v1::RunSpec spec) 
 
   v1::Run run;
   run.set_state(v1::RUN_STATE_QUEUED);
-  run.set_project(ProjectOf(context, spec));
-  run.set_owner(caller);
+  run.set_project(ProjectOf(context, caller, spec));
+  run.set_owner(caller.name());
   run.set_repeat_of(repeated_id);
   *run.mutable_config() = placement.config;
   run.set_device_model(placement.device.model());
@@ -141,7 +141,7 @@ Prepared Prepare(Context& context, const std::string& caller, v1::RunSpec spec) 
   if (pool::IsCpu(placement.device) && placement.config.goal() == v1::GOAL_MEASURE) {
     run.add_notices("These are CPU times, from the cpu device. They predict nothing about a GPU.");
   }
-  if (spec.has_against()) *run.mutable_baseline() = TakeBaseline(context, run, spec);
+  if (spec.has_against()) *run.mutable_baseline() = TakeBaseline(context, caller, run, spec);
 
   suite::Plan plan = PlanOf(context, run, spec, placement);
   if (run.baseline().paired()) DescribePairing(spec, plan, *run.mutable_baseline());

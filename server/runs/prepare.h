@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gpubench/v1/run.pb.h"
+#include "server/runs/access.h"
 #include "server/runs/context.h"
 #include "server/suite/planner.h"
 
@@ -21,7 +22,7 @@ struct Prepared {
 };
 
 // Checks everything that can be checked before building. Stores nothing; the run has no id yet.
-Prepared Prepare(Context& context, const std::string& caller, v1::RunSpec spec);
+Prepared Prepare(Context& context, const Caller& caller, v1::RunSpec spec);
 
 // The same for a stored run that has not ended, without the groups that it has already stored.
 Prepared PrepareRest(Context& context, const v1::Run& run);

@@ -30,6 +30,17 @@ void ReadToken(const std::string& token, Numbers&... numbers) {
     throw Invalid("That page token is not one that this call gave.");
 }
 
+// What anyone who shares the queue with it may know of a run.
+v1::Run Outline(const v1::Run& run) {
+  v1::Run outline;
+  outline.set_id(run.id());
+  outline.set_state(run.state());
+  outline.set_owner(run.owner());
+  *outline.mutable_progress() = run.progress();
+  outline.mutable_progress()->clear_activity();
+  return outline;
+}
+
 }  // namespace
 
 v1::ListDevicesResponse ListDevices(Context& context) {
@@ -50,7 +61,7 @@ v1::ListKernelsResponse ListKernels(Context& context, const v1::ListKernelsReque
   return response;
 }
 
-v1::PlanRunResponse PlanRun(Context& context, const std::string& caller,
+v1::PlanRunResponse PlanRun(Context& context, const Caller& caller,
                             const v1::PlanRunRequest& request) {
   const Prepared prepared = Prepare(context, caller, request.spec());
   v1::PlanRunResponse response;
@@ -66,7 +77,7 @@ v1::PlanRunResponse PlanRun(Context& context, const std::string& caller,
   return response;
 }
 
-v1::GetRunResponse GetRun(Context& context, Scheduler& scheduler, const std::string& caller,
+v1::GetRunResponse GetRun(Context& context, Scheduler& scheduler, const Caller& caller,
                           const v1::GetRunRequest& request) {
   storage::ResultQuery query{.side = request.side(),
                              .most = PageSize(request.page_size(), kMaxPage),
@@ -92,7 +103,7 @@ v1::GetRunResponse GetRun(Context& context, Scheduler& scheduler, const std::str
   return response;
 }
 
-void ReadProfile(Context& context, const std::string& caller, const v1::ReadProfileRequest& request,
+void ReadProfile(Context& context, const Caller& caller, const v1::ReadProfileRequest& request,
                  const std::function<void(const v1::ReadProfileResponse&)>& send) {
   const std::int64_t id = ResolveRun(context.db, caller, request.run()).id();
   const std::optional<std::string> report = storage::FindProfile(context.db, id, request.side());
@@ -107,10 +118,10 @@ void ReadProfile(Context& context, const std::string& caller, const v1::ReadProf
   }
 }
 
-v1::ListRunsResponse ListRuns(Context& context, Scheduler& scheduler,
+v1::ListRunsResponse ListRuns(Context& context, Scheduler& scheduler, const Caller& caller,
                               const v1::ListRunsRequest& request) {
   storage::RunFilter filter{.owner = IfSet(request.owner()),
-                            .project = IfSet(request.project()),
+                            .project = caller.Within(request.project()),
                             .branch = IfSet(request.branch()),
                             .any_checkout = true,
                             .labels = {request.labels().begin(), request.labels().end()}};
@@ -130,14 +141,20 @@ v1::ListRunsResponse ListRuns(Context& context, Scheduler& scheduler,
   return response;
 }
 
-v1::GetStatusResponse GetStatus(Context& context, Scheduler& scheduler) {
+v1::GetStatusResponse GetStatus(Context& context, Scheduler& scheduler, const Caller& caller) {
   v1::GetStatusResponse response;
   response.set_version(GPUBENCH_VERSION);
   for (v1::DeviceStatus& device : context.pool.Status())
     *response.add_devices() = std::move(device);
-  for (v1::Run& run : scheduler.Unended()) *response.add_runs() = std::move(run);
+  for (v1::Run& run : scheduler.Unended())
+    *response.add_runs() = caller.Sees(run.project()) ? std::move(run) : Outline(run);
   *response.mutable_notices() = context.pool.description().notices();
   return response;
+}
+
+std::string GetMetrics(Context& context, Scheduler& scheduler, const Caller& caller) {
+  return context.meters.Text(GetStatus(context, scheduler, caller), context.db.Bytes(),
+                             std::filesystem::space(context.data).available);
 }
 
 }  // namespace gpubench::runs

@@ -10,14 +10,17 @@ namespace gpubench::runs {
 
 v1::ListDevicesResponse ListDevices(Context& context);
 v1::ListKernelsResponse ListKernels(Context& context, const v1::ListKernelsRequest& request);
-v1::PlanRunResponse PlanRun(Context& context, const std::string& caller,
+v1::PlanRunResponse PlanRun(Context& context, const Caller& caller,
                             const v1::PlanRunRequest& request);
-v1::GetRunResponse GetRun(Context& context, Scheduler& scheduler, const std::string& caller,
+v1::GetRunResponse GetRun(Context& context, Scheduler& scheduler, const Caller& caller,
                           const v1::GetRunRequest& request);
-void ReadProfile(Context& context, const std::string& caller, const v1::ReadProfileRequest& request,
+void ReadProfile(Context& context, const Caller& caller, const v1::ReadProfileRequest& request,
                  const std::function<void(const v1::ReadProfileResponse&)>& send);
-v1::ListRunsResponse ListRuns(Context& context, Scheduler& scheduler,
+v1::ListRunsResponse ListRuns(Context& context, Scheduler& scheduler, const Caller& caller,
                               const v1::ListRunsRequest& request);
-v1::GetStatusResponse GetStatus(Context& context, Scheduler& scheduler);
+v1::GetStatusResponse GetStatus(Context& context, Scheduler& scheduler, const Caller& caller);
+
+// In Prometheus's text format.
+std::string GetMetrics(Context& context, Scheduler& scheduler, const Caller& caller);
 
 }  // namespace gpubench::runs

@@ -8,7 +8,6 @@
 #include "proto/error.h"
 #include "proto/text.h"
 #include "proto/words.h"
-#include "server/runs/context.h"
 #include "storage/names.h"
 #include "storage/results.h"
 
@@ -37,15 +36,15 @@ v1::Run Newest(storage::Database& db, const RunFilter& filter, const std::string
   return std::move(runs[0]);
 }
 
-v1::Run Latest(storage::Database& db, const std::string& caller, RunFilter filter) {
-  filter.owner = caller;
+v1::Run Latest(storage::Database& db, const Caller& caller, RunFilter filter) {
+  filter.owner = caller.name();
   filter.by_id = true;
   return Newest(db, filter, "run of yours", "Make one with `gpubench run` or `post`.");
 }
 
-v1::Run Before(storage::Database& db, const std::string& caller, const v1::Run& run) {
+v1::Run Before(storage::Database& db, const Caller& caller, const v1::Run& run) {
   RunFilter filter = FinishedLike(run);
-  filter.owner = caller;
+  filter.owner = caller.name();
   // Or `diff previous` after a remeasurement would compare the new code with itself.
   filter.before_id = run.repeat_of() != 0 ? run.repeat_of() : run.id();
   return Newest(db, filter, fmt::format("finished run of yours before run {}", *filter.before_id),
@@ -93,12 +92,17 @@ v1::Run Pinned(storage::Database& db, const std::string& name, const RunFilter& 
 }
 
 // Every form whose meaning does not depend on a current run.
-v1::Run Named(storage::Database& db, const std::string& ref, RunFilter filter) {
+v1::Run Named(storage::Database& db, const Caller& caller, const std::string& ref,
+              RunFilter filter) {
   std::int64_t id = 0;
   if (const char* end = ref.data() + ref.size(); std::from_chars(ref.data(), end, id).ptr == end) {
-    if (std::optional<v1::Run> run = storage::FindRun(db, id)) return *run;
-    throw Error(Code::kNotFound, "There is no run {}. `gpubench runs` lists them.",
-                Abridge(ref, 200));
+    const std::optional<v1::Run> run = storage::FindRun(db, id);
+    if (!run) {
+      throw Error(Code::kNotFound, "There is no run {}. `gpubench runs` lists them.",
+                  Abridge(ref, 200));
+    }
+    caller.RequireRun(*run);
+    return *run;
   }
   filter.state = v1::RUN_STATE_FINISHED;
   filter.repeats = false;
@@ -203,14 +207,14 @@ bool IsPinName(const std::string& name) {
          std::ranges::all_of(name, fits) && name != "latest" && name != "previous";
 }
 
-v1::Run ResolveRun(storage::Database& db, const std::string& caller, const v1::RunRef& ref) {
-  const RunFilter filter{.project = IfSet(ref.project())};
+v1::Run ResolveRun(storage::Database& db, const Caller& caller, const v1::RunRef& ref) {
+  const RunFilter filter{.project = caller.Within(ref.project())};
   if (ref.ref().empty() || ref.ref() == "latest") return Latest(db, caller, filter);
   if (ref.ref() == "previous") return Before(db, caller, Latest(db, caller, filter));
-  return Named(db, ref.ref(), filter);
+  return Named(db, caller, ref.ref(), filter);
 }
 
-ResolvedBaseline ResolveBaseline(storage::Database& db, const std::string& caller,
+ResolvedBaseline ResolveBaseline(storage::Database& db, const Caller& caller,
                                  const std::string& ref, const v1::Run& current,
                                  const v1::GitContext& git) {
   if (ref.empty()) throw Invalid("Name a baseline, such as previous.");
@@ -220,7 +224,7 @@ ResolvedBaseline ResolveBaseline(storage::Database& db, const std::string& calle
     const bool has_place = current.id() != 0 || current.repeat_of() != 0;
     return {Before(db, caller, has_place ? current : Latest(db, caller, filter))};
   }
-  const v1::Run run = Named(db, ref, filter);
+  const v1::Run run = Named(db, caller, ref, filter);
   if (!ref.starts_with("branch:")) return {run};
   if (!git.commit().empty()) return NearestOnBranch(db, run, filter, git);
   return {run, fmt::format("The current run has no commit, so {} is that branch's newest run, {}.",

@@ -6,13 +6,15 @@
 #include <string>
 
 #include "gpubench/v1/run.pb.h"
+#include "server/runs/access.h"
 #include "storage/database.h"
 #include "storage/runs.h"
 
 namespace gpubench::runs {
 
-// As it is stored. Throws an Error with kNotFound that says what was looked for.
-v1::Run ResolveRun(storage::Database& db, const std::string& caller, const v1::RunRef& ref);
+// As it is stored. Throws an Error with kNotFound that says what was looked for, and one with
+// kPermissionDenied for a run that the caller may not see.
+v1::Run ResolveRun(storage::Database& db, const Caller& caller, const v1::RunRef& ref);
 
 struct ResolvedBaseline {
   v1::Run run;
@@ -22,7 +24,7 @@ struct ResolvedBaseline {
 
 // Looks among the finished runs that are like `current`, whose id is 0 if it does not exist yet.
 // `git` is the current run's, with its ancestors. Throws as ResolveRun() does.
-ResolvedBaseline ResolveBaseline(storage::Database& db, const std::string& caller,
+ResolvedBaseline ResolveBaseline(storage::Database& db, const Caller& caller,
                                  const std::string& ref, const v1::Run& current,
                                  const v1::GitContext& git);
 

@@ -44,6 +44,17 @@ void CheckRun(const v1::Run& run) {
   CheckedMicroseconds(run.ended());
 }
 
+// An export says what its writer likes, so it gets no further than its poster could.
+void Adopt(storage::WholeRun& whole, const Caller& caller) {
+  v1::Run& run = whole.run;
+  caller.RequireProject(run.project());
+  if (!whole.spec.sources().suites().empty() || !whole.spec.against().sources().suites().empty())
+    caller.Require(v1::ROLE_RUN, "Posting a run with sources, which others may then build,");
+  if (caller.Has(v1::ROLE_ADMIN) || run.owner() == caller.name()) return;
+  run.add_notices(fmt::format("It is from an export, which names {} as its owner.", run.owner()));
+  run.set_owner(caller.name());
+}
+
 class Reader {
  public:
   void Take(v1::ExportRecord record) {
@@ -68,11 +79,12 @@ class Reader {
     }
   }
 
-  std::vector<v1::Run> Store(Context& context) {
+  std::vector<v1::Run> Store(Context& context, const Caller& caller) {
     if (end_ != runs_.size()) throw Invalid("the export is cut short. Write it again.");
     std::set<std::int64_t> ids;
     for (storage::WholeRun& whole : runs_) {
       v1::Run& run = whole.run;
+      Adopt(whole, caller);
       if (whole.current.size() != run.progress().done())
         throw Invalid("run {} lacks some of its results. Write the export again.", run.id());
       // Or its diff would call every case added, and pass.
@@ -84,12 +96,15 @@ class Reader {
       }
       ids.insert(run.id());
     }
-    storage::PutFiles(context.db, files_);
+    if (caller.Has(v1::ROLE_RUN)) context.files.Put(files_);
     for (const storage::WholeRun& whole : runs_) {
       CheckedSources(context, whole.spec.sources());
       CheckedSources(context, whole.spec.against().sources());
     }
-    return storage::InsertWholeRuns(context.db, std::move(runs_));
+    std::vector<v1::Run> stored = storage::InsertWholeRuns(context.db, std::move(runs_));
+    // A uid that is known gives the run that has it.
+    for (const v1::Run& run : stored) caller.RequireRun(run);
+    return stored;
   }
 
  private:
@@ -126,7 +141,7 @@ bool IsExport(std::string_view content) {
   return WithoutMark(content).starts_with(R"({"gpubenchExport":)");
 }
 
-std::vector<v1::Run> Restore(Context& context, const std::string& file_name,
+std::vector<v1::Run> Restore(Context& context, const Caller& caller, const std::string& file_name,
                              std::string_view content) {
   Reader reader;
   std::string place = file_name;
@@ -148,7 +163,7 @@ std::vector<v1::Run> Restore(Context& context, const std::string& file_name,
       reader.Take(std::move(record));
     }
     place = file_name;
-    return reader.Store(context);
+    return reader.Store(context, caller);
   } catch (const Error& error) {
     throw Error(error.code(), "{}: {}", place, error.what());
   }

@@ -5,6 +5,7 @@
 #include "proto/digest.h"
 #include "proto/error.h"
 #include "proto/words.h"
+#include "server/runs/intake.h"
 #include "server/runs/origin.h"
 #include "server/runs/paging.h"
 #include "server/runs/refs.h"
@@ -13,7 +14,6 @@
 namespace gpubench::runs {
 namespace {
 
-constexpr std::size_t kMaxUnended = 256;
 // How soon a watch notices that its caller has left.
 constexpr std::chrono::milliseconds kWatchPulse(100);
 
@@ -25,35 +25,60 @@ Error Stopping(const v1::Run& run) {
 }  // namespace
 
 Scheduler::Scheduler(Context& context) : context_(context) {
+  std::map<std::int64_t, v1::Run> unended;
   for (const v1::RunState state : {v1::RUN_STATE_RUNNING, v1::RUN_STATE_QUEUED}) {
-    for (const v1::Run& run : storage::FindRuns(context.db, {.state = state}, kMaxUnended)) {
-      if (live_.contains(run.id())) continue;
-      spdlog::info("run={} user={:?} taken up again", run.id(), run.owner());
-      live_[run.id()] = std::make_shared<LiveRun>(
-          context, run, [&context, run] { return PrepareRest(context, run); });
-    }
+    for (const v1::Run& run : storage::FindRuns(context.db, {.state = state}, INT64_MAX))
+      unended[run.id()] = run;
+  }
+  for (const auto& [id, run] : unended) {
+    spdlog::info("run={} user={:?} taken up again", id, run.owner());
+    live_[id] = std::make_shared<LiveRun>(
+        context, run, [&context, stored = run] { return PrepareRest(context, stored); });
   }
 }
 
-v1::Run Scheduler::Submit(const std::string& caller, const v1::SubmitRunRequest& submission) {
+void Scheduler::RequirePlace(const Caller& caller) {
+  std::erase_if(live_, [](const auto& entry) { return entry.second->Settled(); });
+  std::size_t all = 0;
+  std::size_t own = 0;
+  for (const auto& [id, live] : live_) {
+    const v1::Run run = live->Now().run;
+    if (HasEnded(run.state())) continue;
+    ++all;
+    if (run.owner() == caller.name()) ++own;
+  }
+  if (own >= context_.limits.queue_per_user) {
+    throw Error(Code::kResourceExhausted,
+                "You already have {} runs queued or running, which is the limit. Wait for one to "
+                "end, or cancel one.",
+                own);
+  }
+  if (all >= context_.limits.queue) {
+    throw Error(Code::kResourceExhausted,
+                "{} runs are already queued or running, which is the limit. Try again later.", all);
+  }
+}
+
+v1::Run Scheduler::Submit(const Caller& caller, const v1::SubmitRunRequest& submission) {
   CheckRequestId(submission.request_id());
   const storage::Request request{submission.request_id(),
                                  Digest(submission.spec().SerializeAsString())};
-  if (const auto run = Repeated(context_.db, caller, request)) return Refreshed(*run);
+  if (const auto run = Repeated(context_.db, caller.name(), request)) return Refreshed(*run);
+  RequireRoom(context_);
+  // Before the planning too, which may take seconds.
+  std::unique_lock lock(mutex_);
+  RequirePlace(caller);
+  lock.unlock();
   const auto prepared = std::make_shared<Prepared>(Prepare(context_, caller, submission.spec()));
 
-  const std::scoped_lock lock(mutex_);
+  lock.lock();
   // Its twin may have overtaken it while it was being prepared.
-  if (const auto run = Repeated(context_.db, caller, request)) return *run;
-  std::erase_if(live_, [](const auto& entry) { return entry.second->Settled(); });
-  if (live_.size() >= kMaxUnended) {
-    throw Error(Code::kResourceExhausted, "{} runs are already queued or running. Try again later.",
-                kMaxUnended);
-  }
+  if (const auto run = Repeated(context_.db, caller.name(), request)) return *run;
+  RequirePlace(caller);
   const v1::Run run = storage::InsertRun(context_.db, prepared->run, prepared->spec, request,
                                          prepared->plan.removed);
   prepared->run = run;
-  spdlog::info("run={} user={:?} submitted: {} cases of {:?}", run.id(), caller,
+  spdlog::info("run={} user={:?} submitted: {} cases of {:?}", run.id(), caller.name(),
                run.progress().total(), run.project());
   live_[run.id()] =
       std::make_shared<LiveRun>(context_, run, [prepared] { return std::move(*prepared); });
@@ -69,7 +94,7 @@ std::shared_ptr<LiveRun> Scheduler::Find(std::int64_t id) {
 v1::Run Scheduler::Refreshed(const v1::Run& stored) {
   if (HasEnded(stored.state())) return stored;
   const std::shared_ptr<LiveRun> live = Find(stored.id());
-  return live ? live->Now().run : storage::FindRun(context_.db, stored.id()).value();
+  return live ? live->Now().run : storage::FindRun(context_.db, stored.id()).value_or(stored);
 }
 
 std::vector<v1::Run> Scheduler::Unended() {
@@ -87,16 +112,21 @@ void Scheduler::Interrupt() {
   for (const auto& [id, live] : live_) live->Interrupt();
 }
 
-v1::Run Scheduler::Cancel(const std::string& caller, const v1::RunRef& ref) {
+v1::Run Scheduler::Cancel(const Caller& caller, const v1::RunRef& ref) {
   const v1::Run run = ResolveRun(context_.db, caller, ref);
+  if (run.owner() != caller.name() && !caller.Has(v1::ROLE_ADMIN)) {
+    throw Error(Code::kPermissionDenied,
+                "Run {} is {}'s. Only its owner or an admin can cancel it.", run.id(), run.owner());
+  }
   const std::shared_ptr<LiveRun> live = Find(run.id());
   if (!live) return Refreshed(run);
+  spdlog::info("run={} user={:?} cancels it", run.id(), caller.name());
   v1::Run ended = live->Cancel();
   if (!HasEnded(ended.state())) throw Stopping(run);
   return ended;
 }
 
-void Scheduler::Watch(const std::string& caller, const v1::WatchRunRequest& request,
+void Scheduler::Watch(const Caller& caller, const v1::WatchRunRequest& request,
                       const Stream<v1::WatchRunResponse>& stream) {
   const v1::Run run = ResolveRun(context_.db, caller, request.run());
   const std::shared_ptr<LiveRun> live = Find(run.id());

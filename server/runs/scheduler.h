@@ -29,9 +29,9 @@ class Scheduler {
   // Takes up the runs that an earlier daemon left unfinished.
   explicit Scheduler(Context& context);
 
-  v1::Run Submit(const std::string& caller, const v1::SubmitRunRequest& submission);
-  v1::Run Cancel(const std::string& caller, const v1::RunRef& ref);
-  void Watch(const std::string& caller, const v1::WatchRunRequest& request,
+  v1::Run Submit(const Caller& caller, const v1::SubmitRunRequest& submission);
+  v1::Run Cancel(const Caller& caller, const v1::RunRef& ref);
+  void Watch(const Caller& caller, const v1::WatchRunRequest& request,
              const Stream<v1::WatchRunResponse>& stream);
 
   // `stored`, brought up to date with what the run is doing now.
@@ -46,6 +46,9 @@ class Scheduler {
  private:
   // Null if the database has the last word on that run.
   std::shared_ptr<LiveRun> Find(std::int64_t id);
+
+  // Throws Error if the queue has no place for another run of the caller's. `mutex_` is held.
+  void RequirePlace(const Caller& caller);
 
   Context& context_;
   // Makes one step of looking for a request, storing its run and starting it.

@@ -1,5 +1,7 @@
 #include "server/suite/field.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <cmath>
@@ -7,6 +9,21 @@
 #include "proto/text.h"
 
 namespace gpubench::suite {
+
+toml::table ParseToml(const std::string& text, const std::string& path) {
+  constexpr std::size_t kMaxBytes = 1 << 20;
+  if (text.size() > kMaxBytes) throw Invalid("{}: a TOML file may have 1 MiB at most.", path);
+  // toml++ recurses once for each part of a dotted key, with no limit of its own.
+  static const RE2 kDeepKey(R"((?:(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*\.[ \t]*){32})",
+                            RE2::Latin1);
+  if (RE2::PartialMatch(text, kDeepKey))
+    throw Invalid("{}: a key may have 32 parts at most.", path);
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw Invalid("{}:{}: {}", path, error.source().begin.line, error.description());
+  }
+}
 
 Place Field::place() const {
   return fmt::format("{}:{}{}{}", *file_, node_->source().begin.line, key_.empty() ? "" : ": ",

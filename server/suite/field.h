@@ -1,4 +1,4 @@
-// A value in a suite's TOML that knows its place, so that every complaint about it names it.
+// A value in a TOML file that knows its place, so that every complaint about it names it.
 #pragma once
 
 #include <toml++/toml.h>
@@ -12,6 +12,9 @@
 #include "server/suite/suite.h"
 
 namespace gpubench::suite {
+
+// Throws an Error with kInvalidArgument that names `path` and the line.
+toml::table ParseToml(const std::string& text, const std::string& path);
 
 // Every accessor throws a PlacedError if the value is not of the sort that it gives.
 class Field {

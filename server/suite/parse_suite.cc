@@ -1,5 +1,3 @@
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
@@ -11,7 +9,6 @@
 namespace gpubench::suite {
 namespace {
 
-constexpr std::size_t kMaxSuiteBytes = 1 << 20;
 constexpr std::size_t kMaxNameLength = 100;
 
 bool MadeOf(const std::string& name, std::string_view punctuation) {
@@ -130,20 +127,6 @@ std::vector<std::string> ParseInclude(const Field& table) {
     folders.push_back(path);
   }
   return folders;
-}
-
-toml::table ParseToml(const std::string& text, const std::string& path) {
-  if (text.size() > kMaxSuiteBytes) throw Invalid("{}: a suite may have 1 MiB at most.", path);
-  // toml++ recurses once for each part of a dotted key, with no limit of its own.
-  static const RE2 kDeepKey(R"((?:(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*\.[ \t]*){32})",
-                            RE2::Latin1);
-  if (RE2::PartialMatch(text, kDeepKey))
-    throw Invalid("{}: a key may have 32 parts at most.", path);
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    throw Invalid("{}:{}: {}", path, error.source().begin.line, error.description());
-  }
 }
 
 void ParseFile(const std::string& text, const std::string& path, Suite& suite) {

@@ -61,8 +61,11 @@ void Channel::Send(const wire::Reply& reply) {
 
 void EndWorker(int code) {
   // Stepping out of the group first keeps the exit code. Where that fails, the signal serves.
-  ::setpgid(0, ::getpgid(::getppid()));
-  ::kill(-::getpid(), SIGKILL);
+  // Under a warden, the rest end by themselves.
+  if (::getsid(0) != ::getpid()) {
+    ::setpgid(0, ::getpgid(::getppid()));
+    ::kill(-::getpid(), SIGKILL);
+  }
   ::_exit(code);
 }
 

@@ -7,6 +7,7 @@
 
 #include "proto/error.h"
 #include "proto/file.h"
+#include "proto/limits.h"
 #include "proto/process.h"
 #include "server/worker/base/visible.h"
 
@@ -14,8 +15,6 @@ namespace gpubench::worker {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::uintmax_t kMaxResultBytes = std::uintmax_t{512} << 20;
 
 // In the request's folder, beside what the programs see.
 constexpr const char* kWork = "work";

@@ -124,5 +124,7 @@ Backend CudaBackend();
 // In cuda/. The path of a program on PATH, or else in the toolkit. Throws Error if there
 // is none.
 std::string CudaTool(const std::string& name);
+// In cuda/.
+wire::CensusReply TakeCensus(const std::string& uuid);
 
 }  // namespace gpubench::worker

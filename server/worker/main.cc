@@ -5,9 +5,11 @@
 
 #include <cstdio>
 
+#include "proto/warden.h"
 #include "server/worker/channel.h"
 #include "server/worker/examine.h"
 #include "server/worker/session.h"
+#include "server/worker/warden.h"
 
 namespace gpubench::worker {
 namespace {
@@ -43,7 +45,15 @@ int main(int argc, char** argv) {
     gpubench::worker::RunExamined(argv[2]);
     return 0;
   }
-  if (argc > 1 || ::isatty(STDIN_FILENO) != 0) {
+  if (argc == 6 && argv[1] == gpubench::warden::kFlag) {
+    try {
+      gpubench::worker::ForkUnderWarden(
+          {std::stoull(argv[2]), std::stoull(argv[3]), std::stoull(argv[4]), argv[5]});
+    } catch (const std::exception& error) {
+      fmt::print(stderr, "gpubench-worker: {}\n", error.what());
+      return 2;
+    }
+  } else if (argc > 1 || ::isatty(STDIN_FILENO) != 0) {
     std::fputs("gpubench-worker is started by gpubenchd. Use `gpubench run`.\n", stderr);
     return 2;
   }

@@ -98,6 +98,9 @@ wire::Reply Session::Dispatch(const wire::Request& request) {
     case wire::Request::kCommand:
       *reply.mutable_command() = RunCommands(request.command(), read_blob_);
       break;
+    case wire::Request::kCensus:
+      *reply.mutable_census() = TakeCensus(request.census().uuid());
+      break;
     case wire::Request::KIND_NOT_SET:
       throw Invalid("The worker does not know this request. Install it together with the daemon.");
   }

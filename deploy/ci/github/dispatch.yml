@@ -41,5 +41,7 @@ jobs:
       - uses: ./third_party/gpubench/deploy/ci
         with:
           server: ${{ vars.GPUBENCH_SERVER }}
+          token: ${{ secrets.GPUBENCH_TOKEN }}
+          ca: ${{ vars.GPUBENCH_CA }}
           kernels: ${{ inputs.kernels }}
           shard: ${{ matrix.shard }}

@@ -22,4 +22,6 @@ jobs:
       - uses: ./third_party/gpubench/deploy/ci
         with:
           server: ${{ vars.GPUBENCH_SERVER }}
+          token: ${{ secrets.GPUBENCH_TOKEN }}
+          ca: ${{ vars.GPUBENCH_CA }}
           results: results.json

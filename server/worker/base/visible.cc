@@ -18,6 +18,7 @@ std::optional<int> OrdinalOf(const std::string& id) {
 std::string OnlyVisible(const std::string& id) {
   const std::optional<int> ordinal = OrdinalOf(id);
   if (!ordinal) return "";
+  if (const char* granted = std::getenv("GPUBENCH_GPU")) return granted;
   std::string chosen = std::to_string(*ordinal);
   if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES")) {
     std::istringstream entries(visible);

@@ -10,7 +10,8 @@ namespace gpubench::worker {
 std::optional<int> OrdinalOf(const std::string& id);
 
 // The value of CUDA_VISIBLE_DEVICES that hides every other GPU. Empty, which hides all, if `id` is
-// none of those that this process may see.
+// none of those that this process may see. Where a launcher has granted one GPU, and hidden the
+// others so that ordinals mean nothing, GPUBENCH_GPU has its UUID.
 std::string OnlyVisible(const std::string& id);
 
 }  // namespace gpubench::worker

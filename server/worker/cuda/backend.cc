@@ -3,6 +3,7 @@
 #include "proto/file.h"
 #include "server/worker/cuda/build.h"
 #include "server/worker/cuda/gpu.h"
+#include "server/worker/cuda/monitor.h"
 #include "server/worker/cuda/nvrtc.h"
 #include "server/worker/cuda/open.h"
 #include "server/worker/cuda/toolkit.h"
@@ -29,6 +30,8 @@ void ListGpus(wire::DescribeReply& reply) {
     v1::Device gpu = DescribeGpu(ordinal);
     gpu.set_id(fmt::format("cuda:{}", ordinal));
     if (KnowsArch(gpu.arch())) {
+      if (const auto file = Monitor(gpu.uuid()).DeviceFile())
+        (*reply.mutable_device_files())[gpu.id()] = *file;
       *reply.add_devices() = std::move(gpu);
     } else {
       reply.add_notices(fmt::format("{} ({}) is left out: CUDA {} cannot build for {}.", gpu.id(),
@@ -40,6 +43,7 @@ void ListGpus(wire::DescribeReply& reply) {
 void Describe(wire::DescribeReply& reply) {
   try {
     reply.mutable_toolchain()->append(Toolchain());
+    reply.set_toolkit(FindToolkit().root);
   } catch (const std::runtime_error& error) {
     reply.set_no_cuda_compiler(error.what());
     reply.add_notices(error.what());
@@ -56,6 +60,12 @@ void Describe(wire::DescribeReply& reply) {
 
 Backend CudaBackend() {
   return {.describe = cuda::Describe, .build = cuda::Build, .open = cuda::Open};
+}
+
+wire::CensusReply TakeCensus(const std::string& uuid) {
+  wire::CensusReply reply;
+  if (const auto count = cuda::Monitor(uuid).CountProcesses()) reply.set_processes(*count);
+  return reply;
 }
 
 std::string CudaTool(const std::string& name) { return cuda::FindProgram(name); }

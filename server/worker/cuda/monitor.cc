@@ -20,6 +20,7 @@ constexpr auto kReasons = std::to_array<std::pair<unsigned long long, const char
 struct Api {
   nvml::GetDriverVersion* driver_version = nullptr;
   nvml::GetHandle* handle = nullptr;
+  nvml::GetMinorNumber* minor_number = nullptr;
   nvml::GetReasons* reasons = nullptr;
   nvml::GetProcesses* processes = nullptr;
 };
@@ -32,6 +33,7 @@ Api Load() {
     return {
         .driver_version = library.Find<nvml::GetDriverVersion>("nvmlSystemGetDriverVersion"),
         .handle = library.Find<nvml::GetHandle>("nvmlDeviceGetHandleByUUID"),
+        .minor_number = library.Find<nvml::GetMinorNumber>("nvmlDeviceGetMinorNumber"),
         .reasons = reasons != nullptr ? reasons
                                       : library.Find<nvml::GetReasons>(
                                             "nvmlDeviceGetCurrentClocksThrottleReasons"),
@@ -44,19 +46,6 @@ Api Load() {
 const Api& Nvml() {
   static const Api api = Load();
   return api;
-}
-
-// Counts, because the pids may be those of another namespace.
-std::optional<unsigned> CountProcesses(nvml::Handle device) {
-  if (Nvml().processes == nullptr) return std::nullopt;
-  for (const unsigned room : {64U, 4096U}) {
-    std::vector<nvml::Process> processes(room);
-    unsigned count = room;
-    const nvml::Result result = Nvml().processes(device, &count, processes.data());
-    if (result == nvml::kSuccess) return count;
-    if (result != nvml::kInsufficientSize) break;
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -76,6 +65,27 @@ Monitor::Monitor(const std::string& uuid) {
   }
 }
 
+std::optional<unsigned> Monitor::CountProcesses() const {
+  if (device_ == nullptr || Nvml().processes == nullptr) return std::nullopt;
+  for (const unsigned room : {64U, 4096U}) {
+    std::vector<nvml::Process> processes(room);
+    unsigned count = room;
+    const nvml::Result result = Nvml().processes(device_, &count, processes.data());
+    if (result == nvml::kSuccess) return count;
+    if (result != nvml::kInsufficientSize) break;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Monitor::DeviceFile() const {
+  unsigned number = 0;
+  if (device_ == nullptr || Nvml().minor_number == nullptr ||
+      Nvml().minor_number(device_, &number) != nvml::kSuccess) {
+    return std::nullopt;
+  }
+  return fmt::format("/dev/nvidia{}", number);
+}
+
 void Monitor::Observe(wire::DeviceState& state) const {
   if (device_ == nullptr) return;
   unsigned long long reasons = 0;
@@ -89,7 +99,7 @@ void Monitor::Observe(wire::DeviceState& state) const {
   // Once a request is enough, for a call that is slow while the GPU idles and its clocks sink.
   if (state.has_other_processes()) return;
   // A list that lacks even this process says nothing about others.
-  if (const unsigned count = CountProcesses(device_).value_or(0); count > 0) {
+  if (const unsigned count = CountProcesses().value_or(0); count > 0) {
     state.set_other_processes(count - 1);
   }
 }

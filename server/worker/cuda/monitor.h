@@ -20,6 +20,12 @@ class Monitor {
   // Adds to `state`. This process must hold a context on the GPU.
   void Observe(wire::DeviceState& state) const;
 
+  // Those that hold a context on the GPU. A count, because their pids may be another namespace's.
+  std::optional<unsigned> CountProcesses() const;
+
+  // Such as "/dev/nvidia3". A MIG instance has none of its own.
+  std::optional<std::string> DeviceFile() const;
+
  private:
   nvml::Handle device_ = nullptr;
 };

@@ -29,6 +29,8 @@ using Init = Result();
 using GetDriverVersion = Result(char* text, unsigned size);
 // nvmlDeviceGetHandleByUUID
 using GetHandle = Result(const char* uuid, Handle* device);
+// nvmlDeviceGetMinorNumber
+using GetMinorNumber = Result(Handle device, unsigned* number);
 // nvmlDeviceGetCurrentClocksEventReasons, once nvmlDeviceGetCurrentClocksThrottleReasons
 using GetReasons = Result(Handle device, unsigned long long* reasons);
 // nvmlDeviceGetComputeRunningProcesses_v3

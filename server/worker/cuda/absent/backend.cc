@@ -28,6 +28,8 @@ std::unique_ptr<Device> Open(const std::string& /*id*/) {
 
 Backend CudaBackend() { return {.describe = Describe, .build = Build, .open = Open}; }
 
+wire::CensusReply TakeCensus(const std::string& /*uuid*/) { return {}; }
+
 std::string CudaTool(const std::string& /*name*/) {
   throw Failure(wire::Failure::KIND_INTERNAL, kReason);
 }

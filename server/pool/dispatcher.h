@@ -1,0 +1,109 @@
+// Who gets which device next. It starts no process.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "gpubench/v1/service.pb.h"
+#include "proto/file.h"
+#include "proto/units.h"
+#include "server/pool/rota.h"
+
+namespace gpubench::pool {
+
+// A wish for any one of some devices.
+struct LeaseRequest {
+  std::int64_t run_id = 0;
+  std::string user;
+  std::vector<std::string> device_ids;
+  std::stop_token stop;
+  // Told the place in the queue, where 1 is next, and what is waited for. Must not call the pool.
+  std::function<void(std::uint32_t position, const std::string& reason)> on_wait;
+};
+
+// Devices are named by their index. Thread-safe.
+class Dispatcher {
+ public:
+  // A run waits for `foreign_wait` at most while foreign processes hold all of its GPUs.
+  Dispatcher(const std::vector<v1::Device>& devices, Seconds foreign_wait);
+
+  // Waits for a device: users take turns, and a user's own requests go in order. Throws an Error
+  // with kCancelled when the request's `stop` is requested, and one with kInternal if all of its
+  // devices have failed.
+  std::size_t Take(const LeaseRequest& request);
+
+  // Tells what was found on a GPU that was just taken. False if the request should give it back,
+  // and wait.
+  bool Admit(std::size_t device, const LeaseRequest& request, bool occupied);
+
+  // With `kept`, the run's worker stays on the device, and so does its lock against other daemons.
+  void Give(std::size_t device, bool kept);
+
+  // Takes the free devices that have a kept worker of that run, or are drained and have anyone's.
+  std::vector<std::size_t> TakeKept(std::int64_t run_id);
+
+  // An empty `fault` puts the device back.
+  void SetFault(std::size_t device, const std::string& fault);
+  // Likewise with no reason.
+  void SetDrained(std::size_t device, std::optional<std::string> reason);
+
+  std::vector<v1::DeviceStatus> Status() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Slot {
+    v1::Device device;
+    bool taken = false;
+    // Empty while the pool itself has it.
+    std::optional<std::string> user;
+    // The run that has it or, if it is not taken, whose worker is kept there.
+    std::int64_t run_id = 0;
+    Fd gpu_lock;
+    std::optional<std::string> drained;
+    std::string fault;
+    bool occupied = false;
+    bool locked_out = false;
+    // Nothing announces that a foreign process or another daemon has let go.
+    Clock::time_point next_try;
+
+    bool in_service() const { return !drained && fault.empty(); }
+  };
+
+  struct Waiter {
+    const LeaseRequest& request;
+    std::vector<Slot*> wanted;
+    Slot* granted = nullptr;
+    std::uint32_t position = 0;
+    std::string reason;
+  };
+
+  std::vector<Slot*> SlotsOf(const LeaseRequest& request);
+  bool HasWaitedEnough(std::int64_t run_id, const std::vector<Slot*>& wanted) const;
+  Slot* SlotFor(const Waiter& waiter);
+  std::string ReasonOf(const Waiter& waiter) const;
+  std::vector<Waiter*> InTurn() const;
+  bool GrantNext();
+  void Dispatch();
+
+  const Seconds foreign_wait_;
+  mutable std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::vector<Slot> slots_;
+  std::list<Waiter*> waiters_;
+  Rota rota_;
+  // Since when foreign processes have held all of a run's GPUs.
+  std::map<std::int64_t, Clock::time_point> shut_out_;
+  Clock::time_point dispatched_;
+};
+
+}  // namespace gpubench::pool

@@ -1,0 +1,56 @@
+// This machine, as the pool's source of workers and devices.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "server/pool/sandbox.h"
+#include "server/pool/worker.h"
+
+namespace gpubench::pool {
+
+struct HostOptions {
+  std::filesystem::path worker;
+  // Holds the temporary folders of the workers that have no sandbox.
+  std::filesystem::path scratch;
+  // Unset: users' code has the daemon's own rights.
+  std::optional<SandboxOptions> sandbox;
+};
+
+// Thread-safe.
+class Host {
+ public:
+  // Asks a worker what devices and compilers there are. Throws Error if none can be started, or if
+  // the sandbox does not work.
+  explicit Host(HostOptions options);
+
+  const wire::DescribeReply& description() const { return description_; }
+
+  // For the workers that see users' code.
+  const Launcher& launcher() const { return launcher_; }
+
+  // DescribeReply.toolchain as it is now, since compilers are upgraded under a running daemon.
+  std::string Toolchain(const std::stop_token& stop);
+
+  // How many processes have a context on the GPU; 0 if that cannot be found out.
+  unsigned CountProcesses(const v1::Device& gpu, const std::stop_token& stop);
+
+  // Ends the worker that counts them, which keeps a GPU from being reset.
+  void EndCensus();
+
+ private:
+  const HostOptions options_;
+  const wire::DescribeReply description_;
+  const Launcher launcher_;
+  // Runs that start together ask for the toolchain one after another.
+  std::mutex toolchain_mutex_;
+  std::mutex census_mutex_;
+  // Outside the sandbox, whose own namespace may hide other processes. It sees no user's code.
+  std::unique_ptr<Worker> census_;
+};
+
+}  // namespace gpubench::pool

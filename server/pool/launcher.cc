@@ -1,0 +1,56 @@
+#include "server/pool/launcher.h"
+
+#include <csignal>
+
+namespace gpubench::pool {
+namespace {
+
+class PlainProcess final : public Process {
+ public:
+  PlainProcess(const std::filesystem::path& worker, const std::filesystem::path& scratch,
+               std::vector<std::string> environment)
+      : folder_(scratch) {
+    environment.push_back("TMPDIR=" + folder_.path().string());
+    Pipe in;
+    Pipe out;
+    Pipe err;
+    child_.emplace(Command{.argv = {worker},
+                           .directory = folder_.path(),
+                           .environment = std::move(environment),
+                           .in = in.read.get(),
+                           .out = out.write.get(),
+                           .err = err.write.get(),
+                           .group = Command::Group::kOwn});
+    requests = std::move(in.write);
+    replies = std::move(out.read);
+    printed = std::move(err.read);
+  }
+
+ private:
+  void Pause(bool paused) override { child_->Signal(paused ? SIGSTOP : SIGCONT); }
+
+  Exit Stop() override {
+    child_->Signal(SIGKILL);
+    return child_->Wait();
+  }
+
+  TempDir folder_;
+  std::optional<Child> child_;
+};
+
+}  // namespace
+
+std::unique_ptr<Process> StartPlain(const std::filesystem::path& worker,
+                                    const std::filesystem::path& scratch,
+                                    std::vector<std::string> environment) {
+  return std::make_unique<PlainProcess>(worker, scratch, std::move(environment));
+}
+
+Launcher PlainLauncher(const std::filesystem::path& worker, const std::filesystem::path& scratch) {
+  return [=](const Grant& grant) {
+    return grant.gpu ? StartPlain(worker, scratch)
+                     : StartPlain(worker, scratch, {"CUDA_VISIBLE_DEVICES="});
+  };
+}
+
+}  // namespace gpubench::pool

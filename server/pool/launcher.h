@@ -1,0 +1,68 @@
+// How a worker's process comes to be.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpubench/v1/device.pb.h"
+#include "proto/file.h"
+#include "proto/process.h"
+
+namespace gpubench::pool {
+
+// What a worker may use besides the toolchain.
+struct Grant {
+  std::optional<v1::Device> gpu;
+  // Where a command is built and run; may be empty.
+  std::filesystem::path folder;
+};
+
+// Owns a worker's process and everything that it starts.
+class Process {
+ public:
+  virtual ~Process() = default;
+
+  // Stops or continues all of them. Thread-safe.
+  void SetPaused(bool paused) {
+    const std::scoped_lock lock(mutex_);
+    if (!ending_) Pause(paused);
+  }
+
+  // Returns once they are gone. A worker that has already died keeps its own exit status.
+  Exit End() {
+    std::unique_lock lock(mutex_);
+    ending_ = true;
+    lock.unlock();
+    return Stop();
+  }
+
+  // The daemon's ends of its stdin, stdout and stderr.
+  Fd requests;
+  Fd replies;
+  Fd printed;
+
+ private:
+  virtual void Pause(bool paused) = 0;
+  virtual Exit Stop() = 0;
+
+  std::mutex mutex_;
+  bool ending_ = false;
+};
+
+// Thread-safe. Throws Error if the process cannot be started.
+using Launcher = std::function<std::unique_ptr<Process>(const Grant&)>;
+
+// Starts `worker` as a plain child, with the daemon's rights, a temporary folder below `scratch`,
+// and these additions to its environment.
+std::unique_ptr<Process> StartPlain(const std::filesystem::path& worker,
+                                    const std::filesystem::path& scratch,
+                                    std::vector<std::string> environment = {});
+
+Launcher PlainLauncher(const std::filesystem::path& worker, const std::filesystem::path& scratch);
+
+}  // namespace gpubench::pool

@@ -1,0 +1,65 @@
+#include "server/pool/replies.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gpubench::pool {
+namespace {
+
+bool IsQuantity(double value) { return std::isfinite(value) && value >= 0; }
+
+bool AnswersTurn(const wire::SampleReply::Turn& taken, const wire::SampleRequest::Turn& asked) {
+  return std::cmp_equal(taken.seconds_size(), asked.samples()) &&
+         taken.clock_hz_size() <= taken.seconds_size() &&
+         taken.reductions_size() == asked.reduce_size() &&
+         std::ranges::all_of(taken.seconds(), IsQuantity) &&
+         std::ranges::all_of(taken.clock_hz(), IsQuantity);
+}
+
+bool AnswersSample(const wire::SampleReply& reply, const wire::SampleRequest& request) {
+  constexpr std::size_t kMaxStateBytes = 200;
+  return reply.state().ByteSizeLong() <= kMaxStateBytes &&
+         std::ranges::equal(reply.turns(), request.turns(), AnswersTurn);
+}
+
+bool AnswersCheck(const wire::CheckReply& reply, const wire::CheckRequest& request) {
+  return std::ranges::all_of(reply.buffers(), [&](const wire::BufferReport& report) {
+    return (!report.has_wrong() && !report.passes_untouched()) ||
+           std::ranges::count(request.compare(), report.buffer(), &wire::Comparison::buffer) > 0;
+  });
+}
+
+}  // namespace
+
+bool Answers(const wire::Reply& reply, const wire::Request& request) {
+  constexpr std::size_t kMaxNameBytes = 200;
+  switch (reply.kind_case()) {
+    case wire::Reply::kFailure:
+      return true;
+    case wire::Reply::kDescribe:
+      return request.has_describe();
+    case wire::Reply::kBuild:
+      return request.has_build() && IsQuantity(reply.build().seconds()) &&
+             reply.build().compiler().size() <= kMaxNameBytes;
+    case wire::Reply::kProbe:
+      return request.has_probe();
+    case wire::Reply::kLoad:
+      return request.has_load() && reply.load().programs_size() == request.load().programs_size();
+    case wire::Reply::kCheck:
+      return request.has_check() && AnswersCheck(reply.check(), request.check());
+    case wire::Reply::kSample:
+      return request.has_sample() && AnswersSample(reply.sample(), request.sample());
+    case wire::Reply::kExamine:
+      return request.has_examine();
+    case wire::Reply::kCommand:
+      return request.has_command();
+    case wire::Reply::kCensus:
+      return request.has_census();
+    case wire::Reply::kRunning:
+    case wire::Reply::KIND_NOT_SET:
+      break;
+  }
+  return false;
+}
+
+}  // namespace gpubench::pool

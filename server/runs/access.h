@@ -1,0 +1,48 @@
+// Who a caller is, and what they may do.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "gpubench/v1/admin.pb.h"
+#include "gpubench/v1/run.pb.h"
+#include "storage/database.h"
+
+namespace gpubench::runs {
+
+// Each method that can refuse throws an Error with kPermissionDenied.
+class Caller {
+ public:
+  explicit Caller(v1::Token token) : token_(std::move(token)) {}
+
+  // Whoever can open the daemon's own socket has its account already.
+  static Caller Operator(const std::string& name);
+
+  const v1::Token& token() const { return token_; }
+  const std::string& name() const { return token_.user(); }
+  bool Has(v1::Role role) const { return token_.role() >= role; }
+  bool Sees(const std::string& project) const;
+
+  // `what` is such as "Posting sources".
+  void Require(v1::Role role, std::string_view what) const;
+  // For a call of the service, by its name. One that has no rule is refused to all.
+  void RequireCall(std::string_view call) const;
+  void RequireProject(const std::string& project) const;
+  // Does not tell the run's project.
+  void RequireRun(const v1::Run& run) const;
+
+  // The project to look in, for a request's field in which empty means any.
+  std::optional<std::string> Within(const std::string& project) const;
+
+ private:
+  v1::Token token_;
+};
+
+// `header` is "Bearer SECRET". Throws an Error with kUnauthenticated, which never quotes it.
+Caller Authenticate(storage::Database& db, std::string_view header);
+
+// Whether it has neither expired nor been revoked.
+bool Works(const v1::Token& token);
+
+}  // namespace gpubench::runs

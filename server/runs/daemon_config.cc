@@ -1,0 +1,109 @@
+#include "server/runs/daemon_config.h"
+
+#include <unistd.h>
+
+#include <cmath>
+
+#include "proto/file.h"
+#include "server/suite/field.h"
+
+namespace gpubench::runs {
+namespace {
+
+namespace fs = std::filesystem;
+using suite::Field;
+
+std::uint64_t Whole(const Field& field, double least, double most) {
+  const double number = field.Number();
+  if (number < least || number > most || number != std::floor(number))
+    throw field.Wrong("expected a whole number from {} to {}.", least, most);
+  return static_cast<std::uint64_t>(number);
+}
+
+std::uint64_t Bytes(const Field& field, std::uint64_t least_mebibytes) {
+  if (!field.node().is_string()) throw field.Wrong(R"(expected a size in quotes, such as "8GiB".)");
+  const std::uint64_t bytes = suite::At(field.place(), [&] { return ParseBytes(field.String()); });
+  if (bytes >> 20 < least_mebibytes) throw field.Wrong("expected {}MiB or more.", least_mebibytes);
+  return bytes;
+}
+
+Seconds Age(const Field& field) {
+  if (!field.node().is_string()) throw field.Wrong(R"(expected an age in quotes, such as "90d".)");
+  return suite::At(field.place(), [&] { return ParseAge(field.String()); });
+}
+
+fs::path Path(const Field& field, const fs::path& folder) {
+  if (field.String().empty()) throw field.Wrong("the path is empty.");
+  return (folder / field.String()).lexically_normal();
+}
+
+Tls ReadTls(const Field& table, const fs::path& folder) {
+  table.Allow({"certificate", "key", "pin"});
+  Tls tls{Path(table.Require("certificate"), folder), Path(table.Require("key"), folder)};
+  if (const auto pin = table.Find("pin")) tls.pin = pin->Bool();
+  return tls;
+}
+
+void ReadSandbox(const Field& table, const fs::path& folder, pool::SandboxOptions& sandbox) {
+  table.Allow({"dependencies", "environment"});
+  if (const auto paths = table.Find("dependencies")) {
+    for (const Field& path : paths->Items()) sandbox.dependencies.push_back(Path(path, folder));
+  }
+  if (const auto names = table.Find("environment")) {
+    for (const Field& name : names->Items()) {
+      if (sandbox.environment.emplace_back(name.String()).find('=') != std::string::npos)
+        throw name.Wrong("give only the name, and set its value in the daemon's own environment.");
+    }
+  }
+}
+
+void ReadLimits(const Field& table, DaemonConfig& config) {
+  table.Allow({"memory", "processes", "disk", "run_time", "foreign_wait", "queue", "queue_per_user",
+               "disk_reserve"});
+  if (const auto field = table.Find("memory")) config.sandbox.memory_bytes = Bytes(*field, 64);
+  if (const auto field = table.Find("processes")) config.sandbox.processes = Whole(*field, 16, 1e6);
+  if (const auto field = table.Find("disk")) config.sandbox.disk_bytes = Bytes(*field, 8);
+  Limits& limits = config.limits;
+  if (const auto field = table.Find("run_time")) limits.run_time = field->Duration();
+  if (const auto field = table.Find("foreign_wait")) limits.foreign_wait = field->Duration();
+  if (const auto field = table.Find("queue")) limits.queue = Whole(*field, 1, 1000);
+  if (const auto field = table.Find("queue_per_user"))
+    limits.queue_per_user = Whole(*field, 1, 1000);
+  if (const auto field = table.Find("disk_reserve")) limits.disk_reserve = Bytes(*field, 0);
+}
+
+void ReadRetention(const Field& table, Retention& retention) {
+  table.Allow({"runs", "builds"});
+  if (const auto field = table.Find("runs")) retention.runs = Age(*field);
+  if (const auto field = table.Find("builds")) retention.builds = Age(*field);
+}
+
+}  // namespace
+
+std::uint64_t DefaultMemoryLimit() {
+  return ::sysconf(_SC_PHYS_PAGES) / 2 * ::sysconf(_SC_PAGESIZE);
+}
+
+DaemonConfig ReadDaemonConfig(const fs::path& file) {
+  const std::string name = file;
+  const toml::table document = suite::ParseToml(ReadFile(file), name);
+  const Field table(document, name);
+  const fs::path folder = fs::absolute(file).parent_path();
+  table.Allow({"listen", "address", "web", "build_jobs", "insecure_no_tls", "insecure_no_sandbox",
+               "tls", "sandbox", "limits", "retention"});
+  DaemonConfig config;
+  if (const auto field = table.Find("listen")) config.listen = field->String();
+  if (const auto field = table.Find("address")) config.address = field->String();
+  if (const auto field = table.Find("web")) config.web = field->String();
+  if (const auto field = table.Find("build_jobs")) config.build_jobs = Whole(*field, 1, 1024);
+  if (const auto field = table.Find("insecure_no_tls")) config.insecure_no_tls = field->Bool();
+  if (const auto field = table.Find("insecure_no_sandbox"))
+    config.insecure_no_sandbox = field->Bool();
+  if (const auto field = table.Find("tls")) config.tls = ReadTls(*field, folder);
+  if (const auto field = table.Find("sandbox")) ReadSandbox(*field, folder, config.sandbox);
+  if (const auto field = table.Find("limits")) ReadLimits(*field, config);
+  if (const auto field = table.Find("retention")) ReadRetention(*field, config.retention);
+  return config;
+}
+
+}  // namespace gpubench::runs
