@@ -5,3 +5,7 @@ target_compile_options(simulate PRIVATE -O2)
 find_package(benchmark REQUIRED)
 add_library(calibration_peer OBJECT peer.cc)
 target_link_libraries(calibration_peer PRIVATE benchmark::benchmark)
+
+if(TARGET gpubench_fake_cuda)
+  add_subdirectory(stress)
+endif()

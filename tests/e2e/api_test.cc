@@ -26,12 +26,16 @@ class Api : public Lab {
     stub_ = v1::GpuBench::NewStub(channel_);
   }
 
+  void Sign(grpc::ClientContext& context, const std::string& secret = "") const {
+    context.AddMetadata("authorization", "Bearer " + (secret.empty() ? token() : secret));
+  }
+
   // Leaves the outcome in `status_`.
   template <typename Request, typename Response>
   Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-                const std::string& request, const std::string& user = "") {
+                const std::string& request, const std::string& secret = "") {
     grpc::ClientContext context;
-    if (!user.empty()) context.AddMetadata("gpubench-user-bin", user);
+    Sign(context, secret);
     Response response;
     status_ = (*stub_.*method)(&context, Parse<Request>(request), &response);
     return response;
@@ -39,6 +43,7 @@ class Api : public Lab {
 
   v1::GetRunResponse Watch(const std::string& request) {
     grpc::ClientContext context;
+    Sign(context);
     const auto reader = stub_->WatchRun(&context, Parse<v1::WatchRunRequest>(request));
     v1::GetRunResponse whole;
     for (v1::WatchRunResponse part; reader->Read(&part);) {
@@ -51,6 +56,7 @@ class Api : public Lab {
 
   grpc::Status Upload(const std::string& digest, const std::string& content) {
     grpc::ClientContext context;
+    Sign(context);
     v1::UploadFilesResponse response;
     const auto writer = stub_->UploadFiles(&context, &response);
     v1::UploadFilesRequest piece;
@@ -68,6 +74,7 @@ class Api : public Lab {
     const grpc::ByteBuffer sent(&slice, 1);
     grpc::ByteBuffer received;
     grpc::ClientContext context;
+    Sign(context);
     std::promise<grpc::Status> done;
     grpc::GenericStub stub(channel_);
     stub.UnaryCall(&context, method, {}, &sent, &received,
@@ -90,7 +97,7 @@ class Api : public Lab {
     Await([&] { return Call(&Stub::GetRun, "run { ref: '1' }").results_size() == 1; });
   }
 
-  const std::filesystem::path hold_ = folder() / "hold";
+  const std::filesystem::path hold_ = shown() / "hold";
   std::shared_ptr<grpc::Channel> channel_;
   std::unique_ptr<Stub> stub_;
   grpc::Status status_;
@@ -128,14 +135,15 @@ TEST_F(Api, AKernelListRunsFromTheCatalogAndItsWatchCanBeJoinedAgain) {
 
 TEST_F(Api, ARepeatedRequestGivesTheSameRun) {
   const std::string request = std::string(kCatalogRun) + " request_id: 'once'";
-  EXPECT_EQ(Call(&Stub::SubmitRun, request, "first").run().id(), 1);
+  const std::string first = NewToken("first", "--role run");
+  EXPECT_EQ(Call(&Stub::SubmitRun, request, first).run().id(), 1);
   Kill();
   Connect();
-  EXPECT_EQ(Call(&Stub::SubmitRun, request, "first").run().id(), 1);
-  EXPECT_EQ(Call(&Stub::SubmitRun, request, "second").run().id(), 2);
-  Call(&Stub::SubmitRun, "spec { selection { kernels: 'copy' } } request_id: 'once'", "first");
+  EXPECT_EQ(Call(&Stub::SubmitRun, request, first).run().id(), 1);
+  EXPECT_EQ(Call(&Stub::SubmitRun, request, NewToken("second", "--role run")).run().id(), 2);
+  Call(&Stub::SubmitRun, "spec { selection { kernels: 'copy' } } request_id: 'once'", first);
   EXPECT_EQ(status_.error_code(), grpc::FAILED_PRECONDITION);
-  EXPECT_EQ(Call(&Stub::GetRun, "", "first").run().id(), 1);
+  EXPECT_EQ(Call(&Stub::GetRun, "", first).run().id(), 1);
 
   const v1::ListRunsResponse newest = Call(&Stub::ListRuns, "page_size: 1");
   EXPECT_EQ(newest.runs(0).id(), 2);
@@ -201,12 +209,8 @@ TEST_F(Api, AnAcknowledgedRunSurvivesAKilledDaemonAndGoesOn) {
   EXPECT_EQ(run.run().progress().done(), 3);
 }
 
-TEST_F(Api, ASecondDaemonOrAPublicAddressIsRefused) {
-  const Captured second = Capture({.argv = {kDaemon, "--data", data()}});
-  EXPECT_EQ(second.exit.code, 4);
-  const Captured open = Capture({.argv = {kDaemon, "--data", data(), "--listen", "0.0.0.0:0"}});
-  EXPECT_EQ(open.exit.code, 2);
-  EXPECT_THAT(open.err, HasSubstr("only on loopback"));
+TEST_F(Api, ASecondDaemonIsRefused) {
+  EXPECT_EQ(Capture({.argv = {kDaemon, "--data", data()}}).exit.code, 4);
 }
 
 }  // namespace

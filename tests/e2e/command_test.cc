@@ -30,6 +30,12 @@ class Commands : public Posts {
   }
 };
 
+// For scripts that leave traces outside their own folders.
+class LooseCommands : public Commands {
+ protected:
+  LooseCommands() { NoSandbox(); }
+};
+
 TEST_F(Commands, AGoogleBenchmarkProjectIsBuiltIncrementallyAndPaired) {
   Use("command");
   Commit();
@@ -54,7 +60,7 @@ TEST_F(Commands, AGoogleBenchmarkProjectIsBuiltIncrementallyAndPaired) {
   EXPECT_THAT(broken.cases(0).message(), HasSubstr("cost.cc:1"));
 }
 
-TEST_F(Commands, TheSidesAlternateInBothOrdersAndTheirCasesMayDiffer) {
+TEST_F(LooseCommands, TheSidesAlternateInBothOrdersAndTheirCasesMayDiffer) {
   const std::string turns = (folder() / "turns").string();
   Script("printf b >>" + turns + "; echo both,1; echo old,1");
   Commit();
@@ -111,7 +117,7 @@ TEST_F(Commands, ATreeLosesDeletedSourcesAndAllThatAKilledBuildLeft) {
               AllOf(Contains("k/default/bench.sh ok"), Not(Contains("k/default/made ok"))));
 }
 
-TEST_F(Commands, ARunGoesOnAfterAKillWithTheProgramsThatItLacks) {
+TEST_F(LooseCommands, ARunGoesOnAfterAKillWithTheProgramsThatItLacks) {
   const std::string flag = (folder() / "waiting").string();
   Script(fmt::format(
              "[ $N = 1 ] || [ -e {0} ] || {{ touch {0}; sleep 600; }}; echo a,$N; echo b,$N", flag),
@@ -148,7 +154,7 @@ TEST_F(FakeGpu, ACommandSeesOnlyTheGpuThatItHasLeased) {
   EXPECT_THAT(Statuses(Results("run --device cpu")), ElementsAre("k/default/gpu ok"));
 }
 
-TEST_F(Commands, ABaselineThatFailsLateHidesNoSlowdown) {
+TEST_F(LooseCommands, ABaselineThatFailsLateHidesNoSlowdown) {
   const std::string turns = (folder() / "turns").string();
   Script(fmt::format("echo >>{0}; [ $(wc -l <{0}) -lt 4 ] || exit 1; echo a,1", turns));
   Commit();

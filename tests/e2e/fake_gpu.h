@@ -9,6 +9,8 @@ class FakeGpu : public Lab {
  protected:
   void SetUp() override {
     if (!std::filesystem::exists(kFakeDriver)) GTEST_SKIP() << "No CUDA Toolkit.";
+    // The driver writes its violations to a file.
+    NoSandbox();
     Use("gpu");
   }
 

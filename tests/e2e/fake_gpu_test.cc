@@ -52,6 +52,7 @@ TEST_F(FakeGpu, OneRunUsesAllOfAHostsGpus) {
 }
 
 TEST_F(FakeGpu, ThrottlingAndOtherProcessesReachTheCsv) {
+  Configure("limits.foreign_wait = '1ms'");
   StartWith({"FAKE_CUDA_THROTTLE=4", "FAKE_CUDA_PROCESSES=1"});
   const std::string csv =
       Client("run --variant tuned --axis n=64 --max-time 10ms --format csv").out;

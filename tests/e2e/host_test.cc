@@ -27,7 +27,11 @@ bool IsLocked(const fs::path& path) {
   return fd && ::flock(fd.get(), LOCK_EX | LOCK_NB) != 0;
 }
 
-using Host = Lab;
+// These tests reach into builds and workers.
+class Host : public Lab {
+ protected:
+  Host() { NoSandbox(); }
+};
 
 TEST_F(Host, BothSidesAreBuiltByACompilerThatWasUpgradedUnderTheDaemon) {
   const std::string path = std::getenv("PATH");

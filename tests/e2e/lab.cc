@@ -11,24 +11,65 @@
 
 namespace gpubench::e2e {
 
-Lab::Lab() { std::filesystem::create_directories(work()); }
+bool CanSandbox() {
+  static const bool works =
+      Capture({.argv = {"sh", "-c",
+                        "bwrap --unshare-all --unshare-user --disable-userns --ro-bind / / --proc "
+                        "/proc true"}})
+          .exit.ok();
+  return works;
+}
+
+Lab::Lab() {
+  std::filesystem::create_directories(work());
+  std::filesystem::create_directories(shown());
+}
 
 void Lab::Start(const Words& environment) {
-  const std::filesystem::path log = folder() / "daemon.log";
-  const Fd err(::open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-  Command command{.argv = {kDaemon, "--data", data(), "--listen", "127.0.0.1:0"},
+  WriteFile(folder() / "config.toml",
+            fmt::format(R"(insecure_no_sandbox = {}
+                           sandbox = {{ dependencies = ["shown", "{}"], environment = ["FAKE_CUDA_*"] }}
+                           {})",
+                        !sandboxed_, std::filesystem::exists(kFakeDriver) ? kFakeDriver : "shown",
+                        config_));
+  const Fd err(
+      ::open((folder() / "daemon.log").c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  Command command{.argv = {kDaemon, "--data", data(), "--listen", "127.0.0.1:0", "--config",
+                           folder() / "config.toml"},
                   .environment = environment.empty() ? Words{"CUDA_VISIBLE_DEVICES="} : environment,
                   .err = err.get()};
   command.environment.push_back("GPUBENCH_LOCK_DIR=" + folder().string());
+  command.environment.push_back("TMPDIR=" + folder().string());
   daemon_.emplace(command);
   Await([&] {
-    const std::string text = ReadFile(log);
+    const std::string text = DaemonLog();
     if (daemon_->Poll()) throw std::runtime_error("The daemon has left:\n" + text);
-    const std::size_t begin = text.find("127.0.0.1:");
+    const std::size_t begin = text.find("127.0.0.1:", text.find("listening on"));
     const std::size_t end = text.find('\n', begin);
     if (end != std::string::npos) address_ = text.substr(begin, end - begin);
     return end != std::string::npos;
   });
+  if (token_.empty()) token_ = NewToken("tester", "--role admin");
+}
+
+std::string Lab::NewToken(const std::string& name, const std::string& flags) {
+  const Captured made = Client(fmt::format("admin token create {} {} --server unix:{}", name, flags,
+                                           (data() / "gpubench.sock").string()));
+  if (!made.exit.ok()) throw std::runtime_error(made.err);
+  const std::size_t begin = made.out.find("gpb_");
+  return made.out.substr(begin, made.out.find(' ', begin) - begin);
+}
+
+Captured Lab::As(const std::string& token, const std::string& line) {
+  const std::string own = std::exchange(token_, token);
+  Captured client = Client(line);
+  token_ = own;
+  return client;
+}
+
+Exit Lab::Terminate() {
+  daemon_->Signal(SIGTERM);
+  return daemon_->Wait();
 }
 
 void Lab::Kill() {
@@ -70,7 +111,8 @@ Captured Lab::Client(const std::string& line) {
   std::istringstream words(line);
   for (std::string word; words >> word;) argv.push_back(word);
   Words environment = {"GPUBENCH_SERVER=" + (address_.empty() ? "local" : address_),
-                       "GPUBENCH_HOME=" + (folder() / "home").string(), "CUDA_VISIBLE_DEVICES="};
+                       "GPUBENCH_TOKEN=" + token_, "GPUBENCH_HOME=" + (folder() / "home").string(),
+                       "CUDA_VISIBLE_DEVICES="};
   environment.insert(environment.end(), client_environment_.begin(), client_environment_.end());
   return Capture({.argv = argv, .directory = work(), .environment = environment});
 }

@@ -19,13 +19,23 @@ using Words = std::vector<std::string>;
 
 constexpr const char* kDaemon = GPUBENCH_BIN_DIR "/gpubenchd";
 
+// Whether bubblewrap works on this machine.
+bool CanSandbox();
+
 class Lab : public testing::Test {
  protected:
   Lab();
 
   // Starts the daemon on a free port of the loopback, and returns once it listens. It sees no GPU
-  // unless `environment` brings one.
+  // unless `environment` brings one. Clients are then the admin "tester".
   void Start(const Words& environment = {});
+  // The next two count from the next start. Without them, there is a sandbox wherever this machine
+  // can make one, and it shows the fake driver and shown().
+  void NoSandbox() { sandboxed_ = false; }
+  // Adds to its config, before any table.
+  void Configure(std::string toml) { config_ = std::move(toml); }
+  // Returns when it has ended.
+  Exit Terminate();
   // Ends it as a power cut would.
   void Kill();
 
@@ -37,6 +47,10 @@ class Lab : public testing::Test {
   // Makes the user's folder a repository if it is none, commits everything, and gives the commit.
   std::string Commit();
 
+  // Makes a token, with these further flags, and gives its secret.
+  std::string NewToken(const std::string& name, const std::string& flags);
+  // As Client(), with that token.
+  Captured As(const std::string& token, const std::string& line);
   // For the clients from now on.
   void SetClientEnvironment(Words environment) { client_environment_ = std::move(environment); }
   // `line` is split at its spaces.
@@ -49,12 +63,18 @@ class Lab : public testing::Test {
   std::filesystem::path data() const { return folder_.path() / "data"; }
   std::filesystem::path work() const { return folder_.path() / "work"; }
   const std::filesystem::path& folder() const { return folder_.path(); }
+  std::filesystem::path shown() const { return folder_.path() / "shown"; }
   const std::string& address() const { return address_; }
+  const std::string& token() const { return token_; }
+  std::string DaemonLog() const { return ReadFile(folder() / "daemon.log"); }
 
  private:
   TempDir folder_;
   std::optional<Child> daemon_;
   std::string address_;
+  std::string token_;
+  bool sandboxed_ = CanSandbox();
+  std::string config_;
   Words client_environment_;
 };
 

@@ -36,7 +36,8 @@ def setUpModule():
 class FromPython(Lab):
     def setUp(self):
         super().setUp()
-        channel = grpc.insecure_channel(self.address, [("grpc.enable_http_proxy", 0)])
+        self.environment["GPUBENCH_TOKEN"] = self.token
+        channel = grpc.insecure_channel(f"unix:{self.folder}/data/gpubench.sock")
         self.daemon = stubs.GpuBenchStub(self.enterContext(channel))
 
     def post(self, value, request_id="", last=True):
@@ -76,6 +77,7 @@ class FromPython(Lab):
 
 class OnABadNetwork(Lab):
     def through(self, cuts, *words):
+        self.environment["GPUBENCH_TOKEN"] = self.token
         with relay(self.address, cuts) as network:
             argv = ["gpubench", *words, "--format", "json"]
             out = self.do(argv, GPUBENCH_SERVER=network.address, GPUBENCH_PATIENCE="30s")

@@ -1,4 +1,4 @@
-"""A test case with a daemon of its own on loopback, and a folder to work in."""
+"""Test cases with a folder to work in, and with a daemon of their own on loopback."""
 
 import json
 import os
@@ -13,7 +13,7 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ["GPUBENCH_BIN_DIR"])
 
 
-class Lab(unittest.TestCase):
+class Folder(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.work = self.folder / "work"
@@ -25,18 +25,19 @@ class Lab(unittest.TestCase):
             "CUDA_VISIBLE_DEVICES": "",
             "GPUBENCH_LOCK_DIR": str(self.folder),
         }
-        log = self.folder / "daemon.log"
-        daemon = subprocess.Popen(
-            [BIN / "gpubenchd", "--data", self.folder / "data", "--listen", "127.0.0.1:0"],
-            env=self.environment,
-            stderr=self.enterContext(log.open("w")),
-        )
+        self.log = self.folder / "daemon.log"
+
+    def serve(self, argv):
+        """Returns the daemon once it listens."""
+        errors = self.enterContext(self.log.open("w"))
+        daemon = subprocess.Popen(argv, cwd=self.work, env=self.environment, stderr=errors)
         self.addCleanup(daemon.wait)
         self.addCleanup(daemon.terminate)
-        while not (found := re.search(r"(127\.0\.0\.1:\d+)\n", log.read_text())):
-            self.assertIsNone(daemon.poll(), log.read_text())
+        while not (found := re.search(r"listening on (.*)\n", self.log.read_text())):
+            self.assertIsNone(daemon.poll(), self.log.read_text())
             time.sleep(0.02)
         self.address = found[1]
+        return daemon
 
     def call(self, argv, **variables):
         environment = self.environment | variables
@@ -47,13 +48,22 @@ class Lab(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         return done.stdout
 
-    def ask(self, *words):
-        argv = ["gpubench", *words, "--format", "json"]
-        return json.loads(self.do(argv, GPUBENCH_SERVER=self.address))
-
-    def runs(self):
-        return self.ask("runs", "--limit=100")["runs"]
-
     def table(self, name, **milliseconds):
         rows = "".join(f"{case},{value},ms\n" for case, value in milliseconds.items())
         (self.work / name).write_text("name,value,unit\n" + rows)
+
+
+class Lab(Folder):
+    def setUp(self):
+        super().setUp()
+        self.serve(["gpubenchd", "--data=../data", "--listen=127.0.0.1:0", "--insecure-no-sandbox"])
+        socket = f"--server=unix:{self.folder}/data/gpubench.sock"
+        line = self.do(["gpubench", "admin", "token", "create", "ci", "--role=run", socket])
+        self.token = re.search(r"gpb_\w+", line)[0]
+
+    def ask(self, *words):
+        argv = ["gpubench", *words, "--format", "json"]
+        return json.loads(self.do(argv, GPUBENCH_SERVER=self.address, GPUBENCH_TOKEN=self.token))
+
+    def runs(self):
+        return self.ask("runs", "--limit=100")["runs"]

@@ -97,6 +97,8 @@ class GitHub(Project):
         }
         known = {
             "vars.GPUBENCH_SERVER": self.address,
+            "vars.GPUBENCH_CA": "",
+            "secrets.GPUBENCH_TOKEN": self.token,
             "github.base_ref": "main" if pull_request else "",
             "github.event.repository.default_branch": "main",
             "github.run_id": "7",
@@ -105,7 +107,7 @@ class GitHub(Project):
         return self.steps(steps, known | dict(context), variables)
 
     def action(self, **inputs):
-        inputs["server"] = self.address
+        inputs |= {"server": self.address, "token": self.token}
         return self.job([{"uses": "./third_party/gpubench/deploy/ci", "with": inputs}])
 
     def test_a_pull_request_is_gated_against_main(self):
@@ -167,6 +169,7 @@ class GitLab(Project):
             [*BASH, "\n".join(script)],
             GITLAB_CI="true",
             GPUBENCH_SERVER=self.address,
+            GPUBENCH_TOKEN=self.token,
             CI_PROJECT_NAME="ops",
             CI_DEFAULT_BRANCH="main",
             CI_COMMIT_SHA=self.git("rev-parse", "HEAD"),

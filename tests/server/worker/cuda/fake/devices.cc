@@ -1,4 +1,7 @@
 // Starting the driver, describing GPUs, and the primary context.
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <algorithm>
 #include <chrono>
 #include <sstream>
@@ -50,6 +53,14 @@ int Attribute(CUdevice_attribute attribute) {
       {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 64}};
   Require(values.contains(attribute), "the fake lacks attribute " + std::to_string(attribute));
   return values.at(attribute);
+}
+
+// The lock lasts until the process ends.
+void Claim(int index) {
+  if (!StateFile("broken", index).empty()) throw Refusal{CUDA_ERROR_ECC_UNCORRECTABLE};
+  const std::string sole = StateFile("sole", index);
+  if (!sole.empty() && ::flock(::open(sole.c_str(), O_RDONLY | O_CLOEXEC), LOCK_EX | LOCK_NB) != 0)
+    throw Refusal{CUDA_ERROR_DEVICE_UNAVAILABLE};
 }
 
 // Runs `body` for a call that names a device.
@@ -120,6 +131,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* pctx, CUdevice dev) {
   static CUctx_st primary;
   return Ask(__func__, dev, [&] {
     if (Setting("FAKE_CUDA_EXCLUSIVE", 0) != 0) throw Refusal{CUDA_ERROR_DEVICE_UNAVAILABLE};
+    if (Now().retained == 0) Claim(IndexOf(dev));
     Trace("open " + UuidText(IndexOf(dev)) + " as " + std::to_string(dev));
     ++Now().retained;
     *pctx = &primary;

@@ -31,10 +31,15 @@
 //   FAKE_CUDA_THROTTLE    NVML's bits for why the clocks are held down (0)
 //   FAKE_CUDA_PROCESSES   how many foreign processes hold each (0); -1: NVML may not tell
 //   FAKE_CUDA_NO_NVML     1: NVML does not start
+//   FAKE_CUDA_STATE       a folder, which may be read-only and may change at any time. With a file
+//                         foreign-N, a process holds GPU N; with broken-N, it gives no context; and
+//                         with sole-N, it gives none while another process has one
 //   FAKE_CUDA_VIOLATIONS  a file to which violations are appended
 //   FAKE_CUDA_TRACE       a file that gets a line for all that runs, and "+kind" or "-kind" for
 //                         each handle that is made or released
 #pragma once
+
+#include <unistd.h>
 
 #include <array>
 #include <cstdio>
@@ -46,6 +51,14 @@ namespace gpubench::fake {
 inline long long Setting(const char* name, long long fallback) {
   const char* text = std::getenv(name);
   return text == nullptr ? fallback : std::strtoll(text, nullptr, 0);
+}
+
+// Empty if there is no such file in FAKE_CUDA_STATE.
+inline std::string StateFile(const char* kind, int index) {
+  const char* folder = std::getenv("FAKE_CUDA_STATE");
+  if (folder == nullptr) return "";
+  const std::string path = std::string(folder) + "/" + kind + "-" + std::to_string(index);
+  return ::access(path.c_str(), F_OK) == 0 ? path : "";
 }
 
 // The GPU of that index before CUDA_VISIBLE_DEVICES.

@@ -1,0 +1,1 @@
+gpubench_test(pool USES gpubench_pool NEEDS gpubench-worker)
