@@ -1,10 +1,12 @@
 """Posts a result file to a gpubench daemon, and prints its diff against the post before.
 
-    python3 client.py 127.0.0.1:7420 results.json
+    GPUBENCH_TOKEN=gpb_... python3 client.py gpu1:7420 results.json certificate.pem
 
+The certificate is the daemon's; leave it out for one that has no TLS.
 It needs grpcio, and stubs made from the protos: see daemon.md.
 """
 
+import os
 import sys
 import uuid
 from collections.abc import Iterator
@@ -13,7 +15,7 @@ from pathlib import Path
 import grpc
 from gpubench.v1 import diff_pb2, post_pb2, run_pb2, service_pb2, service_pb2_grpc
 
-CALLER = [("gpubench-user-bin", b"example")]
+CALLER = [("authorization", "Bearer " + os.environ["GPUBENCH_TOKEN"])]
 PIECE_BYTES = 1 << 20
 
 
@@ -27,8 +29,15 @@ def pieces(path: Path) -> Iterator[service_pb2.PostRunRequest]:
     yield service_pb2.PostRunRequest(last=True)
 
 
-def main(address: str, path: str) -> int:
-    with grpc.insecure_channel(address) as channel:
+def connect(address: str, certificate: str) -> grpc.Channel:
+    if not certificate:
+        return grpc.insecure_channel(address)
+    trusted = grpc.ssl_channel_credentials(Path(certificate).read_bytes())
+    return grpc.secure_channel(address, trusted)
+
+
+def main(address: str, path: str, certificate: str = "") -> int:
+    with connect(address, certificate) as channel:
         daemon = service_pb2_grpc.GpuBenchStub(channel)
         run = daemon.PostRun(pieces(Path(path)), metadata=CALLER).runs[0]
         request = service_pb2.DiffRunsRequest(current=run_pb2.RunRef(ref=str(run.id)))

@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# A daemon on TCP measures in its sandbox as a private one does, and notices a foreign process.
+
+if has_tool bwrap; then
+  copy=copy/packed/mib=256
+  measure private basics copy --variant packed --axis mib=256
+  gpubench stop
+
+  gpubenchd init --data data --listen 127.0.0.1:17420 >login.txt
+  gpubenchd --data data 2>shared.log &
+  shared=$!
+  trap 'kill "$shared"; wait "$shared"; rm -rf data' EXIT
+  read -ra login < <(grep '^gpubench login' login.txt)
+  GPUBENCH_PATIENCE=30s "${login[@]}"
+  export GPUBENCH_SERVER=127.0.0.1:17420
+
+  measure sandboxed basics copy --variant packed --axis mib=256
+  expect_status "a kernel runs in the sandbox" sandboxed $copy ok
+  expect_between "its time there over that outside" \
+    "$(calculate 'a / b' "$(metric sandboxed $copy time)" "$(metric private $copy time)")" 0.97 1.03 times
+
+  if python3 -c 'import torch' 2>/dev/null; then
+    python3 -c 'import time, torch; x = torch.ones(1, device="cuda"); open("held", "w"); time.sleep(10)' &
+    while [[ ! -e held ]] && kill -0 $!; do sleep 0.1; done
+    measure waited basics copy --variant packed --axis mib=256 2>waited.txt
+    expect_text "a run waits for a foreign process" waited.txt 'foreign process'
+    expect_status "and goes on when that has left" waited $copy ok
+  else
+    row skipped "a foreign process" "PyTorch is not installed"
+  fi
+fi
