@@ -120,7 +120,8 @@ v1::Run InsertRun(Database& db, v1::Run run, v1::RunSpec spec, const Request& re
   return run;
 }
 
-std::vector<v1::Run> InsertWholeRuns(Database& db, std::vector<WholeRun> runs, const Shard* shard) {
+std::vector<v1::Run> InsertWholeRuns(Database& db, std::vector<WholeRun> runs, const Shard* shard,
+                                     const std::function<void(const v1::Run&)>& admit) {
   std::vector<v1::Run> stored;
   db.Write([&](SQLite::Database& sql) {
     if (shard != nullptr) {
@@ -136,6 +137,7 @@ std::vector<v1::Run> InsertWholeRuns(Database& db, std::vector<WholeRun> runs, c
       if (old_id != 0 && run.has_baseline())
         run.mutable_baseline()->set_run_id(new_ids[run.baseline().run_id()]);
       stored.push_back(InsertWhole(sql, whole));
+      if (admit) admit(stored.back());
       if (old_id != 0) new_ids[old_id] = stored.back().id();
     }
   });

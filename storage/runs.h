@@ -46,9 +46,11 @@ struct Shard {
 
 // Stores all or none, and with them `shard` if there is one. Returns the runs with their ids; for a
 // request that is known, the run that it made. Runs that already have ids, from another database,
-// may name an earlier one among them as their baseline or as what they repeat.
+// may name an earlier one among them as their baseline or as what they repeat. `admit` sees each
+// run that will be returned, and may throw.
 std::vector<v1::Run> InsertWholeRuns(Database& db, std::vector<WholeRun> runs,
-                                     const Shard* shard = nullptr);
+                                     const Shard* shard = nullptr,
+                                     const std::function<void(const v1::Run&)>& admit = {});
 
 // The results of a family's shards, by their numbers.
 std::map<std::uint32_t, v1::GetRunResponse> FindShards(Database& db, const std::string& family);

@@ -21,7 +21,7 @@ listen = "{listen}"
 # How others reach that, for login lines.
 address = "{address}"
 # Prometheus metrics, at /metrics.
-# web = "{host}:7421"
+# web = "127.0.0.1:7421"
 
 [tls]
 certificate = {certificate}
@@ -61,9 +61,9 @@ std::string ConfigText(const Address& listen, const Address& address, const fs::
   using fmt::arg;
   return fmt::format(
       fmt::runtime(kTemplate), arg("listen", listen.text()), arg("address", address.text()),
-      arg("host", listen.host), arg("certificate", Quoted(tls / "certificate.pem")),
-      arg("key", Quoted(tls / "key.pem")), arg("memory", usual.sandbox.memory_bytes >> 20),
-      arg("processes", usual.sandbox.processes), arg("disk", usual.sandbox.disk_bytes >> 30),
+      arg("certificate", Quoted(tls / "certificate.pem")), arg("key", Quoted(tls / "key.pem")),
+      arg("memory", usual.sandbox.memory_bytes >> 20), arg("processes", usual.sandbox.processes),
+      arg("disk", usual.sandbox.disk_bytes >> 30),
       arg("run_time", usual.limits.run_time / std::chrono::hours(1)),
       arg("foreign_wait", usual.limits.foreign_wait.count()), arg("queue", usual.limits.queue),
       arg("queue_per_user", usual.limits.queue_per_user),

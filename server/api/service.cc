@@ -18,8 +18,9 @@ grpc::Status Service::ListDevices(Call* call, const v1::ListDevicesRequest* /*re
 
 grpc::Status Service::ListKernels(Call* call, const v1::ListKernelsRequest* request,
                                   v1::ListKernelsResponse* response) {
-  return gate_.Serve(__func__, call,
-                     [&](Caller) { *response = runs::ListKernels(context_, *request); });
+  return gate_.Serve(__func__, call, [&](Caller caller) {
+    *response = runs::ListKernels(context_, caller, *request);
+  });
 }
 
 grpc::Status Service::FindMissingFiles(Call* call, const v1::FindMissingFilesRequest* request,

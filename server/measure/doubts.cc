@@ -99,4 +99,14 @@ void WarnIfUnchecked(Contestant& contestant, std::span<const Contestant> field) 
   Warn(contestant.result, v1::Warning::KIND_UNCHECKED, "Its values are unchecked, because " + why);
 }
 
+void WarnOfForeignProcess(std::vector<v1::CaseResult>& results) {
+  for (v1::CaseResult& result : results) {
+    if (result.status() != v1::CASE_STATUS_OK || result.conditions().other_processes() > 0)
+      continue;
+    result.mutable_conditions()->set_other_processes(1);
+    Warn(result, v1::Warning::KIND_OTHER_PROCESS,
+         "Another process held this GPU when the case began. Run it again when the GPU is idle.");
+  }
+}
+
 }  // namespace gpubench::measure

@@ -17,4 +17,8 @@ void WarnIfImprecise(Contestant& contestant, const v1::RunConfig& config);
 // Warns if the case's outputs were compared with nothing, and says why.
 void WarnIfUnchecked(Contestant& contestant, std::span<const Contestant> field);
 
+// For results whose GPU was occupied when its lease began. Those whose own samples saw that have a
+// warning already, but a command has no samples of ours, and a sandbox may hide other processes.
+void WarnOfForeignProcess(std::vector<v1::CaseResult>& results);
+
 }  // namespace gpubench::measure

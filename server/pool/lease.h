@@ -25,6 +25,9 @@ class Lease {
 
   virtual const v1::Device& device() const = 0;
 
+  // Whether a foreign process held the device when the lease began.
+  virtual bool occupied() const = 0;
+
   // Asks the lease's worker, which is started if there is none. A worker that is lost is replaced
   // on the next call, after a probe has shown that the device still works.
   virtual Outcome Ask(Call call) = 0;

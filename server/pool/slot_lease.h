@@ -17,6 +17,7 @@ class Pool::SlotLease final : public Lease {
   bool Prepare(const LeaseRequest& request);
 
   const v1::Device& device() const override { return slot_.device; }
+  bool occupied() const override { return slot_.was_occupied; }
   Outcome Ask(Call call) override;
   void EndWorker() override { slot_.worker.reset(); }
   const v1::Calibration& Calibration() override;

@@ -104,6 +104,9 @@ std::map<std::string, analysis::CaseHistory> HistoryBefore(storage::Database& db
 Results StoredBaseline(storage::Database& db, const v1::Run& baseline, const v1::Run& current,
                        const Results& current_results, analysis::DiffOptions& options) {
   Results results = storage::FindResults(db, {.run_id = baseline.id()}).results;
+  // Or every case would read as added, and pass the gate.
+  if (!storage::FindRun(db, baseline.id()))
+    throw Error(Code::kNotFound, "The baseline, run {}, has just been pruned.", baseline.id());
   const Aliases aliases(storage::FindAliases(db, current.project()));
   const std::set<std::string> names = NamesOf(current_results);
   const Renaming renaming = aliases.Between(NamesOf(results), names);

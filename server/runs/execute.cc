@@ -12,6 +12,7 @@
 #include "server/build/run_builds.h"
 #include "server/importers/import.h"
 #include "server/measure/commands.h"
+#include "server/measure/doubts.h"
 #include "server/runs/run_clock.h"
 
 namespace gpubench::runs {
@@ -125,10 +126,21 @@ class Execution {
                         : goal == v1::GOAL_PROFILE ? "profiling "
                                                    : "measuring ";
     reporter_.doing(0, doing + group.name);
-    if (trees.empty()) return measure::MeasureGroup(group, builds, *lease, settings_);
+    measure::Results results = trees.empty()
+                                   ? measure::MeasureGroup(group, builds, *lease, settings_)
+                                   : MeasureCommands(group, builds, trees, *lease);
+    if (goal == v1::GOAL_MEASURE && lease->occupied()) {
+      measure::WarnOfForeignProcess(results.current);
+      measure::WarnOfForeignProcess(results.baseline);
+    }
+    return results;
+  }
+
+  measure::Results MeasureCommands(const Group& group, const std::vector<Built>& builds,
+                                   const std::vector<build::Tree>& trees, pool::Lease& lease) {
     std::vector<std::filesystem::path> folders(trees.size());
     std::ranges::transform(trees, folders.begin(), &build::Tree::folder);
-    return Placed(group, measure::MeasureCommands(group, builds, folders, *lease, settings_,
+    return Placed(group, measure::MeasureCommands(group, builds, folders, lease, settings_,
                                                   importers::Import));
   }
 

@@ -67,8 +67,10 @@ std::map<std::int64_t, v1::Run> Choose(storage::Database& db, const Caller& call
   for (const v1::RunRef& ref : request.runs()) {
     const v1::Run run = ResolveRun(db, caller, ref);
     runs[run.id()] = run;
-    if (const auto repeated = storage::FindRun(db, run.repeat_of()))
+    if (const auto repeated = storage::FindRun(db, run.repeat_of())) {
+      caller.RequireRun(*repeated);
       runs[repeated->id()] = *repeated;
+    }
   }
   for (const auto& [id, run] : runs) RequireEnded(run);
   return runs;

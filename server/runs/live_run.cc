@@ -3,6 +3,8 @@
 #include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
 #include "proto/text.h"
 #include "proto/words.h"
 #include "storage/profiles.h"
@@ -65,7 +67,7 @@ bool LiveRun::Settled() const {
 
 void LiveRun::Live(const std::function<Prepared()>& prepare, const std::stop_token& stop) {
   try {
-    Execute(context_, prepare(),
+    Execute(context_, PrepareOrWait(prepare, stop),
             {std::bind_front(&LiveRun::Doing, this), std::bind_front(&LiveRun::Store, this)}, stop);
     End(v1::RUN_STATE_FINISHED, "");
   } catch (const std::exception& error) {
@@ -79,6 +81,22 @@ void LiveRun::Live(const std::function<Prepared()>& prepare, const std::stop_tok
     } else {
       Change([&](v1::Run&) { interrupted_ = true; });
     }
+  }
+}
+
+// After a reboot the driver may not have loaded. That must not cost the lab its queue.
+Prepared LiveRun::PrepareOrWait(const std::function<Prepared()>& prepare,
+                                const std::stop_token& stop) {
+  try {
+    return prepare();
+  } catch (const Error&) {
+    const std::string model = Now().run.device_model();
+    if (std::ranges::count(context_.pool.description().devices(), model, &v1::Device::model) > 0)
+      throw;
+    Doing(1, fmt::format("waiting for a restart of the daemon, which found no {}", model));
+    std::unique_lock lock(mutex_);
+    std::condition_variable_any().wait(lock, stop, [] { return false; });
+    throw;
   }
 }
 

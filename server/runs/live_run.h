@@ -41,6 +41,7 @@ class LiveRun {
 
  private:
   void Live(const std::function<Prepared()>& prepare, const std::stop_token& stop);
+  Prepared PrepareOrWait(const std::function<Prepared()>& prepare, const std::stop_token& stop);
   void Doing(std::uint32_t queue_position, const std::string& activity);
   void Store(const measure::Results& results, Seconds taken);
   void End(v1::RunState state, const std::string& error);

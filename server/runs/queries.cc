@@ -50,7 +50,11 @@ v1::ListDevicesResponse ListDevices(Context& context) {
   return response;
 }
 
-v1::ListKernelsResponse ListKernels(Context& context, const v1::ListKernelsRequest& request) {
+v1::ListKernelsResponse ListKernels(Context& context, const Caller& caller,
+                                    const v1::ListKernelsRequest& request) {
+  // Files are named by their digests, and belong to no project.
+  if (!request.sources().files().empty())
+    caller.Require(v1::ROLE_RUN, "Listing a suite of your own");
   const suite::Suite parsed =
       suite::ParseSuite(CheckedSources(context, request.sources()), context.read_file);
   v1::ListKernelsResponse response;

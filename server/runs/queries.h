@@ -9,7 +9,8 @@
 namespace gpubench::runs {
 
 v1::ListDevicesResponse ListDevices(Context& context);
-v1::ListKernelsResponse ListKernels(Context& context, const v1::ListKernelsRequest& request);
+v1::ListKernelsResponse ListKernels(Context& context, const Caller& caller,
+                                    const v1::ListKernelsRequest& request);
 v1::PlanRunResponse PlanRun(Context& context, const Caller& caller,
                             const v1::PlanRunRequest& request);
 v1::GetRunResponse GetRun(Context& context, Scheduler& scheduler, const Caller& caller,

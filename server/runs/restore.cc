@@ -101,10 +101,9 @@ class Reader {
       CheckedSources(context, whole.spec.sources());
       CheckedSources(context, whole.spec.against().sources());
     }
-    std::vector<v1::Run> stored = storage::InsertWholeRuns(context.db, std::move(runs_));
-    // A uid that is known gives the run that has it.
-    for (const v1::Run& run : stored) caller.RequireRun(run);
-    return stored;
+    // A uid that is known gives the run that has it, which may be of any project.
+    return storage::InsertWholeRuns(context.db, std::move(runs_), nullptr,
+                                    [&](const v1::Run& run) { caller.RequireRun(run); });
   }
 
  private:

@@ -34,6 +34,8 @@ void Lab::Start(const Words& environment) {
                         config_));
   const Fd err(
       ::open((folder() / "daemon.log").c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  // Tokens go with their database.
+  if (!std::filesystem::exists(data())) token_.clear();
   Command command{.argv = {kDaemon, "--data", data(), "--listen", "127.0.0.1:0", "--config",
                            folder() / "config.toml"},
                   .environment = environment.empty() ? Words{"CUDA_VISIBLE_DEVICES="} : environment,

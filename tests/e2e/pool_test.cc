@@ -89,6 +89,36 @@ TEST_F(Pool, AfterItsWaitItMeasuresBesideTheProcessOnlyIfNoOtherGpuIsClear) {
               HasSubstr("Another process held this GPU"));
 }
 
+TEST_F(Pool, ACommandThatRanBesideAForeignProcessSaysSo) {
+  Configure("limits.foreign_wait = '1ms'");
+  WriteFile(work() / "gpubench.toml",
+            "[kernel.k]\nkind = 'command'\nrun = ['printf', 'name,value\\na,1']\nunit = 'ms'\n");
+  StartWith(1);
+  const auto warnings = [&] {
+    const v1::GetRunResponse run = Results("run");
+    EXPECT_THAT(Statuses(run), ElementsAre("k/default/a ok"));
+    return Warnings(run.results().at(0), v1::Warning::KIND_OTHER_PROCESS);
+  };
+  EXPECT_EQ(warnings(), "");
+  Set("foreign-0");
+  EXPECT_THAT(warnings(), HasSubstr("Another process held this GPU"));
+}
+
+TEST_F(Pool, QueuedRunsOutliveAStartWithoutTheirGpus) {
+  StartWith(1);
+  ASSERT_EQ(Client("admin drain cuda:0").exit.code, 0);
+  for (int i = 0; i < 2; ++i) ASSERT_EQ(Client(std::string(kRun) + " --detach").exit.code, 0);
+  Kill();
+  Start();
+  AwaitActivity("1", "waiting for a restart");
+  EXPECT_EQ(Client("cancel 2").exit.code, 0);
+  EXPECT_TRUE(Terminate().ok());
+  StartWith(1);
+  ASSERT_EQ(Client("admin resume cuda:0").exit.code, 0);
+  EXPECT_THAT(Used(Results("watch 1")), ElementsAre("cuda:0"));
+  EXPECT_EQ(Results("show 2").run().state(), v1::RUN_STATE_CANCELLED);
+}
+
 TEST_F(Pool, AGpuThatFailsItsProbeIsTakenOutUntilItIsResumed) {
   Set("broken-0");
   StartWith(2);

@@ -164,7 +164,7 @@ TEST_F(Sandbox, AReplyThatAKernelForgesFailsOnlyThatCase) {
   Start();
   // A LoadReply, where a CheckReply is due, on each descriptor that could be the worker's pipe.
   const v1::CaseResult result = TryInKernel(
-      R"(for (int fd = 4; fd < 8; ++fd) (void)!write(fd, "\2\0\0\0\x32\0", 6); pause();)");
+      R"(for (int fd = 3; fd < 8; ++fd) (void)!write(fd, "\2\0\0\0\x32\0", 6); pause();)");
   EXPECT_EQ(result.status(), v1::CASE_STATUS_CRASHED);
   EXPECT_EQ(Client("status").exit.code, 0);
 }

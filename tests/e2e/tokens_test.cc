@@ -26,7 +26,7 @@ class Tokens : public Lab {
 };
 
 TEST_F(Tokens, ARevokedOrExpiredOneStopsWorkingAndItsNameComesFree) {
-  const std::string brief = NewToken("brief", "--role read --expires 0.001s");
+  const std::string brief = NewToken("brief", "--role read --expires 1s");
   const std::string ada = NewToken("ada", "--role read --expires 30d");
   EXPECT_EQ(As(ada, "status").exit.code, 0);
   EXPECT_THAT(Client("admin token create ada --role run").err, HasSubstr("Revoke it first"));
@@ -34,6 +34,7 @@ TEST_F(Tokens, ARevokedOrExpiredOneStopsWorkingAndItsNameComesFree) {
   const Captured refused = As(ada, "status");
   EXPECT_EQ(refused.exit.code, 3);
   EXPECT_THAT(refused.err, HasSubstr("The token ada was revoked"));
+  Await([&] { return !As(brief, "status").exit.ok(); });
   EXPECT_THAT(As(brief, "status").err, HasSubstr("The token brief expired"));
   EXPECT_THAT(Client("admin token list").out,
               AllOf(ContainsRegex("brief .* expired"), ContainsRegex("ada .* revoked")));
@@ -83,6 +84,17 @@ TEST_F(Tokens, PeopleCancelOnlyTheirOwnRuns) {
   EXPECT_THAT(Client("cancel 2").out, HasSubstr("is cancelled"));
 }
 
+TEST_F(Tokens, AnExportThatNamesAnotherProjectsRunStoresNothing) {
+  ASSERT_EQ(Client("post r.csv --project secret").exit.code, 0);
+  ASSERT_EQ(Client("post r.csv --project secret --against 1").exit.code, 0);
+  ASSERT_EQ(Client("export 1 2 -o both.jsonl").exit.code, 0);
+  Edit("both.jsonl", "secret", "own");
+  Edit("both.jsonl", Results("show 2 --results").run().uid(), std::string(32, 'a'));
+  EXPECT_THAT(As(NewToken("ci", "--role post --project own"), "post both.jsonl").err,
+              HasSubstr("is limited to the project own"));
+  EXPECT_EQ(Client("show 3").exit.code, 2);
+}
+
 TEST_F(Tokens, OneThatIsLimitedToAProjectNeitherSeesNorChangesAnother) {
   const std::string own = NewToken("ci", "--role run --project own");
   ASSERT_EQ(Client("post r.csv --project secret --commit abcd1234 --branch main").exit.code, 0);
@@ -91,7 +103,7 @@ TEST_F(Tokens, OneThatIsLimitedToAProjectNeitherSeesNorChangesAnother) {
   ASSERT_EQ(As(own, "post r.csv --project own").exit.code, 0);
   ASSERT_EQ(Client("post r.csv --project own --against 1").exit.code, 0);
   for (const char* line :
-       {"show 1", "watch 1", "cancel 1", "export 1", "diff 1 2", "diff 2 1", "diff 1 2 --remeasure",
+       {"show 1", "watch 1", "cancel 1", "export 1", "diff 1 2", "diff 2 1", "diff 2 1 --remeasure",
         "show 3", "baseline set mine 1", "post r.csv --project own --against 1",
         "post r.csv --project secret", "post secret.jsonl", "runs --project secret",
         "history parse --project secret", "baseline list --project secret",

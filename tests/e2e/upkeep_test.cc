@@ -120,7 +120,8 @@ TEST_F(Upkeep, PruningDropsOnlyTheSourcesAndBuildsThatNothingNeeds) {
   Edit("sum.cc", "= 200", "= 300");
   ASSERT_EQ(Client("run --dry-run").exit.code, 0);
   EXPECT_EQ(Client("admin prune").out, "Deleted 0 runs, 0 source files and 0 builds.\n");
-  std::this_thread::sleep_for(std::chrono::milliseconds(1100));
+  // The daemon's clock counts whole seconds.
+  std::this_thread::sleep_for(std::chrono::milliseconds(2100));
   EXPECT_THAT(Client("admin prune --runs 1s --builds 1s").out,
               HasSubstr("Deleted 1 run, 2 source files and 2 builds."));
   EXPECT_EQ(Named(Diff("run --check-only --against release").cases(0).metrics(), "cost").baseline(),

@@ -41,7 +41,7 @@ class Initialised(Folder):
     def test_each_login_line_works_as_pasted(self):
         self.start()
         self.assertIn("as admin", self.do(["sh", "-c", self.line]))
-        line = self.do("gpubench admin token create ada --role post".split())
+        line = self.do(["gpubench", "admin", "token", "create", "ada", "--role", "post"])
         laptop = {"GPUBENCH_HOME": str(self.folder / "laptop")}
         self.assertIn("as ada, with the role post", self.do(["sh", "-c", line], **laptop))
         self.table("r.csv", parse=1)
@@ -51,12 +51,20 @@ class Initialised(Folder):
             self.assertEqual(secret.stat().st_mode & 0o077, 0, secret)
         self.assertIn("not running", self.do(["gpubench", "stop"], **laptop))
         self.assertIn("the private daemon", self.do(["gpubench", "logout"], **laptop))
-        self.assertEqual(self.call(["gpubench", "runs", "--server", self.address], **laptop).returncode, 3)
+        self.assertEqual(
+            self.call(["gpubench", "runs", "--server", self.address], **laptop).returncode, 3
+        )
 
     def test_a_job_knows_the_server_by_pin_file_or_text(self):
         self.start()
         text = self.certificate.read_text()
-        for ca in [self.pin, self.pin.upper() + "\n", str(self.certificate), text, text.replace("\n", "\r\n")]:
+        for ca in [
+            self.pin,
+            self.pin.upper() + "\n",
+            str(self.certificate),
+            text,
+            text.replace("\n", "\r\n"),
+        ]:
             done = self.status(GPUBENCH_CA=ca, GPUBENCH_TOKEN=self.token + "\n")
             self.assertEqual(done.returncode, 0, done.stderr)
 
@@ -84,7 +92,9 @@ class Initialised(Folder):
         self.config.write_text(text.replace(":7421", f":{port}"))
         self.start()
         self.assertEqual(self.status(GPUBENCH_CA=self.pin).returncode, 0)
-        trusted = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=self.certificate))
+        trusted = urllib.request.HTTPSHandler(
+            context=ssl.create_default_context(cafile=self.certificate)
+        )
         client = urllib.request.build_opener(urllib.request.ProxyHandler({}), trusted)
         url = f"https://127.0.0.1:{port}/metrics"
         with self.assertRaisesRegex(urllib.error.HTTPError, "401"):
@@ -99,7 +109,7 @@ class Initialised(Folder):
         for old, new, cause in [
             ("# memory =", "memroy =", 'Did you mean "memory"?'),
             ("# queue = 256", "queue = 0", "limits.queue: expected a whole number"),
-            ("# runs = \"365d\"", "runs = \"6m\"", "is not an age"),
+            ('# runs = "365d"', 'runs = "6m"', "is not an age"),
             ("key.pem", "certificate.pem", "is no key"),
         ]:
             self.config.write_text(good.replace(old, new))
@@ -114,7 +124,14 @@ class Host(Folder):
         alone = ["unshare", "--user", "--map-root-user", "--net"]
         if self.call([*alone, "true"]).returncode != 0:
             self.skipTest("This machine makes no user namespaces.")
-        daemon = [*alone, "gpubenchd", "--data=data", "--listen=0.0.0.0:7420", "--idle-exit=1ms", "--insecure-no-sandbox"]
+        daemon = [
+            *alone,
+            "gpubenchd",
+            "--data=data",
+            "--listen=0.0.0.0:7420",
+            "--idle-exit=1ms",
+            "--insecure-no-sandbox",
+        ]
         refused = self.call(daemon)
         self.assertEqual(refused.returncode, 2)
         self.assertIn("--insecure-no-tls", refused.stderr)
@@ -126,7 +143,10 @@ class Host(Folder):
             self.skipTest("This machine makes no user namespaces.")
         (self.work / "data").mkdir()
         (self.work / "c.toml").write_text("limits.disk_reserve = '0MiB'")
-        script = "mount -t tmpfs -o size=12m none data && exec gpubenchd --data data --config c.toml --listen unix:sock"
+        script = (
+            "mount -t tmpfs -o size=12m none data && "
+            "exec gpubenchd --data data --config c.toml --listen unix:sock"
+        )
         daemon = self.serve([*alone, "sh", "-c", script])
         data = Path(f"/proc/{daemon.pid}/root{self.work}/data")
         self.environment["GPUBENCH_SERVER"] = f"unix:{self.work}/sock"

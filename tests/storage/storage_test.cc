@@ -113,6 +113,8 @@ TEST_F(Storage, FindsOnlyCleanCheckoutsByCommitOrBranch) {
 
 TEST_F(Storage, KeepsEveryMoveOfAPin) {
   Database db(file_);
+  EXPECT_THROW(MovePin(db, Parse<v1::Pin>("name: 'v1' run_id: 1")), Error);
+  for (int i = 0; i < 2; ++i) InsertRun(db, {}, {}, {}, {});
   MovePin(db, Parse<v1::Pin>("name: 'v1' run_id: 1"));
   EXPECT_EQ(MovePin(db, Parse<v1::Pin>("name: 'v1' run_id: 2")).previous_run_id(), 1);
   EXPECT_EQ(FindPins(db, std::nullopt).at(0).run_id(), 2);
