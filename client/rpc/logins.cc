@@ -105,7 +105,7 @@ std::string ParseToken(const std::string& text) {
 }
 
 std::string ParseCa(const std::string& text) {
-  const std::string given(absl::StripAsciiWhitespace(text));
+  std::string given(absl::StripAsciiWhitespace(text));
   if (given == kSystemCa || given == kNoTls) return given;
   if (Lower(given).starts_with(kPinPrefix)) {
     if (IsDigest(Lower(given).substr(kPinPrefix.size()))) return Lower(given);

@@ -30,7 +30,7 @@ bool FitsSocket(const std::filesystem::path& path) {
 }
 
 std::filesystem::path ParseSocket(const std::string& text) {
-  const std::string path = text.substr(text.starts_with("unix://") ? 7 : 5);
+  std::string path = text.substr(text.starts_with("unix://") ? 7 : 5);
   if (FitsSocket(path)) return path;
   throw Invalid(
       R"(A socket's path has 1 to {} bytes, and "{}" has {}. Give another with --listen.)",

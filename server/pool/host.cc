@@ -16,7 +16,7 @@ wire::DescribeReply Describe(std::unique_ptr<Process> process, const std::stop_t
 
 Launcher LauncherFor(const HostOptions& options, const wire::DescribeReply& host) {
   if (!options.sandbox) return PlainLauncher(options.worker, options.scratch);
-  const Sandbox sandbox(*options.sandbox, options.worker, host);
+  Sandbox sandbox(*options.sandbox, options.worker, host);
   try {
     const wire::DescribeReply inside = Describe(sandbox({}));
     if (inside.toolkit() != host.toolkit())

@@ -74,7 +74,8 @@ void Upload::Add(const v1::UploadFilesRequest& piece) {
   if (content_.size() + piece.data().size() > kMaxFileBytes) {
     throw Invalid("A file may have 256 MiB at most. Leave larger ones out with `files`.");
   }
-  if ((bytes_ += piece.data().size()) > kMaxSuiteBytes)
+  bytes_ += piece.data().size();
+  if (bytes_ > kMaxSuiteBytes)
     throw Invalid("A suite may have 1 GiB at most. Narrow it with `files`.");
   intake_.Take(piece.data().size());
   content_ += piece.data();

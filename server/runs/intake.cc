@@ -17,7 +17,7 @@ void RequireRoom(const Context& context, std::size_t bytes) {
 void Intake::Take(std::size_t bytes) {
   constexpr std::size_t kMaxBytes = std::size_t{1} << 30;
   bytes_ += bytes;
-  if ((context_.intake_bytes += bytes) > kMaxBytes) {
+  if (context_.intake_bytes.fetch_add(bytes) + bytes > kMaxBytes) {
     throw Error(Code::kResourceExhausted,
                 "The daemon is already receiving 1 GiB of files. Try again in a minute.");
   }

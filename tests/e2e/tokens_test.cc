@@ -47,9 +47,10 @@ TEST_F(Tokens, RevokingEndsAWatch) {
   ASSERT_EQ(Client("run --detach").exit.code, 0);
   const std::string ada = NewToken("ada", "--role read");
   Pipe said;
-  Child watch({.argv = {GPUBENCH_BIN_DIR "/gpubench", "watch", "1", "--server", address()},
-               .environment = {"GPUBENCH_TOKEN=" + ada, "GPUBENCH_HOME=" + folder().string()},
-               .err = said.write.get()});
+  Child watch(
+      {.argv = {std::string(GPUBENCH_BIN_DIR) + "/gpubench", "watch", "1", "--server", address()},
+       .environment = {"GPUBENCH_TOKEN=" + ada, "GPUBENCH_HOME=" + folder().string()},
+       .err = said.write.get()});
   said.write.Close();
   char first = 0;
   ASSERT_EQ(::read(said.read.get(), &first, 1), 1);
