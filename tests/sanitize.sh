@@ -19,4 +19,6 @@ cmake -S . -B "$build" -G Ninja -DGPUBENCH_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DC
   -DCMAKE_CXX_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all' \
   -DCMAKE_EXE_LINKER_FLAGS="$build/options.o"
 cmake --build "$build" --parallel "$(nproc)"
+# Frames are several times as large, and the deepest expression that a suite may have needs them.
+ulimit -s 65536
 ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"

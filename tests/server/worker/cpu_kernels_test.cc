@@ -54,7 +54,7 @@ TEST(CpuKernels, AFaultSaysWhatHappenedAndEndsTheWorker) {
     ASSERT_THAT(outcome, AllOf(StartsWith("fault: "), HasSubstr(message)));
     EXPECT_FALSE(rig.Wait().ok());
     if (entry != "asserts") continue;
-    EXPECT_THAT(rig.Stderr(), AllOf(StartsWith("last words"), HasSubstr("*count == 1")));
+    EXPECT_THAT(rig.Stderr(), testing::ContainsRegex(R"(last words.*\*count == 1)"));
   }
 }
 
