@@ -2,7 +2,7 @@ name: gpubench
 description: Fail a job if a benchmark got slower or broke, and put the report into the job's summary
 inputs:
   server:
-    description: The daemon, as HOST:PORT or unix:PATH
+    description: The daemon, as HOST:PORT, unix:PATH or local
     required: true
   token:
     description: Its token, from a secret. Posting needs the role post, and running a suite the role run
@@ -12,7 +12,7 @@ inputs:
     description: Result files to post, as names or globs on lines of their own. Without any, the suite runs
   base:
     description: The branch to compare with
-    default: ${{ github.base_ref || github.event.repository.default_branch || 'main' }}
+    default: ${{ github.base_ref || github.event.merge_group.base_ref || github.event.repository.default_branch || 'main' }}
   kernels:
     description: For a suite, the kernels to run, as names or globs
   shard:
@@ -22,11 +22,20 @@ inputs:
     default: ${{ github.run_id }}-${{ github.job }}
   arguments:
     description: Further flags, between spaces, such as --threshold 3%
+  baseline:
+    description: If true, the results are stored as the base branch's own, with no gate. Run checkout_base.sh first
+  wheel:
+    description: The URL or path of a wheel of gpubench-tools. Without one, the client on PATH serves, or one is built
+  wheel-sha256:
+    description: The wheel's checksum, which a URL needs
 runs:
   using: composite
   steps:
-    - name: Find or build the client
+    - name: Install, find or build the client
       shell: bash
+      env:
+        GPUBENCH_WHEEL: ${{ inputs.wheel }}
+        GPUBENCH_WHEEL_SHA256: ${{ inputs.wheel-sha256 }}
       run: '"$GITHUB_ACTION_PATH/install.sh" >>"$GITHUB_PATH"'
     - name: Gate
       shell: bash
@@ -36,6 +45,7 @@ runs:
         GPUBENCH_CA: ${{ inputs.ca }}
         RESULTS: ${{ inputs.results }}
         BASE: ${{ inputs.base }}
+        BASELINE: ${{ inputs.baseline }}
         KERNELS: ${{ inputs.kernels }}
         SHARD: ${{ inputs.shard }}
         KEY: ${{ inputs.key }}

@@ -43,5 +43,7 @@ jobs:
           server: ${{ vars.GPUBENCH_SERVER }}
           token: ${{ secrets.GPUBENCH_TOKEN }}
           ca: ${{ vars.GPUBENCH_CA }}
+          wheel: ${{ vars.GPUBENCH_WHEEL }}
+          wheel-sha256: ${{ vars.GPUBENCH_WHEEL_SHA256 }}
           kernels: ${{ inputs.kernels }}
           shard: ${{ matrix.shard }}
