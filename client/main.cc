@@ -1,5 +1,3 @@
-#include <grpc/support/log.h>
-
 #include <clocale>
 #include <csignal>
 #include <cstdlib>
@@ -13,7 +11,7 @@ int main(int argc, char** argv) {
   // gRPC's own resolver waits for seconds on a silent name server.
   ::setenv("GRPC_DNS_RESOLVER", "native", /*overwrite=*/0);
   // What gRPC would print of a failed handshake is in the error too.
-  if (std::getenv("GRPC_VERBOSITY") == nullptr) gpr_set_log_function([](gpr_log_func_args*) {});
+  ::setenv("GRPC_VERBOSITY", "NONE", /*overwrite=*/0);
   const ExitCode code = gpubench::client::Main(argc, argv);
   // Only a death by the signal makes a shell end the loop or script around this command.
   if (code == ExitCode::kInterrupted) std::raise(SIGINT);

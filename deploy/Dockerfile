@@ -3,6 +3,7 @@
 #   docker build --file deploy/Dockerfile --tag gpubench .
 #
 # docs/operating.md says how to run it. For the cpu device alone, add --build-arg BASE=debian:12.
+# A driver below release 580 needs an image of CUDA 12, such as nvidia/cuda:12.9.1-devel-ubuntu24.04.
 ARG BASE=nvidia/cuda:13.0.1-devel-ubuntu24.04
 
 FROM ${BASE} AS build

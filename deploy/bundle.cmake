@@ -10,9 +10,11 @@ file(COPY "${CMAKE_CURRENT_LIST_DIR}/../tests/gpu" DESTINATION "${stage}/tests")
 file(GLOB programs "${stage}/bin/*")
 file(GLOB modules "${own}/*")
 # The host's own C and C++ runtimes stay, since its driver and users' code are built against them.
+# conda-forge's libraries bring the newer C++ runtime that they need.
 # NVIDIA's libraries are loaded at run time, and so are not found here.
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${programs} MODULES ${modules} RESOLVED_DEPENDENCIES_VAR needed
-  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|pthread|rt|resolv|stdc\\+\\+|gcc_s)\\.so")
+  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|pthread|rt|resolv|gcc_s)\\.so"
+  POST_EXCLUDE_REGEXES "^(/usr)?/lib.*/libstdc\\+\\+")
 file(MAKE_DIRECTORY "${own}")
 foreach(library IN LISTS needed)
   cmake_path(GET library FILENAME name)

@@ -8,11 +8,11 @@ checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 if [[ -z ${GPUBENCH_BIN:-} ]]; then
   "$checkout/deploy/setup.sh"
 fi
-bin=$(cd "${GPUBENCH_BIN:-$checkout/build/bin}" && pwd)
+bin=$(cd "${GPUBENCH_BIN:-${GPUBENCH_BUILD:-$checkout/build}/bin}" && pwd)
 
 # A daemon of the demo's own, so that it neither sees nor disturbs the user's runs.
 scratch=$(mktemp -d)
-export PATH="$bin:$PATH" GPUBENCH_HOME="$scratch/home" GPUBENCH_SERVER=local
+export PATH="$bin:$PATH:$bin/../toolchain/bin" GPUBENCH_HOME="$scratch/home" GPUBENCH_SERVER=local
 trap 'gpubench stop; rm -rf "$scratch"' EXIT
 # Likewise a repository of its own, without the user's identity, hooks or signing.
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE

@@ -29,7 +29,8 @@ endfunction()
 set(here "${CMAKE_CURRENT_SOURCE_DIR}")
 gpubench_protoc(messages "${here}"
   gpubench/v1/device gpubench/v1/suite gpubench/v1/result gpubench/v1/run gpubench/v1/diff
-  gpubench/v1/history gpubench/v1/post gpubench/v1/admin gpubench/v1/web gpubench/v1/service
+  gpubench/v1/history gpubench/v1/post gpubench/v1/admin gpubench/v1/web gpubench/v1/doctor
+  gpubench/v1/service
   gpubench/worker/build gpubench/worker/command gpubench/worker/program gpubench/worker/python
   gpubench/worker/worker gpubench/worker/node gpubench/storage/values)
 gpubench_protoc(stubs "${here}" GRPC gpubench/v1/service)
@@ -44,7 +45,7 @@ target_include_directories(gpubench_proto SYSTEM PUBLIC "${generated}" ${Boost_I
 target_link_libraries(gpubench_proto
   PUBLIC protobuf::libprotobuf fmt::fmt Threads::Threads PRIVATE OpenSSL::Crypto)
 set(common <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex> <optional>
-  <ranges> <span> <string> <thread> <vector> <fmt/format.h> <gpubench/v1/service.pb.h>)
+  <ranges> <span> <string> <thread> <vector> <fmt/ranges.h> <gpubench/v1/service.pb.h>)
 target_precompile_headers(gpubench_proto PRIVATE ${common} <gpubench/worker/worker.pb.h>)
 
 add_library(gpubench_grpc STATIC ${stubs})

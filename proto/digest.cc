@@ -1,6 +1,6 @@
 #include "proto/digest.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/sha.h>
 
 #include <array>

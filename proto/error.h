@@ -1,7 +1,7 @@
 // The one way in which gpubench fails.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <stdexcept>

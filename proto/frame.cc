@@ -14,7 +14,7 @@ constexpr std::size_t kPrefixBytes = 4;
 std::string Frame(const google::protobuf::MessageLite& message) {
   std::string frame(kPrefixBytes, '\0');
   if (!message.AppendToString(&frame)) throw Error(Code::kInternal, "A message exceeds 2 GiB.");
-  google::protobuf::io::CodedOutputStream::WriteLittleEndian32ToArray(
+  (void)google::protobuf::io::CodedOutputStream::WriteLittleEndian32ToArray(
       frame.size() - kPrefixBytes, reinterpret_cast<std::uint8_t*>(frame.data()));
   return frame;
 }
@@ -22,7 +22,7 @@ std::string Frame(const google::protobuf::MessageLite& message) {
 bool Unframe(std::string& received, google::protobuf::MessageLite& message) {
   if (received.size() < kPrefixBytes) return false;
   std::uint32_t size = 0;
-  google::protobuf::io::CodedInputStream::ReadLittleEndian32FromArray(
+  (void)google::protobuf::io::CodedInputStream::ReadLittleEndian32FromArray(
       reinterpret_cast<const std::uint8_t*>(received.data()), &size);
   const bool possible = size <= std::numeric_limits<int>::max();
   if (possible && received.size() - kPrefixBytes < size) return false;

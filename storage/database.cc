@@ -111,6 +111,8 @@ void Database::Shrink() {
       more = free_pages() < before;
     });
   }
+  // SQLite before 3.51.3 can corrupt the log if a checkpoint meets a write.
+  const std::scoped_lock lock(writer_mutex_);
   try {
     Connect()->exec("PRAGMA wal_checkpoint(PASSIVE)");
   } catch (const SQLite::Exception& error) {

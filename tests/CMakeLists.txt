@@ -1,10 +1,13 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
+# The one for which tests/run.sh installs NumPy, grpcio and PyYAML.
+find_program(GPUBENCH_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 # Tests gain nothing from optimisation, and build in half the time without it.
 add_compile_options(-O0)
 add_compile_definitions(
-  GPUBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GPUBENCH_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
+  GPUBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GPUBENCH_BIN_DIR="${PROJECT_BINARY_DIR}/bin"
+  GPUBENCH_PYTHON="${GPUBENCH_PYTHON}")
 # Beside bin/, so that InstallPrefix() is the same for a test as for the programs.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test-bin")
 
@@ -36,6 +39,7 @@ if(GPUBENCH_DAEMON)
   add_subdirectory(server/importers)
   add_subdirectory(server/pool)
   add_subdirectory(server/suite)
+  add_subdirectory(server/web)
   add_subdirectory(server/worker)
   add_subdirectory(storage)
   add_subdirectory(e2e)

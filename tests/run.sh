@@ -4,9 +4,16 @@
 #   tests/run.sh [CTEST_OPTION...]      such as -L e2e, or -R Paired
 set -euo pipefail
 
-checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-"$checkout/deploy/packages.sh" libgtest-dev libgmock-dev libbenchmark-dev python3-grpcio python3-protobuf python3-yaml \
-  python3-numpy python3-jsonschema python3-venv systemd chromium chromium-driver python3-selenium fonts-dejavu-core \
-  iproute2 zsh fish
-"$checkout/deploy/setup.sh" -DGPUBENCH_TESTS=ON -DGPUBENCH_DAEMON=ON
-ctest --test-dir "$checkout/build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
+# shellcheck source=deploy/toolchain.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../deploy/toolchain.sh"
+build_with -DGPUBENCH_TESTS=ON -DGPUBENCH_DAEMON=ON
+
+# The oldest CUDA that gpubench serves: as PyTorch installs it, and its assembler. Where pip cannot
+# get them, their tests are skipped, but CI fails.
+if [[ -d $build/fake-cuda ]]; then
+  {
+    pip_install_into "$build/cuda-12.4" nvidia-cuda-nvrtc-cu12==12.4.127 nvidia-cuda-runtime-cu12==12.4.127 &&
+      pip_install_into "$build/ptxas-12.4" nvidia-cuda-nvcc-cu12==12.4.131
+  } || [[ -z ${CI:-} ]]
+fi
+ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"

@@ -14,12 +14,15 @@ namespace gpubench {
 // The folder of the fake CUDA driver. A build without the CUDA Toolkit has none.
 constexpr const char* kFakeDriver = GPUBENCH_BIN_DIR "/../fake-cuda";
 
+// pip's `nvidia` folder with CUDA 12.4, as PyTorch installs it. tests/run.sh fetches it.
+constexpr const char* kCuda124 = GPUBENCH_BIN_DIR "/../cuda-12.4/nvidia";
+
 // A message from its text format.
 template <typename Message>
 Message Parse(const std::string& text) {
   Message message;
   if (!google::protobuf::TextFormat::ParseFromString(text, &message)) {
-    throw std::invalid_argument("Not a " + message.GetTypeName() + ": " + text);
+    throw std::invalid_argument(fmt::format("Not a {}: {}", message.GetTypeName(), text));
   }
   return message;
 }

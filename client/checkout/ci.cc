@@ -3,19 +3,15 @@
 #include <google/protobuf/struct.pb.h>
 #include <google/protobuf/util/json_util.h>
 
-#include <cstdlib>
-
 #include "client/format/text.h"
+#include "proto/environment.h"
 #include "proto/error.h"
 #include "proto/file.h"
 
 namespace gpubench::client {
 namespace {
 
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : Printable(value);
-}
+std::string JobVariable(const char* name) { return Printable(Variable(name)); }
 
 std::uint32_t LeadingNumber(const std::string& text) {
   return static_cast<std::uint32_t>(std::strtoul(text.c_str(), nullptr, 10));
@@ -24,7 +20,7 @@ std::uint32_t LeadingNumber(const std::string& text) {
 // Under pull_request_target, GITHUB_REF is the base branch, and only the event has the number.
 std::uint32_t NumberInEvent() {
   google::protobuf::Struct event;
-  const std::string path = Variable("GITHUB_EVENT_PATH");
+  const std::string path = JobVariable("GITHUB_EVENT_PATH");
   if (!path.empty() && google::protobuf::util::JsonStringToMessage(ReadFile(path), &event).ok() &&
       event.fields().contains("number")) {
     return static_cast<std::uint32_t>(event.fields().at("number").number_value());
@@ -36,10 +32,10 @@ std::uint32_t NumberInEvent() {
 CiJob GitHubJob() {
   constexpr std::string_view kHeads = "refs/heads/";
   constexpr std::string_view kPulls = "refs/pull/";
-  const std::string repository = Variable("GITHUB_REPOSITORY");
-  const std::string ref = Variable("GITHUB_REF");
-  CiJob job{repository.substr(repository.rfind('/') + 1), Variable("GITHUB_SHA"),
-            Variable("GITHUB_HEAD_REF")};
+  const std::string repository = JobVariable("GITHUB_REPOSITORY");
+  const std::string ref = JobVariable("GITHUB_REF");
+  CiJob job{repository.substr(repository.rfind('/') + 1), JobVariable("GITHUB_SHA"),
+            JobVariable("GITHUB_HEAD_REF")};
   if (ref.starts_with(kPulls)) {
     job.pull_request = LeadingNumber(ref.substr(kPulls.size()));
   } else if (!job.branch.empty()) {
@@ -51,12 +47,13 @@ CiJob GitHubJob() {
 }
 
 CiJob GitLabJob() {
-  CiJob job{Variable("CI_PROJECT_NAME"), Variable("CI_COMMIT_SHA"), Variable("CI_COMMIT_BRANCH")};
+  CiJob job{JobVariable("CI_PROJECT_NAME"), JobVariable("CI_COMMIT_SHA"),
+            JobVariable("CI_COMMIT_BRANCH")};
   for (const std::string kind : {"CI_MERGE_REQUEST_", "CI_EXTERNAL_PULL_REQUEST_"}) {
-    const std::uint32_t number = LeadingNumber(Variable((kind + "IID").c_str()));
+    const std::uint32_t number = LeadingNumber(JobVariable((kind + "IID").c_str()));
     if (number == 0) continue;
     job.pull_request = number;
-    job.branch = Variable((kind + "SOURCE_BRANCH_NAME").c_str());
+    job.branch = JobVariable((kind + "SOURCE_BRANCH_NAME").c_str());
   }
   return job;
 }
@@ -64,8 +61,8 @@ CiJob GitLabJob() {
 }  // namespace
 
 std::optional<CiJob> FindCiJob() {
-  if (Variable("GITHUB_ACTIONS") == "true") return GitHubJob();
-  if (Variable("GITLAB_CI") == "true") return GitLabJob();
+  if (JobVariable("GITHUB_ACTIONS") == "true") return GitHubJob();
+  if (JobVariable("GITLAB_CI") == "true") return GitLabJob();
   return std::nullopt;
 }
 

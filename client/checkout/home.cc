@@ -1,23 +1,15 @@
 #include "client/checkout/home.h"
 
-#include <cstdlib>
+#include "proto/environment.h"
 
 namespace gpubench::client {
-namespace {
 
 namespace fs = std::filesystem;
 
-fs::path PathInEnvironment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-}  // namespace
-
 std::optional<fs::path> HomeFolder() {
-  const fs::path state = PathInEnvironment("XDG_STATE_HOME");
-  const fs::path user = PathInEnvironment("HOME");
-  fs::path home = PathInEnvironment("GPUBENCH_HOME");
+  const fs::path state = Variable("XDG_STATE_HOME");
+  const fs::path user = Variable("HOME");
+  fs::path home = Variable("GPUBENCH_HOME");
   if (home.empty() && state.is_absolute()) home = state / "gpubench";
   if (home.empty() && !user.empty()) home = user / ".local/state/gpubench";
   if (home.empty()) return std::nullopt;

@@ -1,8 +1,8 @@
 #include <memory>
 
+#include "client/commands/callers_tools.h"
 #include "client/commands/flags.h"
 #include "client/commands/launch.h"
-#include "client/commands/python.h"
 #include "client/commands/run_flags.h"
 #include "proto/error.h"
 
@@ -21,6 +21,7 @@ ExitCode Diff(const std::string& server, DiffOptions& options) {
   if (options.remeasure) {
     *options.spec.mutable_repeat() = options.current.Ref();
     AddPython(daemon, std::filesystem::current_path(), options.spec);
+    AddToolkit(daemon, options.spec);
     TakeBaseline(daemon, options.current.suite(), options.presenter, options.spec);
     return RunToEnd(daemon, options.spec, options.presenter);
   }

@@ -1,5 +1,7 @@
 #include "client/rpc/post.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <memory>
 

@@ -1,7 +1,7 @@
 #include "client/commands/sources.h"
 
+#include "client/commands/callers_tools.h"
 #include "client/commands/output.h"
-#include "client/commands/python.h"
 #include "client/rpc/upload.h"
 #include "proto/error.h"
 
@@ -35,6 +35,7 @@ std::optional<Suite> AddSources(Connection& daemon, const std::string& where, v1
   const v1::Selection& selection = spec.selection();
   if (suite ? suite->has_python : selection.tags_size() + selection.variants_size() > 0)
     AddPython(daemon, suite ? suite->root : std::filesystem::current_path(), spec);
+  AddToolkit(daemon, spec);
   if (!suite) {
     if (where.empty()) Say("There is no gpubench.toml here, so this is the daemon's catalog.");
     return suite;

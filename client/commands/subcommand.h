@@ -10,7 +10,7 @@ namespace gpubench::client {
 
 enum class ExitCode : std::uint8_t {
   kDone = 0,
-  // A gate or a case failed, or the run was cancelled.
+  // A gate or a case failed, the run was cancelled, or `doctor` found a problem.
   kFailed = 1,
   kWrongInput = 2,
   // The daemon is unreachable, refused or failed; or the results could not be written.
@@ -69,6 +69,7 @@ Subcommand HistoryCommand();
 Subcommand BaselineCommand();
 Subcommand AliasCommand();
 Subcommand StatusCommand();
+Subcommand DoctorCommand();
 Subcommand StopCommand();
 Subcommand LoginCommand();
 // In login.cc.

@@ -1,18 +1,16 @@
 #include "client/format/report.h"
 
-#include <google/protobuf/util/json_util.h>
-
 #include "client/format/markdown.h"
 #include "proto/error.h"
+#include "proto/json.h"
 
 namespace gpubench::client {
 namespace {
 
 std::string Json(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
+  // Without default values, a time of zero or a gate that failed would be missing.
+  auto options = WithDefaultValues();
   options.add_whitespace = true;
-  // Otherwise a value of zero, or a gate that failed, would be missing.
-  options.always_print_primitive_fields = true;
   std::string json;
   const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
   if (!status.ok()) throw Error(Code::kInternal, "Cannot write JSON: {}", status.ToString());

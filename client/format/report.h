@@ -55,5 +55,6 @@ Report SubmittedReport(const v1::SubmitRunResponse& response);
 Report RunsReport(const v1::ListRunsResponse& response);
 Report TokensReport(const v1::ListTokensResponse& response);
 Report StatusReport(const v1::GetStatusResponse& response);
+Report DoctorReport(const v1::DiagnoseResponse& response);
 
 }  // namespace gpubench::client

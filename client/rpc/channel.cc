@@ -1,9 +1,12 @@
 #include "client/rpc/channel.h"
 
 #include <absl/strings/str_replace.h>
+#include <grpc/grpc_security.h>
+#include <grpc/support/string_util.h>
 #include <grpcpp/security/tls_certificate_verifier.h>
 #include <sys/un.h>
 
+#include "client/rpc/proxy.h"
 #include "proto/error.h"
 #include "proto/login.h"
 
@@ -33,10 +36,27 @@ class PinVerifier final : public ExternalCertificateVerifier {
   std::string pin_;
 };
 
+// gRPC insists on root certificates even where it verifies none, and a slim image has none. It is
+// given this one, which has expired and whose key was never kept.
+grpc_ssl_roots_override_result GiveUnusedRoot(char** pem) {
+  *pem = gpr_strdup(R"(-----BEGIN CERTIFICATE-----
+MIIBNjCB6aADAgECAhQpZnYlncxee0yxAtumPXIwu0ZIfDAFBgMrZXAwETEPMA0G
+A1UEAwwGdW51c2VkMB4XDTI2MTIyOTA2NDAzOVoXDTI2MTIzMDA2NDAzOVowETEP
+MA0GA1UEAwwGdW51c2VkMCowBQYDK2VwAyEAhiaZgytYi1U1Ap7PraMFKsh52E1W
+cDtgKzWIZXEwvWqjUzBRMB0GA1UdDgQWBBTzvddJNBXdiyJoNt3q7eam9GxxMjAf
+BgNVHSMEGDAWgBTzvddJNBXdiyJoNt3q7eam9GxxMjAPBgNVHRMBAf8EBTADAQH/
+MAUGAytlcANBAO8MdyKZHfi/FfmQKtBwXG2rSFcH15SLkWexKi4bY6NoLrkFPGcy
+gIQnFbxyUPCbTWQCC3ZgpAszKZAvBjm2uAw=
+-----END CERTIFICATE-----
+)");
+  return GRPC_SSL_ROOTS_OVERRIDE_OK;
+}
+
 std::shared_ptr<grpc::ChannelCredentials> CredentialsFor(const Login& login) {
   if (!UsesTls(login)) return grpc::InsecureChannelCredentials();
   if (!login.ca.starts_with(kPinPrefix))
     return grpc::SslCredentials({.pem_root_certs = login.ca == kSystemCa ? "" : login.ca});
+  grpc_set_ssl_roots_override_callback(GiveUnusedRoot);
   grpc::experimental::TlsChannelCredentialsOptions options;
   options.set_verify_server_certs(false);
   options.set_check_call_host(false);
@@ -63,7 +83,7 @@ void CheckAddress(std::string_view address) {
 }
 
 bool UsesTls(const Login& login) {
-  if (login.ca.empty()) return !login.server.starts_with("unix:") && !IsLoopback(login.server);
+  if (login.ca.empty()) return !IsOnThisMachine(login.server);
   return login.ca != kNoTls;
 }
 
@@ -78,7 +98,7 @@ std::shared_ptr<grpc::Channel> OpenChannel(const Login& login) {
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 330'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   const bool is_socket = address.starts_with("unix:");
-  if (is_socket || IsLoopback(address)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  if (IsOnThisMachine(address)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   // gRPC takes a URI.
   const std::string target =
       is_socket ? absl::StrReplaceAll(address, {{"%", "%25"}, {"?", "%3F"}, {"#", "%23"}})

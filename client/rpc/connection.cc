@@ -4,13 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <thread>
 
 #include "client/checkout/ci.h"
 #include "client/checkout/home.h"
 #include "client/format/text.h"
 #include "client/rpc/channel.h"
+#include "client/rpc/proxy.h"
+#include "proto/environment.h"
 #include "proto/error.h"
 #include "proto/units.h"
 
@@ -38,6 +39,15 @@ Error ErrorOf(const grpc::Status& status, const Login& login) {
   switch (status.error_code()) {
     case grpc::StatusCode::UNAVAILABLE:
     case grpc::StatusCode::DEADLINE_EXCEEDED:
+      if (const std::string proxy = ProxyVariableFor(address); !proxy.empty()) {
+        return {Code::kUnavailable,
+                "Cannot reach the daemon at {} through the proxy that {} names: {}\nTo connect "
+                "directly, run `{}`.",
+                address,
+                proxy,
+                status.error_message(),
+                CommandToBypassProxy(address)};
+      }
       return {Code::kUnavailable,
               "Cannot reach the daemon at {}: {}\nCheck that gpubenchd runs there, or name another "
               "with --server.{}",
@@ -64,7 +74,7 @@ Connection::Connection(Login login, const Patience& patience)
   CheckAddress(login_.server);
   // Nobody waits at a CI job, whose network may still be coming up.
   if (FindCiJob()) patience_.at_first = patience_.later;
-  if (const char* given = std::getenv("GPUBENCH_PATIENCE"); given != nullptr && *given != '\0') {
+  if (const std::string given = Variable("GPUBENCH_PATIENCE"); !given.empty()) {
     try {
       patience_.at_first = patience_.later = std::chrono::ceil<milliseconds>(ParseDuration(given));
     } catch (const Error& error) {
@@ -119,6 +129,10 @@ std::shared_ptr<Stub> Connection::Connect(bool afresh) {
                   private_daemon_->log().string());
     }
     private_daemon_->Start();
+    // Starting may have chosen another folder.
+    if (const std::string address = "unix:" + private_daemon_->socket().string();
+        address != login_.server)
+      login_.server = address;
   }
   return stub_ = v1::GpuBench::NewStub(OpenChannel(login_));
 }

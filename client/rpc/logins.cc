@@ -9,6 +9,7 @@
 
 #include "client/checkout/home.h"
 #include "proto/digest.h"
+#include "proto/environment.h"
 #include "proto/error.h"
 #include "proto/file.h"
 #include "proto/login.h"
@@ -18,11 +19,6 @@ namespace gpubench::client {
 namespace {
 
 constexpr const char* kFile = "logins.toml";
-
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 void Override(const char* name, std::string (*parse)(const std::string&), std::string& value) {
   try {

@@ -13,8 +13,12 @@
 #include <thread>
 #include <utility>
 
+#include "client/format/text.h"
 #include "proto/digest.h"
+#include "proto/environment.h"
 #include "proto/error.h"
+#include "proto/findings.h"
+#include "proto/holder.h"
 #include "proto/process.h"
 
 namespace gpubench::client {
@@ -23,10 +27,10 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-// How gpubenchd says that another one holds the data folder.
-constexpr int kDataFolderBusy = 4;
 // The first start on a host with many GPUs has to wake all of them.
 constexpr auto kLongestStart = 60s;
+// A daemon names itself in its folder right after locking it.
+constexpr auto kLongestUnnamedLock = 3s;
 
 fs::path SocketFor(const fs::path& home) {
   std::string inside = home / "socket" / "daemon";
@@ -57,7 +61,7 @@ Fd OpenLog(const fs::path& path) {
   return log;
 }
 
-Child Spawn(const Command& command) {
+Child StartProgram(const Command& command) {
   try {
     return Child(command);
   } catch (const Error& error) {
@@ -84,13 +88,14 @@ bool IsListening(const fs::path& socket) {
 }
 
 PrivateDaemon::PrivateDaemon(fs::path home, std::string program)
-    : home_(std::move(home)),
-      log_(home_ / "daemon.log"),
-      socket_(SocketFor(home_)),
-      program_(std::move(program)) {}
+    : own_folder_(home / "hosts" / HostName()), program_(std::move(program)) {
+  folder_ = ::access(own_folder_.c_str(), F_OK) == 0 ? own_folder_ : std::move(home);
+}
+
+fs::path PrivateDaemon::socket() const { return SocketFor(folder_); }
 
 bool PrivateDaemon::IsRunning() const {
-  const fs::path folder = socket_.parent_path();
+  const fs::path folder = socket().parent_path();
   struct stat status{};
   if (::lstat(folder.c_str(), &status) != 0) return false;
   // Whoever reaches the socket runs code as this user, and whoever owns it gets the sources.
@@ -100,41 +105,59 @@ bool PrivateDaemon::IsRunning() const {
                 "not be safe there. Remove it, or set GPUBENCH_HOME to a short, plain path.",
                 folder.string());
   }
-  return IsListening(socket_);
+  return IsListening(socket());
 }
 
-void PrivateDaemon::Start() const {
-  CreatePrivateFolder(home_);
-  CreatePrivateFolder(socket_.parent_path());
-  const auto deadline = std::chrono::steady_clock::now() + kLongestStart;
-  const auto late = [&] { return std::chrono::steady_clock::now() > deadline; };
+void PrivateDaemon::Start() {
+  const auto start = std::chrono::steady_clock::now();
+  const auto has_taken = [&](auto time) { return std::chrono::steady_clock::now() > start + time; };
   for (auto pause = 50ms; !IsRunning(); pause = std::min(2 * pause, 1000ms)) {
-    const Fd log = OpenLog(log_);
-    const off_t log_start = ::lseek(log.get(), 0, SEEK_END);
-    Child daemon = Spawn({.argv = {program_, "--data", home_ / "data", "--listen",
-                                   "unix:" + socket_.string(), "--idle-exit", "10m"},
-                          .directory = home_,
-                          .err = log.get(),
-                          .group = Command::Group::kOwnSession});
+    CreatePrivateFolder(folder_);
+    CreatePrivateFolder(socket().parent_path());
+    const Fd said = OpenLog(log());
+    const off_t log_start = ::lseek(said.get(), 0, SEEK_END);
+    Child daemon = StartProgram({.argv = {program_, "--data", data(), "--listen",
+                                          "unix:" + socket().string(), "--idle-exit", "10m"},
+                                 .directory = folder_,
+                                 .err = said.get(),
+                                 .group = Command::Group::kOwnSession});
     std::optional<Exit> exit;
-    while (!(exit = daemon.Poll()) && !late()) {
-      if (IsListening(socket_)) return daemon.Detach();
+    while (!(exit = daemon.Poll()) && !has_taken(kLongestStart)) {
+      if (IsListening(socket())) return daemon.Detach();
       std::this_thread::sleep_for(5ms);
     }
-    if (!exit || exit->code != kDataFolderBusy || late()) {
-      ::lseek(log.get(), log_start, SEEK_SET);
+    if (!exit || exit->code != kAlreadyRunning || has_taken(kLongestStart)) {
+      ::lseek(said.get(), log_start, SEEK_SET);
       throw Error(Code::kUnavailable, "The private daemon {}:\n{}Its log is {}.",
                   exit ? "ended with " + exit->Describe() : "took too long to start",
-                  ReadAll(log.get()), log_.string());
+                  ReadAll(said.get()), log().string());
+    }
+    const std::optional<Holder> holder = Holder::Of(data());
+    if (holder && holder->IsElsewhere() && folder_ != own_folder_) MoveToOwnFolder(holder->host);
+    if (!holder && has_taken(kLongestUnnamedLock) && !IsRunning()) {
+      throw Error(Code::kUnavailable,
+                  "{} is locked, but no daemon answers on this host. If other hosts share that "
+                  "folder, as on NFS, one of them has it. Run `gpubench stop` there, or give this "
+                  "host a folder of its own with `mkdir -p {}`.",
+                  data().string(), ShellWord(own_folder_));
     }
     // The other daemon is about to listen, or about to leave.
     std::this_thread::sleep_for(pause);
   }
 }
 
+void PrivateDaemon::MoveToOwnFolder(const std::string& other_host) {
+  fmt::print(stderr,
+             "A daemon on {} is using {}. From now on, this host keeps its own runs in {}.\n",
+             Printable(other_host), Printable(data().string()), Printable(own_folder_.string()));
+  CreatePrivateFolder(own_folder_);
+  folder_ = own_folder_;
+}
+
 bool PrivateDaemon::HasProcess() const {
-  const Fd log(::open(log_.c_str(), O_RDWR | O_CLOEXEC));
-  return log && ::flock(log.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (const auto holder = Holder::Of(data()); holder && holder->IsElsewhere()) return false;
+  const Fd said(::open(log().c_str(), O_RDWR | O_CLOEXEC));
+  return said && ::flock(said.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 }  // namespace gpubench::client

@@ -14,27 +14,33 @@ bool IsListening(const std::filesystem::path& socket);
 
 class PrivateDaemon {
  public:
-  // `home` is absolute. Touches no file.
+  // `home` is absolute. Changes no file.
+  //
+  // Several hosts may share it, as on NFS. The first time that a host finds it in use by another,
+  // it makes `home`/hosts/NAME, and from then on keeps to that.
   explicit PrivateDaemon(std::filesystem::path home, std::string program = DaemonProgram());
 
   // Short enough to bind, however deep `home` is.
-  const std::filesystem::path& socket() const { return socket_; }
-  const std::filesystem::path& log() const { return log_; }
+  std::filesystem::path socket() const;
+  std::filesystem::path log() const { return folder_ / "daemon.log"; }
+  std::filesystem::path data() const { return folder_ / "data"; }
 
   // Throws Error if other users could reach or replace the socket.
   bool IsRunning() const;
 
   // Returns once a daemon listens: one that already did, a new one, or that of a client that was
   // quicker. Throws an Error with kUnavailable and the daemon's own message.
-  void Start() const;
+  void Start();
 
   // Whether a daemon that a client started is still alive, listening or not.
   bool HasProcess() const;
 
  private:
-  std::filesystem::path home_;
-  std::filesystem::path log_;
-  std::filesystem::path socket_;
+  void MoveToOwnFolder(const std::string& other_host);
+
+  std::filesystem::path own_folder_;
+  // `home`, or `own_folder_`.
+  std::filesystem::path folder_;
   std::string program_;
 };
 

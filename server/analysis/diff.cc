@@ -239,6 +239,14 @@ v1::DiffRunsResponse Diff(std::span<const v1::CaseResult> baseline,
   }
   SetGate(!options.baseline_missing && !options.shards_overlap && NoneInCommon(matches),
           options.strict, summary);
+  const auto lacks_compiler = [](const v1::CaseResult& result) {
+    return std::ranges::count(result.warnings(), v1::Warning::KIND_NO_COMPILER,
+                              &v1::Warning::kind) > 0;
+  };
+  if (std::ranges::any_of(current, lacks_compiler)) {
+    summary.mutable_gate()->add_reasons("the host lacks a compiler for some cases");
+    summary.mutable_gate()->set_passed(false);
+  }
   if (NothingCanRegress(matches)) {
     summary.mutable_gate()->add_reasons("no metric has a direction, which --better gives");
     summary.mutable_gate()->set_passed(false);

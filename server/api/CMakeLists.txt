@@ -1,7 +1,4 @@
-# Reflection can describe the health service only if its messages are linked in.
-find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED
-  PATHS ${CMAKE_SYSTEM_PREFIX_PATH})
-gpubench_protoc(health "${GRPC_PROTO_DIR}" grpc/health/v1/health)
+gpubench_protoc(health "${CMAKE_CURRENT_SOURCE_DIR}" grpc/health/v1/health)
 add_library(gpubench_health OBJECT ${health})
 target_link_libraries(gpubench_health PUBLIC gpubench_proto)
 target_precompile_headers(gpubench_health REUSE_FROM gpubench_proto)

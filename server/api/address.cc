@@ -2,19 +2,13 @@
 
 #include <re2/re2.h>
 #include <sys/un.h>
-#include <sys/utsname.h>
 
+#include "proto/environment.h"
 #include "proto/error.h"
 
 namespace gpubench::api {
 
 constexpr std::size_t kLongestSocket = sizeof(sockaddr_un::sun_path) - 1;
-
-std::string HostName() {
-  utsname system{};
-  ::uname(&system);
-  return &system.nodename[0];
-}
 
 Address Address::FromOutside() const {
   return host == "0.0.0.0" || host == "[::]" ? Address{HostName(), port} : *this;

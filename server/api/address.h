@@ -18,8 +18,6 @@ struct Address {
   Address FromOutside() const;
 };
 
-std::string HostName();
-
 // Takes "HOST:PORT". Throws an Error with kInvalidArgument.
 Address ParseAddress(const std::string& text);
 

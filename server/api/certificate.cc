@@ -1,6 +1,6 @@
 #include "server/api/certificate.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>

@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "proto/digest.h"
+#include "proto/environment.h"
 #include "proto/process.h"
 #include "server/api/lock.h"
 #include "server/api/service.h"
@@ -45,6 +46,13 @@ void RaiseDescriptorLimit() {
   ::getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 16384));
   ::setrlimit(RLIMIT_NOFILE, &files);
+}
+
+// deploy/setup.sh links there the programs that the host lacks, such as a new enough g++.
+void AddOwnProgramsToPath() {
+  const std::filesystem::path folder = InstallPrefix() / "lib/gpubench/bin";
+  if (!exists(folder)) return;
+  ::setenv("PATH", fmt::format("{}:{}", folder.string(), Variable("PATH")).c_str(), 1);
 }
 
 std::optional<pool::SandboxOptions> SandboxOf(const runs::DaemonConfig& config, const Doors& doors,
@@ -163,10 +171,11 @@ void WaitForTheEnd(const sigset_t& signals, std::optional<Seconds> idle_exit, Ga
 void RunDaemon(const DaemonOptions& options) {
   const sigset_t signals = TakeSignals();
   RaiseDescriptorLimit();
+  AddOwnProgramsToPath();
   const runs::DaemonConfig& config = options.config;
   const std::filesystem::path data = std::filesystem::absolute(options.data).lexically_normal();
   Doors doors = DoorsOf(config, data);
-  const Fd data_lock = LockData(data);
+  const DataLock data_lock(data);
   // gRPC would silently take the socket from a daemon that has another folder.
   const Fd socket_lock =
       doors.socket ? Lock(doors.socket->string() + ".lock", *doors.socket) : Fd();

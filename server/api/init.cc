@@ -94,7 +94,7 @@ std::string Init(const InitOptions& options) {
         "token create NAME --role admin --server unix:{}`.",
         config.string(), (data / "gpubench.sock").string());
   }
-  const Fd lock = LockData(data);
+  const DataLock lock(data);
   PrivateFile file(config);
   const runs::Tls tls{data / "tls/certificate.pem", data / "tls/key.pem"};
   // Logins know the key, so one that is there stays.

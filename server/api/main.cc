@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "proto/holder.h"
 #include "server/api/daemon.h"
 #include "server/api/init.h"
 #include "server/api/lock.h"
@@ -14,7 +15,6 @@ namespace {
 
 constexpr int kWrongInput = 2;
 constexpr int kFailed = 3;
-constexpr int kAlreadyRunning = 4;
 
 struct Flags {
   std::string data;

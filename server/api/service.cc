@@ -1,5 +1,6 @@
 #include "server/api/service.h"
 
+#include "server/runs/diagnose.h"
 #include "server/runs/diffs.h"
 #include "server/runs/export.h"
 #include "server/runs/files.h"
@@ -162,6 +163,12 @@ grpc::Status Service::GetStatus(Call* call, const v1::GetStatusRequest* /*reques
   return gate_.Serve(__func__, call, [&](Caller caller) {
     *response = runs::GetStatus(context_, scheduler_, caller);
   });
+}
+
+grpc::Status Service::Diagnose(Call* call, const v1::DiagnoseRequest* request,
+                               v1::DiagnoseResponse* response) {
+  return gate_.Serve(__func__, call,
+                     [&](Caller) { *response = runs::Diagnose(context_, *request); });
 }
 
 grpc::Status Service::GetLink(Call* call, const v1::GetLinkRequest* request,

@@ -70,6 +70,8 @@ class Service final : public v1::GpuBench::Service {
                     v1::GetHistoryResponse* response) override;
   Status GetStatus(Call* call, const v1::GetStatusRequest* request,
                    v1::GetStatusResponse* response) override;
+  Status Diagnose(Call* call, const v1::DiagnoseRequest* request,
+                  v1::DiagnoseResponse* response) override;
   Status GetLink(Call* call, const v1::GetLinkRequest* request,
                  v1::GetLinkResponse* response) override;
   Status ReadReport(Call* call, const v1::ReadReportRequest* request,

@@ -34,8 +34,8 @@ Built BuiltOf(wire::BuildResult result, const std::string& key) {
   if (result.outcome() == wire::BuildResult::OUTCOME_BUILT) {
     built.artifact = key;
   } else {
-    const bool unsupported = result.outcome() == wire::BuildResult::OUTCOME_UNSUPPORTED;
-    built.status = unsupported ? v1::CASE_STATUS_SKIPPED : v1::CASE_STATUS_COMPILE_ERROR;
+    const bool is_wrong = result.outcome() == wire::BuildResult::OUTCOME_COMPILE_ERROR;
+    built.status = is_wrong ? v1::CASE_STATUS_COMPILE_ERROR : v1::CASE_STATUS_SKIPPED;
     built.message = Abridge(result.log(), kMaxMessageBytes);
     built.message.erase(built.message.find_last_not_of('\n') + 1);
   }
@@ -93,11 +93,18 @@ std::optional<Built> BuildQueue::Find(const std::string& toolchain, const Build&
                                               : BuiltOf(std::move(*result), key);
 }
 
-Built BuildQueue::Compile(const std::string& toolchain, const Build& build, Seconds timeout,
+Built BuildQueue::Compile(const wire::DescribeReply& compilers, const Build& build, Seconds timeout,
                           const std::string& user, const std::stop_token& stop) {
+  if (build.spec.arch() != "cpu" && !compilers.no_cuda_compiler().empty()) {
+    wire::BuildResult refusal;
+    refusal.set_outcome(wire::BuildResult::OUTCOME_NO_COMPILER);
+    refusal.set_log(compilers.no_cuda_compiler());
+    return BuiltOf(std::move(refusal), "");
+  }
   const Turn turn(*this, user, stop);
   pool::Call call{.read = read_, .patience = timeout};
   *call.request.mutable_build() = build.spec;
+  call.request.mutable_build()->set_toolkit(compilers.toolkit());
   for (const v1::File& file : build.spec.files()) call.digests.push_back(file.digest());
   pool::Outcome outcome = pool_.builders().Ask(std::move(call), stop);
   if (outcome.end == pool::Outcome::End::kTimedOut) return TimedOut(timeout);
@@ -109,7 +116,7 @@ Built BuildQueue::Compile(const std::string& toolchain, const Build& build, Seco
   wire::BuildResult& result = *outcome.reply.mutable_build();
   // What the sources do not determine is named by its own content, where Find() never looks.
   const std::string key = build.cacheable
-                              ? KeyOf(toolchain, build)
+                              ? KeyOf(compilers.toolchain(), build)
                               : Digest("artifact " + result.artifact().SerializeAsString());
   if (IsLasting(result)) cache_.Store(key, result);
   return BuiltOf(std::move(result), key);

@@ -26,8 +26,11 @@ class BuildQueue {
   unsigned jobs() const { return jobs_; }
   const Cache& cache() const { return cache_; }
 
-  // Names the compilers as they are now. Builds that are compared must be of one toolchain.
-  std::string Toolchain(const std::stop_token& stop) { return pool_.Toolchain(stop); }
+  // The compilers as they are now. Builds that are compared must be of the same ones.
+  wire::DescribeReply FindCompilers(const wire::ToolkitSearch& search,
+                                    const std::stop_token& stop) {
+    return pool_.host().FindCompilers(search, stop);
+  }
 
   // From the cache, if it is there.
   std::optional<Built> Find(const std::string& toolchain, const Build& build,
@@ -35,7 +38,7 @@ class BuildQueue {
 
   // Waits until it is the user's turn, and compiles. What the compiler makes of the source
   // is a Built; Error is thrown for a cancellation and for the daemon's own faults.
-  Built Compile(const std::string& toolchain, const Build& build, Seconds timeout,
+  Built Compile(const wire::DescribeReply& compilers, const Build& build, Seconds timeout,
                 const std::string& user, const std::stop_token& stop);
 
   // Likewise for a command's program, in `folder`.

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <atomic>
+
 #include "proto/digest.h"
 #include "proto/error.h"
 #include "proto/file.h"
@@ -26,8 +28,9 @@ std::optional<wire::BuildResult> Cache::Find(const std::string& key) const {
 }
 
 void Cache::Store(const std::string& key, const wire::BuildResult& result) const {
+  static std::atomic<std::uint64_t> stores = 0;
   const std::string body = result.SerializeAsString();
-  const std::filesystem::path partial = folder_ / fmt::format("{}.{}.partial", key, ::gettid());
+  const std::filesystem::path partial = folder_ / fmt::format("{}.{}.partial", key, ++stores);
   try {
     WriteFile(partial, Digest(body) + body);
     std::filesystem::rename(partial, folder_ / key);

@@ -7,8 +7,8 @@
 namespace gpubench::build {
 
 RunBuilds::RunBuilds(BuildQueue& queue, std::span<const Group> groups, std::string user,
-                     const std::stop_token& stop)
-    : queue_(queue), user_(std::move(user)), toolchain_(queue.Toolchain(stop)) {
+                     const wire::ToolkitSearch& search, const std::stop_token& stop)
+    : queue_(queue), user_(std::move(user)), compilers_(queue.FindCompilers(search, stop)) {
   std::map<std::pair<const Build*, Seconds>, Job*> known;
   for (const Group& group : groups) {
     for (const Case& item : group.cases) {
@@ -41,7 +41,7 @@ void RunBuilds::Work(const std::stop_token& stop) {
 }
 
 Built RunBuilds::Make(const Case& item, const std::stop_token& stop) {
-  if (std::optional<Built> cached = queue_.Find(toolchain_, *item.build, item.compile_timeout))
+  if (std::optional<Built> cached = queue_.Find(toolchain(), *item.build, item.compile_timeout))
     return *cached;
   const Family family(item.side, item.result.kernel(), item.result.variant(), item.result.tuning());
   {
@@ -55,7 +55,7 @@ Built RunBuilds::Make(const Case& item, const std::stop_token& stop) {
 }
 
 Built RunBuilds::Compile(const Case& item, const std::stop_token& stop) {
-  return queue_.Compile(toolchain_, *item.build, item.compile_timeout, user_, stop);
+  return queue_.Compile(compilers_, *item.build, item.compile_timeout, user_, stop);
 }
 
 bool RunBuilds::AllBuilt(const Group& group) const {

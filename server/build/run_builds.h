@@ -23,7 +23,7 @@ class RunBuilds {
  public:
   // Starts on the groups' builds, in order. `queue` and `groups` must outlive it.
   RunBuilds(BuildQueue& queue, std::span<const Group> groups, std::string user,
-            const std::stop_token& stop);
+            const wire::ToolkitSearch& search, const std::stop_token& stop);
 
   // Whether Wait() would return at once.
   bool Ready(const Group& group);
@@ -35,7 +35,7 @@ class RunBuilds {
   // Compiles the case now, whether or not its build is cached.
   Built Compile(const Case& item, const std::stop_token& stop);
 
-  const std::string& toolchain() const { return toolchain_; }
+  const std::string& toolchain() const { return compilers_.toolchain(); }
 
  private:
   // Side, kernel, variant and tuning.
@@ -52,7 +52,7 @@ class RunBuilds {
 
   BuildQueue& queue_;
   const std::string user_;
-  const std::string toolchain_;
+  const wire::DescribeReply compilers_;
   std::map<const Case*, Job*> job_of_;
   std::deque<Job> jobs_;
   std::mutex mutex_;

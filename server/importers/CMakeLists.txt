@@ -1,4 +1,4 @@
-gpubench_library(importers USES gpubench_analysis csv re2)
+gpubench_library(importers USES gpubench_analysis re2)
 # RapidJSON 1.1.0 needs the first for the reason in .clang-tidy, and adds offsets to null pointers.
 set_source_files_properties(json.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON

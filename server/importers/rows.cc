@@ -1,10 +1,8 @@
 #include "server/importers/rows.h"
 
-#include <csv.h>
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <memory>
 
 #include "proto/text.h"
 #include "server/importers/numbers.h"
@@ -23,49 +21,67 @@ const RE2& NumberPattern() {
   return kNumber;
 }
 
-struct Splitter {
-  static void OnCell(void* data, std::size_t size, void* self) {
-    static const RE2 kPadded(R"((?s)[\s\pZ\x{FEFF}\x{200B}]*(.*?)[\s\pZ\x{FEFF}\x{200B}]*)");
-    auto& splitter = *static_cast<Splitter*>(self);
-    if (++splitter.cells > kMaxCells) return;
-    const std::string text(size == 0 ? "" : static_cast<const char*>(data), size);
-    std::string& cell = splitter.row.cells.emplace_back(text);
-    const auto plain = [](char c) { return c > ' ' && c < 127; };
-    if (size > 0 && !(plain(text.front()) && plain(text.back())))
-      RE2::FullMatch(text, kPadded, &cell);
+// Removes the first cell from `text`, and leaves the delimiter or line end that follows it.
+std::string TakeCell(std::string_view& text, char delimiter) {
+  const std::string ends = {delimiter, '\r', '\n'};
+  const auto take_until = [&](std::size_t end) {
+    const std::string_view taken = text.substr(0, end);
+    text.remove_prefix(taken.size());
+    return taken;
+  };
+  take_until(text.find_first_not_of(' '));
+  if (!text.starts_with('"')) return std::string(take_until(text.find_first_of(ends)));
+  // In quotes, a doubled quote stands for one. A single one ends the cell, unless more text
+  // follows.
+  std::string cell;
+  for (take_until(1); !text.empty();) {
+    cell += take_until(text.find('"'));
+    take_until(1);
+    const std::size_t next = text.find_first_not_of(' ');
+    if (next == std::string_view::npos || ends.find(text[next]) != std::string::npos) break;
+    if (text.starts_with('"')) take_until(1);
+    cell += '"';
   }
+  take_until(text.find_first_not_of(' '));
+  return cell;
+}
 
-  static void OnRow(int /*terminator*/, void* self) {
-    auto& splitter = *static_cast<Splitter*>(self);
-    std::vector<std::string>& cells = splitter.row.cells;
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    if (!cells.empty()) splitter.rows.push_back(splitter.row);
-    cells.clear();
-  }
+std::string Unpadded(const std::string& cell) {
+  static const RE2 kPadded(R"((?s)[\s\pZ\x{FEFF}\x{200B}]*(.*?)[\s\pZ\x{FEFF}\x{200B}]*)");
+  const auto plain = [](char c) { return c > ' ' && c < 127; };
+  std::string inner = cell;
+  if (!cell.empty() && !(plain(cell.front()) && plain(cell.back())))
+    RE2::FullMatch(cell, kPadded, &inner);
+  return inner;
+}
 
-  std::vector<Row> rows;
-  Row row;
-  std::size_t cells = 0;
-};
+// Lines may end in CR, LF or both.
+std::size_t CountLineEnds(std::string_view text) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < text.size(); ++i)
+    count += text[i] == '\n' || (text[i] == '\r' && text.substr(i, 2) != "\r\n") ? 1 : 0;
+  return count;
+}
 
+// The rows that have any text, each without the empty cells at its end.
 std::vector<Row> Split(std::string_view text, char delimiter) {
-  csv_parser parser{};
-  csv_init(&parser, 0);
-  const std::unique_ptr<csv_parser, decltype(&csv_free)> owner(&parser, csv_free);
-  csv_set_delim(&parser, delimiter);
-  csv_set_blk_size(&parser, 1 << 20);
-  csv_set_space_func(&parser, [](unsigned char c) { return static_cast<int>(c == ' '); });
-  Splitter splitter;
-  for (std::size_t at = 0; at < text.size();) {
-    std::size_t end = std::min(text.find_first_of("\r\n", at), text.size() - 1) + 1;
-    if (text.substr(end - 1, 2) == "\r\n") ++end;
-    ++splitter.row.line;
-    csv_parse(&parser, text.data() + at, end - at, Splitter::OnCell, Splitter::OnRow, &splitter);
-    if (splitter.cells > kMaxCells) throw Invalid("a table may have {} cells at most.", kMaxCells);
-    at = end;
+  std::vector<Row> rows;
+  std::size_t cells = 0;
+  for (std::size_t line = 1; !text.empty(); ++line) {
+    Row row;
+    for (bool goes_on = true; goes_on;) {
+      if (++cells > kMaxCells) throw Invalid("a table may have {} cells at most.", kMaxCells);
+      const std::string cell = TakeCell(text, delimiter);
+      line += CountLineEnds(cell);
+      row.cells.push_back(Unpadded(cell));
+      goes_on = text.starts_with(delimiter);
+      if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+    }
+    row.line = line;
+    while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
+    if (!row.cells.empty()) rows.push_back(std::move(row));
   }
-  csv_fini(&parser, Splitter::OnCell, Splitter::OnRow, &splitter);
-  return std::move(splitter.rows);
+  return rows;
 }
 
 // `digits` as C would write them, if `decimal` is the decimal sign; empty if they cannot be so.

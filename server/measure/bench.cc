@@ -93,10 +93,7 @@ void Bench::AddState(const wire::DeviceState& seen, wire::DeviceState& all) cons
     if (std::ranges::count(all.throttle_reasons(), reason) == 0) all.add_throttle_reasons(reason);
   }
   if (!seen.has_other_processes()) return;
-  const auto colleagues = static_cast<std::uint32_t>(lease().Workers().size() - 1);
-  const std::uint32_t foreign =
-      seen.other_processes() - std::min(colleagues, seen.other_processes());
-  all.set_other_processes(std::max(all.other_processes(), foreign));
+  all.set_other_processes(std::max(all.other_processes(), seen.other_processes()));
 }
 
 pool::Outcome Bench::Examine(const Contestants& programs, wire::ExamineRequest request,

@@ -1,6 +1,7 @@
 #include "server/measure/contestant.h"
 
 #include "proto/text.h"
+#include "proto/words.h"
 #include "server/pool/worker.h"
 
 namespace gpubench::measure {
@@ -26,6 +27,10 @@ std::vector<Contestant> Enter(const Group& group, std::span<const Built> builds)
     if (!entered.live()) continue;
     entered.Log(builds[i].result.log());
     if (builds[i].status != v1::CASE_STATUS_OK) entered.End(builds[i].status, builds[i].message);
+    if (builds[i].result.outcome() == wire::BuildResult::OUTCOME_NO_COMPILER) {
+      Warn(entered.result, v1::Warning::KIND_NO_COMPILER,
+           "No gate passes while the daemon's host cannot compile it. Run `gpubench doctor`.");
+    }
   }
   return field;
 }

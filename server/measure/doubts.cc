@@ -1,6 +1,6 @@
 #include "server/measure/doubts.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -113,7 +113,8 @@ void WarnIfShared(v1::CaseResult& result, const Record& record, const pool::Leas
   if (shared == 0 && !lease.occupied()) return;
   if (shared == 0) result.mutable_conditions()->set_other_processes(1);
   Warn(result, v1::Warning::KIND_OTHER_PROCESS,
-       fmt::format("Another process held this GPU {}. Run it again when the GPU is idle.",
+       fmt::format("Another process held this GPU {}. A desktop counts as one. Run it again when "
+                   "the GPU is idle.",
                    shared == 0
                        ? "when the case began"
                        : fmt::format("during {} of {} rounds", shared, record.rounds.size())));

@@ -1,6 +1,6 @@
 #include "server/measure/inspection.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

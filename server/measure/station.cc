@@ -99,6 +99,9 @@ void Station::StartPython() {
   wire::PythonRequest& request = *call.request.mutable_python() = python_->request;
   request.set_device(stage_.lease.device().id());
   request.set_cache(stage_.settings.python_cache);
+  // Helion would try its configurations in a second process, which such a GPU refuses.
+  if (stage_.lease.device().exclusive_process())
+    request.add_environment("HELION_AUTOTUNE_BENCHMARK_SUBPROCESS=0");
   for (const v1::File& file : request.files()) call.digests.push_back(file.digest());
   const pool::Outcome outcome = stage_.lease.Ask(std::move(call));
   if (outcome.ok()) return;
@@ -164,8 +167,10 @@ void Station::EndWorker() {
 void Station::Clear() {
   pool::Call call{.worker = Name()};
   call.request.mutable_load()->set_device(stage_.lease.device().id());
+  const bool on_gpu = !pool::IsCpu(stage_.lease.device());
+  // JAX keeps its peak of GPU memory until its process ends, and later groups may need the room.
   const bool worth_keeping =
-      python_ != nullptr || (buffers_ && !pool::IsCpu(stage_.lease.device()));
+      python_ != nullptr ? !on_gpu || python_->request.framework() != "jax" : on_gpu && buffers_;
   if (!Lives() || !worth_keeping || !stage_.lease.Ask(std::move(call)).ok()) EndWorker();
 }
 

@@ -19,6 +19,8 @@ struct HostOptions {
   std::filesystem::path scratch;
   // Unset: users' code has the daemon's own rights.
   std::optional<SandboxOptions> sandbox;
+  // Interpreters whose environments may have a CUDA Toolkit.
+  std::vector<std::string> pythons = {};
 };
 
 // Thread-safe.
@@ -33,11 +35,14 @@ class Host {
   // For the workers that see users' code.
   const Launcher& launcher() const { return launcher_; }
 
-  // DescribeReply.toolchain as it is now, since compilers are upgraded under a running daemon.
-  std::string Toolchain(const std::stop_token& stop);
+  // The compilers that a build would find now, since they are upgraded under a running daemon.
+  wire::DescribeReply FindCompilers(const wire::ToolkitSearch& search, const std::stop_token& stop);
 
-  // How many processes have a context on the GPU; 0 if that cannot be found out.
-  unsigned CountProcesses(const v1::Device& gpu, const std::stop_token& stop);
+  // Findings on the driver, on what `request` asks about, and on the sandbox.
+  std::vector<v1::Finding> Diagnose(wire::DescribeRequest request) const;
+
+  // The processes on the GPU, this daemon's workers among them.
+  wire::CensusReply TakeCensus(const v1::Device& gpu, const std::stop_token& stop);
 
   // Ends the worker that counts them, which keeps a GPU from being reset.
   void EndCensus();

@@ -1,6 +1,6 @@
 #include "server/pool/pool.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -23,6 +23,8 @@ wire::DescribeReply Describe(const wire::DescribeReply& host,
   for (const v1::Device& berth : BerthsOf(*slurm, CpuOf(host))) *all.add_devices() = berth;
   *all.add_devices() = CpuOf(host);
   all.clear_notices();
+  // The nodes' drivers are not known here.
+  all.clear_driver_cuda();
   if (!host.no_cuda_compiler().empty()) all.add_notices(host.no_cuda_compiler());
   return all;
 }

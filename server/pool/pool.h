@@ -30,7 +30,7 @@ class Pool {
 
   const wire::DescribeReply& description() const { return description_; }
   Builders& builders() { return builders_; }
-  std::string Toolchain(const std::stop_token& stop) { return host_.Toolchain(stop); }
+  Host& host() { return host_; }
 
   // The devices that RunConfig.device names, which are of one model. Throws Error if there is none.
   std::vector<v1::Device> Find(const std::string& name) const;
@@ -39,8 +39,8 @@ class Pool {
   // All of a run's builds then come first.
   bool IsRented(const std::string& id) const;
 
-  // Waits for a device that has passed its probe, and that no foreign process holds. A run that
-  // asks again after each group thus takes turns with the others. Throws as Dispatcher::Take()
+  // Waits for a device that has passed its probe, and that no foreign process keeps busy. A run
+  // that asks again after each group thus takes turns with the others. Throws as Dispatcher::Take()
   // and a Lease's methods do.
   std::unique_ptr<Lease> Acquire(const LeaseRequest& request);
 
@@ -68,7 +68,10 @@ class Pool {
     std::int64_t worker_run = 0;
     bool needs_probe = false;
     std::optional<v1::Calibration> calibration;
-    bool was_occupied = false;
+    // These three are of the foreign processes when the last lease began.
+    bool was_shared = false;
+    bool was_busy = false;
+    unsigned idle_processes = 0;
   };
 
   std::size_t IndexOf(const std::string& id) const;

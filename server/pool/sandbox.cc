@@ -17,9 +17,10 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-// The driver does not start without /sys.
+// The driver does not start without /sys, and Nsight Compute's package is in /opt/nvidia.
 constexpr std::array kSystem = {
-    "/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/sys"};
+    "/usr", "/bin",       "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache",
+    "/sys", "/opt/nvidia"};
 // What all GPUs share.
 constexpr std::array kDriverFiles = {"/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/nvidia-uvm-tools"};
 
@@ -33,6 +34,8 @@ bool IsWithin(const fs::path& path, const fs::path& folder) {
 std::vector<fs::path> OwnFiles(const fs::path& worker) {
   const fs::path prefix = worker.parent_path().parent_path();
   std::vector<fs::path> paths = {worker, prefix / "lib/gpubench"};
+  // What deploy/setup.sh has fetched.
+  if (fs::exists(prefix / "toolchain/conda-meta")) paths.push_back(prefix / "toolchain");
   std::ranges::copy(fs::directory_iterator(prefix / "share/gpubench"), std::back_inserter(paths));
   return paths;
 }
@@ -67,6 +70,8 @@ std::vector<fs::path> Readable(const SandboxOptions& options, const fs::path& wo
 
 Words EnvironmentOf(const SandboxOptions& options, const std::string& toolkit) {
   Words words = {"--clearenv", "--setenv", "HOME", "/tmp", "--setenv", "LANG", "C.UTF-8"};
+  // There is no /etc/passwd to ask, and torch.compile must have a user's name.
+  Add(words, {"--setenv", "USER", "gpubench", "--setenv", "LOGNAME", "gpubench"});
   if (!toolkit.empty()) Add(words, {"--setenv", "CUDA_HOME", toolkit});
   Words wanted = options.environment;
   Add(wanted, {"PATH", "LD_LIBRARY_PATH"});

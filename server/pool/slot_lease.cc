@@ -3,11 +3,21 @@
 #include <spdlog/spdlog.h>
 
 namespace gpubench::pool {
+namespace {
+
+// A desktop at rest stays under this.
+constexpr unsigned kIdlePercent = 10;
+
+}  // namespace
 
 Pool::SlotLease::SlotLease(Pool& pool, std::size_t index, const LeaseRequest& request)
-    : pool_(pool), index_(index), slot_(pool.slots_[index]), stop_(request.stop) {
+    : pool_(pool),
+      index_(index),
+      slot_(pool.slots_[index]),
+      stop_(request.stop),
+      is_new_run_(std::exchange(slot_.worker_run, request.run_id) != request.run_id) {
   // A worker serves one run.
-  if (std::exchange(slot_.worker_run, request.run_id) != request.run_id) slot_.workers.clear();
+  if (is_new_run_) slot_.workers.clear();
 }
 
 Pool::SlotLease::~SlotLease() {
@@ -21,10 +31,18 @@ Pool::SlotLease::~SlotLease() {
 
 bool Pool::SlotLease::Prepare(const LeaseRequest& request) {
   if (IsCpu(slot_.device)) return true;
-  const bool occupied = pool_.host_.CountProcesses(slot_.device, stop_) > slot_.workers.size();
-  if (!pool_.dispatcher_.Admit(index_, request, occupied)) return false;
-  // What was measured beside another process is not kept for later.
-  if (std::exchange(slot_.was_occupied, occupied) && !occupied) slot_.calibration.reset();
+  const wire::CensusReply census = pool_.host_.TakeCensus(slot_.device, stop_);
+  const unsigned foreign =
+      census.processes() - std::min<unsigned>(census.processes(), slot_.workers.size());
+  // Between a run's groups, the GPU reads as busy with the run's own work.
+  const bool are_idle = (census.has_busy_percent() && census.busy_percent() <= kIdlePercent) ||
+                        (!is_new_run_ && foreign <= slot_.idle_processes);
+  const bool must_wait = foreign > 0 && (!are_idle || slot_.device.exclusive_process());
+  slot_.idle_processes = must_wait ? 0 : foreign;
+  if (!pool_.dispatcher_.Admit(index_, request, must_wait)) return false;
+  // What was measured beside a busy process is not kept for later.
+  if (std::exchange(slot_.was_busy, must_wait) && !must_wait) slot_.calibration.reset();
+  slot_.was_shared = foreign + census.graphics_processes() > 0;
   try {
     if (slot_.needs_probe) Probe(/*calibrate=*/false);
   } catch (const DeviceLost&) {
@@ -49,7 +67,20 @@ Outcome Pool::SlotLease::Ask(Call call) {
   }
   Outcome outcome = AskWorker(std::move(call));
   pristine_ = false;
+  if (outcome.reply.has_sample() && !IsCpu(slot_.device))
+    CountForeignProcesses(*outcome.reply.mutable_sample()->mutable_state());
   return outcome;
+}
+
+// Leaves the count unset, rather than 0, where a process could have been missed.
+void Pool::SlotLease::CountForeignProcesses(wire::DeviceState& state) {
+  const wire::CensusReply census = pool_.host_.TakeCensus(slot_.device, stop_);
+  state.clear_other_processes();
+  // A list that lacks the daemon's own workers says nothing about others.
+  if (census.processes() < slot_.workers.size()) return;
+  const std::size_t foreign =
+      census.processes() - slot_.workers.size() + census.graphics_processes();
+  if (foreign > 0 || !census.is_partial()) state.set_other_processes(foreign);
 }
 
 Outcome Pool::SlotLease::AskWorker(Call call) {

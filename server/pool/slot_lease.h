@@ -18,7 +18,7 @@ class Pool::SlotLease final : public Lease {
 
   const std::string& name() const override { return slot_.device.id(); }
   const v1::Device& device() const override { return slot_.device; }
-  bool occupied() const override { return slot_.was_occupied; }
+  bool occupied() const override { return slot_.was_shared; }
   Outcome Ask(Call call) override;
   std::vector<std::string> Workers() const override;
   void EndWorker(const std::string& name) override { slot_.workers.erase(name); }
@@ -27,12 +27,14 @@ class Pool::SlotLease final : public Lease {
 
  private:
   Outcome AskWorker(Call call);
+  void CountForeignProcesses(wire::DeviceState& state);
   v1::Calibration Probe(bool calibrate);
 
   Pool& pool_;
   const std::size_t index_;
   Slot& slot_;
   std::stop_token stop_;
+  const bool is_new_run_;
   // Whether the worker without a name has seen no user's code yet.
   bool pristine_ = false;
 };

@@ -66,10 +66,6 @@ Placement Place(const v1::RunConfig& config, const pool::Pool& pool) {
     placement.device = Nominal(config.arch());
   }
   const bool cpu = pool::IsCpu(placement.device);
-  if (!cpu && !pool.description().no_cuda_compiler().empty()) {
-    throw Invalid("Nothing can be built for {}. {}", placement.device.model(),
-                  pool.description().no_cuda_compiler());
-  }
   if (cpu && (Sanitizes(config) || config.goal() == v1::GOAL_PROFILE)) {
     throw Invalid(
         "{} needs a GPU, and this run would use the cpu device. Choose a GPU with "

@@ -2,6 +2,7 @@
 
 #include "proto/error.h"
 #include "server/runs/files.h"
+#include "server/runs/toolkits.h"
 #include "storage/files.h"
 
 namespace gpubench::runs {
@@ -22,7 +23,8 @@ Context::Context(const Options& options)
         return std::move(*content);
       }),
       catalog(StoreFolder(db, options.catalog)),
-      pool({options.worker, scratch.path(), options.sandbox}, limits.foreign_wait, options.slurm),
+      pool({options.worker, scratch.path(), options.sandbox, PythonsOf(environments)},
+           limits.foreign_wait, options.slurm),
       builds(pool, options.data / "builds", read_file, options.build_jobs),
       trees(options.data / "trees") {}
 

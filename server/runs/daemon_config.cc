@@ -87,8 +87,8 @@ void ReadRetention(const Field& table, Retention& retention) {
   if (const auto field = table.Find("builds")) retention.builds = Age(*field);
 }
 
-pool::GpuType ReadGpuType(const std::string& name, const Field& table) {
-  table.Allow({"arch", "model", "sms"});
+pool::GpuType ReadGpuType(const std::string& name, const Field& table, const Field& slurm) {
+  table.Allow({"arch", "model", "sms", "gres", "partition", "constraint"});
   if (name.empty() || name.find_first_of(":,= \t") != std::string::npos)
     throw table.Wrong("give the type alone: h100, where sinfo shows gpu:h100:8.");
   const Field arch = table.Require("arch");
@@ -99,6 +99,11 @@ pool::GpuType ReadGpuType(const std::string& name, const Field& table) {
   }
   if (const auto field = table.Find("model")) type.model = field->String();
   if (const auto field = table.Find("sms")) type.sms = Whole(*field, 1, 1e4);
+  const auto gres = table.Find("gres");
+  type.gres = gres ? gres->String() : fmt::format("gpu:{}:1", name);
+  if (const auto field = table.Find("constraint")) type.constraint = field->String();
+  const auto partition = table.Find("partition");
+  type.partition = (partition ? *partition : slurm.Require("partition")).String();
   return type;
 }
 
@@ -118,7 +123,7 @@ std::string ReadSrunOption(const Field& field) {
 pool::SlurmOptions ReadSlurm(const Field& table, const fs::path& folder) {
   table.Allow({"partition", "account", "qos", "time_limit", "allocations", "retries",
                "node_timeout", "linger", "cpus", "memory", "exclude", "options", "prefix", "gpus"});
-  pool::SlurmOptions slurm{.partition = table.Require("partition").String()};
+  pool::SlurmOptions slurm;
   if (const auto field = table.Find("account")) slurm.account = field->String();
   if (const auto field = table.Find("qos")) slurm.qos = field->String();
   if (const auto field = table.Find("time_limit")) slurm.time_limit = AtLeast(*field, 60);
@@ -129,7 +134,10 @@ pool::SlurmOptions ReadSlurm(const Field& table, const fs::path& folder) {
   if (const auto field = table.Find("prefix")) slurm.prefix = Path(*field, folder);
   if (const auto field = table.Find("linger")) slurm.linger = AtLeast(*field, 1);
   if (const auto field = table.Find("cpus")) slurm.cpus = Whole(*field, 1, 4096);
-  if (const auto field = table.Find("memory")) slurm.memory_bytes = Bytes(*field, 256);
+  if (const auto field = table.Find("memory")) {
+    const bool is_default = field->node().is_string() && field->String() == "default";
+    slurm.memory_bytes = is_default ? std::nullopt : std::optional(Bytes(*field, 256));
+  }
   if (const auto nodes = table.Find("exclude")) {
     for (const Field& node : nodes->Items()) slurm.exclude.push_back(node.String());
   }
@@ -139,7 +147,7 @@ pool::SlurmOptions ReadSlurm(const Field& table, const fs::path& folder) {
   const Field gpus = table.Require("gpus");
   std::set<std::string> models;
   for (const auto& [name, field] : gpus.Entries()) {
-    const pool::GpuType& type = slurm.gpus.emplace_back(ReadGpuType(name, field));
+    const pool::GpuType& type = slurm.gpus.emplace_back(ReadGpuType(name, field, table));
     for (const std::string& word : std::set{Lower(name), Lower(type.model)}) {
       if (!word.empty() && !models.insert(word).second)
         throw field.Wrong(R"(another type is also known as "{}".)", word);

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "proto/environment.h"
 #include "proto/error.h"
 #include "proto/process.h"
 
@@ -37,7 +38,13 @@ Environments FindEnvironments(const std::map<std::string, fs::path>& listed) {
       std::getline(lines, found.interpreters[name]);
       for (std::string line; std::getline(lines, line);) found.folders.emplace_back(line);
     } catch (const Error& error) {
-      throw Invalid("environments.{}: {}", name, error.what());
+      // systemd sets this variable for a service.
+      const bool is_hidden =
+          path.string().starts_with("/home/") && !Variable("INVOCATION_ID").empty();
+      throw Invalid("environments.{}: {}{}", name, error.what(),
+                    is_hidden ? ". The systemd unit hides /home: show the environment with "
+                                "BindReadOnlyPaths=, in `systemctl edit gpubenchd`."
+                              : "");
     }
   }
   return found;

@@ -109,7 +109,9 @@ void ExportRuns(Context& context, const Caller& caller, const v1::ExportRunsRequ
   writer.Add([](v1::ExportRecord& record) { record.set_gpubench_export(kExportVersion); });
   std::set<std::string> written;
   for (const auto& entry : runs) {
-    const v1::RunSpec spec = storage::SpecOf(context.db, entry.first);
+    v1::RunSpec spec = storage::SpecOf(context.db, entry.first);
+    // It is of no use on another host, and is no part of the format.
+    spec.clear_toolkit();
     for (const v1::Sources& sources : {spec.sources(), spec.against().sources()}) {
       for (const v1::File& file : sources.files()) {
         if (written.insert(file.digest()).second)

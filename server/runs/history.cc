@@ -1,5 +1,6 @@
 #include "server/runs/history.h"
 
+#include <fmt/ranges.h>
 #include <google/protobuf/util/time_util.h>
 
 #include <algorithm>

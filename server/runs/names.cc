@@ -1,5 +1,6 @@
 #include "server/runs/names.h"
 
+#include <fmt/ranges.h>
 #include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
 

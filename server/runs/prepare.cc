@@ -10,6 +10,7 @@
 #include "server/runs/files.h"
 #include "server/runs/origin.h"
 #include "server/runs/refs.h"
+#include "server/runs/toolkits.h"
 #include "server/suite/suite.h"
 #include "storage/names.h"
 #include "storage/results.h"
@@ -35,6 +36,8 @@ std::int64_t Repeat(Context& context, const Caller& caller, v1::RunSpec& spec) {
   config.clear_threshold();
   if (own.has_threshold()) config.set_threshold(own.threshold());
   *repeated.mutable_python() = spec.python();
+  repeated.clear_toolkit();
+  if (spec.has_toolkit()) *repeated.mutable_toolkit() = spec.toolkit();
   repeated.clear_against();
   if (spec.has_against()) *repeated.mutable_against() = spec.against();
   spec = std::move(repeated);
@@ -130,6 +133,21 @@ std::string ProjectOf(Context& context, const Caller& caller, const v1::RunSpec&
   return caller.Within(project).value_or("default");
 }
 
+// A run of which no case could be built is refused at once. Python cases and commands need no
+// toolkit.
+void RequireCompiler(Context& context, const suite::Plan& plan, const v1::Device& device,
+                     const wire::ToolkitSearch& search) {
+  if (pool::IsCpu(device)) return;
+  for (const Group& group : plan.groups) {
+    const auto needs_none = [](const Case& c) {
+      return c.reported && (c.interpreter || c.own_program);
+    };
+    if (std::ranges::any_of(group.cases, needs_none)) return;
+  }
+  const std::string why = context.builds.FindCompilers(search, {}).no_cuda_compiler();
+  if (!why.empty()) throw Invalid("Nothing can be built for {}. {}", device.model(), why);
+}
+
 }  // namespace
 
 Prepared Prepare(Context& context, const Caller& caller, v1::RunSpec spec) {
@@ -137,6 +155,8 @@ Prepared Prepare(Context& context, const Caller& caller, v1::RunSpec spec) {
   if (spec.sources().suites().empty()) spec.set_project("builtin");
   *spec.mutable_sources() = CheckedSources(context, spec.sources());
   const Placement placement = Place(spec.config(), context.pool);
+  const bool is_on_cpu = pool::IsCpu(placement.device);
+  const bool has_fallen_back = placement.device.id() == "cpu" && spec.config().device().empty();
   *spec.mutable_config() = placement.config;
 
   v1::Run run;
@@ -149,12 +169,16 @@ Prepared Prepare(Context& context, const Caller& caller, v1::RunSpec spec) {
   *run.mutable_git() = CheckedGit(spec.git());
   *run.mutable_labels() = CheckedLabels(spec.labels());
   *run.mutable_created() = TimeUtil::GetCurrentTime();
-  if (pool::IsCpu(placement.device) && placement.config.goal() == v1::GOAL_MEASURE) {
+  if (has_fallen_back && !context.pool.description().notices().empty())
+    run.add_notices("There is no GPU to run on. " + context.pool.description().notices(0));
+  if (is_on_cpu && placement.config.goal() == v1::GOAL_MEASURE) {
     run.add_notices("These are CPU times, from the cpu device. They predict nothing about a GPU.");
   }
   if (spec.has_against()) *run.mutable_baseline() = TakeBaseline(context, caller, run, spec);
 
   suite::Plan plan = PlanOf(context, run, spec, placement);
+  const wire::ToolkitSearch search = SearchFor(context, spec, is_on_cpu);
+  RequireCompiler(context, plan, placement.device, search);
   if (run.baseline().paired()) DescribePairing(spec, plan, *run.mutable_baseline());
   std::uint32_t total = 0;
   for (const Group& group : plan.groups) {
@@ -164,7 +188,7 @@ Prepared Prepare(Context& context, const Caller& caller, v1::RunSpec spec) {
   }
   run.mutable_progress()->set_total(total);
   if (total == 0) run.add_notices("This shard has no cases.");
-  return {std::move(run), std::move(spec), std::move(plan), placement.device_ids, total};
+  return {std::move(run), std::move(spec), std::move(plan), placement.device_ids, search, total};
 }
 
 Prepared PrepareRest(Context& context, const v1::Run& run) {
@@ -188,7 +212,8 @@ Prepared PrepareRest(Context& context, const v1::Run& run) {
   std::erase_if(plan.groups, [&](const Group& group) {
     return stored.contains({group.cases[0].result.kernel(), group.cases[0].result.shape()});
   });
-  return {run, std::move(spec), std::move(plan), placement.device_ids, free_position};
+  const wire::ToolkitSearch search = SearchFor(context, spec, pool::IsCpu(placement.device));
+  return {run, std::move(spec), std::move(plan), placement.device_ids, search, free_position};
 }
 
 }  // namespace gpubench::runs

@@ -17,6 +17,7 @@ struct Prepared {
   v1::RunSpec spec;
   suite::Plan plan;
   std::vector<std::string> device_ids;
+  wire::ToolkitSearch toolkit_search;
   // The first position that neither the plan nor a stored result has.
   std::uint32_t free_position = 0;
 };

@@ -1,5 +1,7 @@
 #include "server/runs/refs.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>

@@ -157,7 +157,7 @@ std::vector<v1::Run> Restore(Context& context, const Caller& caller, const std::
           google::protobuf::util::JsonStringToMessage({line.data(), line.size()}, &record);
       if (!parsed.ok()) {
         throw Invalid("this is no record that this daemon knows: {}",
-                      Abridge(parsed.message().ToString(), 300));
+                      Abridge(std::string(parsed.message()), 300));
       }
       reader.Take(std::move(record));
     }

@@ -16,7 +16,7 @@ std::string DigestOf(const google::protobuf::MessageLite& message) {
     google::protobuf::io::StringOutputStream stream(&bytes);
     google::protobuf::io::CodedOutputStream coded(&stream);
     coded.SetSerializationDeterministic(true);
-    message.SerializeToCodedStream(&coded);
+    (void)message.SerializeToCodedStream(&coded);
   }
   return Digest(bytes);
 }

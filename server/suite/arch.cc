@@ -1,20 +1,14 @@
 #include "server/suite/arch.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "proto/error.h"
 
 namespace gpubench::suite {
 
 Arch ParseArch(const std::string& text) {
-  Arch arch{.specific = text.ends_with('a')};
-  if (text.starts_with("sm_"))
-    std::from_chars(text.data() + 3, text.data() + text.size(), arch.number);
-  if (arch.number < 10 || text != fmt::format("sm_{}{}", arch.number, arch.specific ? "a" : "")) {
-    throw Invalid(R"("{}" is not an architecture. Write it like sm_80 or sm_90a.)", text);
-  }
-  return arch;
+  if (const std::optional<Arch> arch = ReadArch(text)) return *arch;
+  throw Invalid(R"("{}" is not an architecture. Write it like sm_80, sm_90a or sm_100f.)", text);
 }
 
 std::optional<std::string> BuildArch(const std::vector<std::string>& required,
@@ -24,9 +18,8 @@ std::optional<std::string> BuildArch(const std::vector<std::string>& required,
   for (const std::string& arch : required) {
     if (arch == "cpu" || available == "cpu") continue;
     const Arch need = ParseArch(arch);
-    const Arch have = ParseArch(available);
-    if (need.specific && have.number == need.number) return arch;
-    if (!need.specific && have.number >= need.number) return available;
+    if (need.RunsOn(ParseArch(available).number))
+      return need.features == Arch::Features::kPortable ? available : arch;
   }
   return std::nullopt;
 }

@@ -5,16 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "proto/arch.h"
+
 namespace gpubench::suite {
 
-struct Arch {
-  // 90 for "sm_90" and "sm_90a".
-  int number = 0;
-  // Whether it has the "a" of instructions that later architectures lack.
-  bool specific = false;
-};
-
-// Throws Error unless `text` is written like "sm_80" or "sm_90a".
+// Throws Error unless `text` is written like "sm_80", "sm_90a" or "sm_100f".
 Arch ParseArch(const std::string& text);
 
 // The architecture to build for, so that code that requires any of `required` (or nothing) runs on

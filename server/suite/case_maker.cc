@@ -1,6 +1,6 @@
 #include "server/suite/case_maker.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>

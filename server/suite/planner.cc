@@ -1,5 +1,7 @@
 #include "server/suite/planner.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 #include <set>

@@ -1,15 +1,12 @@
 // From a page's values to its HTML. Only templates hold markup, and they escape every value.
 #pragma once
 
-#include <kainjow/mustache.hpp>
 #include <optional>
 #include <string>
 
-namespace gpubench::web {
+#include "server/web/template.h"
 
-using Data = kainjow::mustache::data;
-using Object = kainjow::mustache::object;
-using List = kainjow::mustache::list;
+namespace gpubench::web {
 
 // For a section of a template, to which even an empty string is true.
 inline Data IfAny(const std::string& text) { return text.empty() ? Data(false) : Data(text); }

@@ -1,7 +1,6 @@
 #include "server/web/visit.h"
 
-#include <httplib.h>
-
+#include <cctype>
 #include <charconv>
 
 #include "proto/error.h"
@@ -9,13 +8,28 @@
 #include "proto/words.h"
 
 namespace gpubench::web {
+namespace {
+
+// httplib's own function for this differs from version to version.
+std::string PercentEncoded(const std::string& text) {
+  std::string encoded;
+  for (const unsigned char c : text) {
+    const bool is_plain = std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.' || c == '~';
+    encoded += is_plain ? std::string(1, c) : fmt::format("%{:02X}", c);
+  }
+  return encoded;
+}
+
+}  // namespace
 
 std::string Route::Text() const {
-  httplib::Params given;
+  std::string text = path;
   for (const auto& [name, value] : query) {
-    if (!value.empty()) given.emplace(httplib::detail::encode_query_param(name), value);
+    if (value.empty()) continue;
+    text += fmt::format("{}{}={}", text == path ? '?' : '&', PercentEncoded(name),
+                        PercentEncoded(value));
   }
-  return given.empty() ? path : httplib::append_query_params(path, given);
+  return text;
 }
 
 std::string Visit::Get(const std::string& name) const {

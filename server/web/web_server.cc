@@ -1,5 +1,6 @@
 #include "server/web/web_server.h"
 
+#include <absl/strings/numbers.h>
 #include <httplib.h>
 #include <spdlog/spdlog.h>
 
@@ -30,9 +31,11 @@ std::unique_ptr<httplib::Server> ServerFor(const std::optional<runs::Tls>& tls) 
 
 // httplib would read a body of any other form whole, however long.
 bool IsSmallForm(const httplib::Request& request) {
-  return request.method == "POST" && request.has_header("Content-Length") &&
-         request.get_header_value<std::uint64_t>("Content-Length") <= kMaxFormBytes &&
-         !request.has_header("Transfer-Encoding") && !request.has_header("Content-Encoding") &&
+  std::uint64_t bytes = 0;
+  return request.method == "POST" &&
+         absl::SimpleAtoi(request.get_header_value("Content-Length"), &bytes) &&
+         bytes <= kMaxFormBytes && !request.has_header("Transfer-Encoding") &&
+         !request.has_header("Content-Encoding") &&
          request.get_header_value("Content-Type") == "application/x-www-form-urlencoded";
 }
 

@@ -1,6 +1,7 @@
 #include "server/worker/command.h"
 
 #include <fcntl.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <set>

@@ -70,10 +70,22 @@ struct Bindings {
   std::span<const Address> addresses;
 };
 
+// Work on one stream that is captured once, as a CUDA graph, and can then be queued at one go.
+class Replayable {
+ public:
+  virtual ~Replayable() = default;
+
+  // Captures what `queue` puts on the stream. The capture is over when this returns or throws.
+  virtual void Capture(const std::function<void()>& queue) = 0;
+  virtual void Replay() = 0;
+};
+
 // Code that is in this process already, and puts its work on Device::stream().
 struct Callbacks {
   std::function<void()> setup;
   std::function<void()> call;
+  // Set if the code's framework must make its graphs itself.
+  std::function<std::unique_ptr<Replayable>()> make_graph = {};
 };
 
 // An open device. Its operations take effect in the order of the calls, and accept a count of 0.

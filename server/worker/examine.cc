@@ -124,9 +124,15 @@ wire::ExamineReply Examine(const wire::ExamineRequest& request, const BlobReader
   const std::string printed = Text(ran.out + ran.err + failure.message());
   // A profiler has no findings, so if it fails on programs that ran well, the fault is its own.
   if (!fs::exists(folder / kOpened) || (request.has_profile() && ran_well && !ran.exit.ok())) {
-    throw Failure(wire::Failure::KIND_INTERNAL,
-                  fmt::format("{} does not work on this GPU. It ended with {}, and printed:\n{}",
-                              argv[0], ran.exit.Describe(), Abridge(printed, 1500)));
+    const bool is_denied = printed.find("ERR_NVGPUCTRPERM") != std::string::npos;
+    throw Failure(
+        wire::Failure::KIND_INTERNAL,
+        fmt::format("{} does not work on this GPU. It ended with {}, and printed:\n{}{}", argv[0],
+                    ran.exit.Describe(), Abridge(printed, 1500),
+                    is_denied ? "\nLoad the driver with "
+                                "NVreg_RestrictProfilingToAdminUsers=0. `gpubench doctor` "
+                                "says how."
+                              : ""));
   }
   if (failure.kind() == wire::Failure::KIND_UNSUPPORTED)
     throw Failure(failure.kind(), failure.message());

@@ -4,10 +4,12 @@
 
 #include "proto/error.h"
 #include "proto/failure.h"
+#include "proto/text.h"
 #include "proto/types.h"
 #include "server/worker/command.h"
 #include "server/worker/examine.h"
 #include "server/worker/python/become.h"
+#include "server/worker/python/diagnose.h"
 
 namespace gpubench::worker {
 namespace {
@@ -38,13 +40,10 @@ wire::BuildResult Build(const wire::BuildSpec& spec, const BlobReader& blobs) {
 }
 
 // Messages quote user code, whose bytes protobuf would refuse unless they are UTF-8.
-wire::Failure ToWire(wire::Failure::Kind kind, std::string message) {
-  if (!google::protobuf::internal::IsStructurallyValidUTF8(message)) {
-    std::ranges::replace_if(message, [](unsigned char byte) { return byte > 127; }, '?');
-  }
+wire::Failure ToWire(wire::Failure::Kind kind, std::string_view message) {
   wire::Failure failure;
   failure.set_kind(kind);
-  failure.set_message(std::move(message));
+  failure.set_message(ValidUtf8(message));
   return failure;
 }
 
@@ -71,6 +70,7 @@ wire::Reply Session::Dispatch(const wire::Request& request) {
     case wire::Request::kDescribe:
       CudaBackend().describe(request.describe(), *reply.mutable_describe());
       CpuBackend().describe(request.describe(), *reply.mutable_describe());
+      python::Diagnose(request.describe(), *reply.mutable_describe());
       break;
     case wire::Request::kBuild:
       *reply.mutable_build() = Build(request.build(), read_blob_);

@@ -136,14 +136,14 @@ class PrivateDaemonTest : public testing::Test {
 
 TEST_F(PrivateDaemonTest, AFailedStartShowsOnlyItsOwnMessage) {
   WriteFile(home_ / "daemon.log", "old news\n");
-  const PrivateDaemon daemon = Scripted("echo \"$1 $3 $5 $6: disk full\" >&2; exit 3");
+  PrivateDaemon daemon = Scripted("echo \"$1 $3 $5 $6: disk full\" >&2; exit 3");
   EXPECT_THAT(ErrorOf([&] { daemon.Start(); }),
               HasSubstr("exit code 3:\n--data --listen --idle-exit 10m: disk full\nIts log is "));
   EXPECT_FALSE(daemon.HasProcess());
 }
 
 TEST_F(PrivateDaemonTest, AClientThatLosesTheRaceWaitsForTheWinnersDaemon) {
-  const PrivateDaemon daemon = Scripted("test -e once && touch twice; touch once; exit 4");
+  PrivateDaemon daemon = Scripted("test -e once && touch twice; touch once; exit 4");
   auto start = std::async(std::launch::async, [&] { daemon.Start(); });
   while (!fs::exists(home_ / "twice")) {
     ASSERT_EQ(start.wait_for(std::chrono::milliseconds(10)), std::future_status::timeout);
@@ -154,7 +154,7 @@ TEST_F(PrivateDaemonTest, AClientThatLosesTheRaceWaitsForTheWinnersDaemon) {
 }
 
 TEST_F(PrivateDaemonTest, ASocketFolderThatOthersCanEnterIsRefused) {
-  const PrivateDaemon daemon = Scripted("exit 3");
+  PrivateDaemon daemon = Scripted("exit 3");
   fs::create_directories(daemon.socket().parent_path());
   fs::permissions(daemon.socket().parent_path(), fs::perms::all);
   EXPECT_THAT(ErrorOf([&] { daemon.Start(); }), HasSubstr("not a folder that only you can use"));

@@ -89,6 +89,25 @@ TEST_F(Pool, AfterItsWaitItMeasuresBesideTheProcessOnlyIfNoOtherGpuIsClear) {
               HasSubstr("Another process held this GPU"));
 }
 
+TEST_F(Pool, ADesktopOrAnIdleProgramDelaysNothingButIsCounted) {
+  Configure("limits.foreign_wait = '1h'");
+  StartWith(1);
+  int count = 0;
+  for (const char* state : {"desktop-0", "idle-0"}) {
+    Set(state);
+    const v1::CaseResult result = Results(kRun).results().at(0);
+    EXPECT_EQ(result.conditions().other_processes(), ++count);
+    EXPECT_THAT(Warnings(result, v1::Warning::KIND_OTHER_PROCESS),
+                HasSubstr("held this GPU during"));
+  }
+}
+
+TEST_F(Pool, AProcessListThatIsWithheldIsUnknownAndNotZero) {
+  Start({fmt::format("LD_LIBRARY_PATH={}", kFakeDriver), "CUDA_VISIBLE_DEVICES=0",
+         "FAKE_CUDA_PROCESSES=-1"});
+  EXPECT_FALSE(Results(kRun).results().at(0).conditions().has_other_processes());
+}
+
 TEST_F(Pool, ACommandThatRanBesideAForeignProcessSaysSo) {
   Configure("limits.foreign_wait = '1ms'");
   WriteFile(work() / "gpubench.toml",

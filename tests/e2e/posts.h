@@ -1,6 +1,8 @@
 // A Lab whose user posts result files.
 #pragma once
 
+#include <fmt/ranges.h>
+
 #include "proto/file.h"
 #include "tests/e2e/lab.h"
 

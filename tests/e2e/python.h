@@ -6,7 +6,7 @@
 
 namespace gpubench::e2e {
 
-constexpr const char* kSystemPython = "/usr/bin/python3";
+constexpr const char* kSystemPython = GPUBENCH_PYTHON;
 constexpr const char* kQuickly = " --max-time 10ms";
 
 class Python : public Lab {

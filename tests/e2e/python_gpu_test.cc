@@ -51,6 +51,33 @@ TEST_F(PythonGpu, PyTorchIsTimedOnTheWorkersStreamAndNumPyByTheWall) {
   }
 }
 
+TEST_F(PythonGpu, WithNoToolkitPythonRunsAndCompiledCasesSayWhatToInstallAndFailTheGate) {
+  WriteFile(work() / "k.cu", "__global__ void k(const float*, float*) {}");
+  Edit("gpubench.toml", "[kernel.copy]", R"([kernel.compiled]
+      source = "k.cu"
+      entry = "k"
+      grid = [1]
+      block = [1]
+      args = [{ name = "x", type = "f32", shape = [1] }, { name = "y", type = "f32", shape = [1], role = "out" }]
+      [kernel.copy])");
+  Commit();
+  StartWith({"CUDA_HOME=/no/toolkit", "FAKE_CUDA_VERSION=12040"});
+  const v1::GetRunResponse run = Results(std::string("run") + kQuickly);
+  ASSERT_THAT(Statuses(run),
+              testing::UnorderedElementsAre("compiled/default skipped", "copy/numpy/n=250000 ok",
+                                            "copy/torch/n=250000 ok"));
+  EXPECT_EQ(Named(run.results(), kTorch).conditions().device().model(), "Fake GPU");
+  EXPECT_THAT(Named(run.results(), "compiled/default").message(),
+              HasSubstr("nvidia-cuda-nvrtc-cu12"));
+  const std::string gated = std::string(" --against git:HEAD --gate --threshold 9000%") + kQuickly;
+  EXPECT_THAT(Diff("run" + gated).summary().gate().reasons(),
+              ElementsAre(HasSubstr("lacks a compiler")));
+  EXPECT_EQ(Client("run copy" + gated).exit.code, 0);
+  const Captured refused = Client("run compiled");
+  EXPECT_EQ(refused.exit.code, 2);
+  EXPECT_THAT(refused.err, HasSubstr("Nothing can be built for Fake GPU"));
+}
+
 TEST_F(PythonGpu, AFunctionThatWaitsForTheGpuIsToldWhatToSet) {
   Edit("ops.py", "    return y", "    __import__('torch').synchronize()\n    return y");
   StartWith();
@@ -76,6 +103,9 @@ TEST_F(PythonGpu, AChangeCountsOnlyIfNewProcessesShowItToo) {
 
 TEST_F(PythonGpu, AnExclusiveGpuHasOneProcessAtATime) {
   for (const char* file : {"sole-0", "sole-1"}) WriteFile(shown() / file, "");
+  Edit(
+      "ops.py", "COPIES = 1",
+      "assert __import__('os').environ['HELION_AUTOTUNE_BENCHMARK_SUBPROCESS'] == '0'\nCOPIES = 1");
   Commit();
   StartWith({"FAKE_CUDA_COMPUTE_MODE=3"});
   Edit("ops.py", "COPIES = 1", "COPIES = 2");

@@ -58,8 +58,9 @@ TEST_F(PythonHosts, TheDaemonRefusesAnEnvironmentThatDoesNotRun) {
 
 TEST_F(PythonHosts, ThePrivateDaemonUsesEachCallersOwnPython) {
   Write("entry = 'marker:f'\nenvironment = 'nightly'", "");
-  SetClientEnvironment({"PATH=/usr/bin:/bin"});
-  EXPECT_THAT(Outcomes()["default"], HasSubstr("/usr/bin/python3 has no module marker"));
+  const std::string path = fs::path(kSystemPython).parent_path().string() + ":/usr/bin:/bin";
+  SetClientEnvironment({"PATH=" + path});
+  EXPECT_THAT(Outcomes()["default"], HasSubstr(GPUBENCH_PYTHON " has no module marker"));
   const fs::path bin = NewEnvironment("mine") / "bin";
   SetClientEnvironment({fmt::format("PATH={}:/usr/bin:/bin", bin.string())});
   const v1::GetRunResponse run = Results("run --check-only");
@@ -69,7 +70,7 @@ TEST_F(PythonHosts, ThePrivateDaemonUsesEachCallersOwnPython) {
   // As an editable install does.
   WriteFile(work() / "src/pkg/__init__.py", "def f(): return 1\n");
   Write("entry = 'pkg:f'", "");
-  SetClientEnvironment({"PATH=/usr/bin:/bin", "PYTHONPATH=" + (work() / "src").string()});
+  SetClientEnvironment({"PATH=" + path, "PYTHONPATH=" + (work() / "src").string()});
   EXPECT_THAT(Outcomes()["default"],
               HasSubstr(R"(not from the files of this run. Add include = ["src"])"));
   Edit("gpubench.toml", "[kernel.k]", "include = ['src']\n[kernel.k]");

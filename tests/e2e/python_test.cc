@@ -262,12 +262,13 @@ def later(x, calls=[]):
   EXPECT_THAT(outcomes["never"], AllOf(StartsWith("timed_out"), HasSubstr("`compile_timeout`")));
   EXPECT_THAT(outcomes["later"], AllOf(StartsWith("timed_out"), HasSubstr("`timeout`")));
   EXPECT_THAT(outcomes["lacks"],
-              StartsWith("compile_error: /usr/bin/python3 has no module no_such_package."));
+              StartsWith("compile_error: " GPUBENCH_PYTHON " has no module no_such_package."));
   EXPECT_THAT(outcomes["syntax"], HasSubstr("File \"sub/syntax.py\", line 2"));
   EXPECT_THAT(outcomes["typo"], HasSubstr("ops has no god. It has inputs, good"));
   EXPECT_THAT(outcomes["hidden"], HasSubstr("json.py has the name of a module"));
   EXPECT_THAT(outcomes["misfit"], HasSubstr("ops:inputs() cannot take (setup[0])"));
-  EXPECT_THAT(outcomes["no_jax"], StartsWith("compile_error: /usr/bin/python3 has no module jax."));
+  EXPECT_THAT(outcomes["no_jax"],
+              StartsWith("compile_error: " GPUBENCH_PYTHON " has no module jax."));
 }
 
 TEST_F(Python, EachSideRunsItsOwnModuleOfTheSameName) {

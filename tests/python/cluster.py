@@ -30,8 +30,8 @@ PreemptType=preempt/partition_prio
 PreemptMode=CANCEL
 KillWait=1
 GresTypes=gpu
-NodeName=node1 NodeHostname=localhost Port=7001 CPUs=16 RealMemory=64000 Gres=gpu:h100:1,gpu:plain:1
-NodeName=node2 NodeHostname=localhost Port=7002 CPUs=16 RealMemory=64000 Gres=gpu:h100:1,gpu:plain:1
+NodeName=node1 NodeHostname=localhost Port=7001 CPUs=16 Features=old {resources}
+NodeName=node2 NodeHostname=localhost Port=7002 CPUs=16 Features=new {resources}
 PartitionName=gpu Nodes=node[1-2] Default=YES PriorityTier=1
 PartitionName=urgent Nodes=node[1-2] PriorityTier=2 PreemptMode=OFF
 """
@@ -64,6 +64,9 @@ def leave_the_network():
 class Cluster(Folder):
     """The nodes see neither `self.data` nor `self.work`."""
 
+    resources = "RealMemory=64000 Gres=gpu:h100:1,gpu:plain:1"
+    gres = "Name=gpu Type=h100 File=/dev/null\nName=gpu Type=plain File=/dev/zero\n"
+
     @classmethod
     def setUpClass(cls):
         leave_the_network()
@@ -74,10 +77,10 @@ class Cluster(Folder):
         self.data = self.folder / "data"
         for folder in [self.home, self.data]:
             folder.mkdir()
-        (self.home / "slurm.conf").write_text(CONFIG.format(home=self.home))
-        (self.home / "gres.conf").write_text(
-            "Name=gpu Type=h100 File=/dev/null\nName=gpu Type=plain File=/dev/zero\n"
+        (self.home / "slurm.conf").write_text(
+            CONFIG.format(home=self.home, resources=self.resources)
         )
+        (self.home / "gres.conf").write_text(self.gres)
         (self.home / "prolog").write_text(PROLOG)
         (self.home / "prolog").chmod(0o755)
         self.environment |= {

@@ -5,6 +5,7 @@ import os
 import re
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -12,6 +13,9 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ["GPUBENCH_BIN_DIR"])
+FAKE_DRIVER = BIN.parent / "fake-cuda"
+needs_fake_driver = unittest.skipUnless(FAKE_DRIVER.exists(), "There is no CUDA Toolkit.")
+needs_cuda_124 = unittest.skipUnless((BIN.parent / "cuda-12.4").exists(), "There is no CUDA 12.4.")
 
 
 def free_port():
@@ -35,7 +39,26 @@ class Folder(unittest.TestCase):
 
     def use_system_python(self):
         """Whose NumPy tests/run.sh installs."""
-        self.environment["PATH"] = f"{BIN}:/usr/bin:{os.environ['PATH']}"
+        self.environment["PATH"] = f"{BIN}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+
+    def use_fake_driver(self, **settings):
+        self.environment |= {"LD_LIBRARY_PATH": str(FAKE_DRIVER), "CUDA_VISIBLE_DEVICES": "0"}
+        self.environment |= settings
+
+    def program(self, name, script):
+        """Puts a shell script of that name first on PATH."""
+        path = self.folder / "programs" / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+        self.environment["PATH"] = f"{path.parent}:{self.environment['PATH']}"
+
+    def namespaces(self, *flags):
+        """The words that run a command in those, as their root."""
+        alone = ["unshare", "--user", "--map-root-user", *flags]
+        if self.call([*alone, "true"]).returncode != 0:
+            self.skipTest("This machine makes no user namespaces.")
+        return alone
 
     def serve(self, argv):
         """Returns the daemon once it listens."""
@@ -70,6 +93,16 @@ class Folder(unittest.TestCase):
     def table(self, name, **milliseconds):
         rows = "".join(f"{case},{value},ms\n" for case, value in milliseconds.items())
         (self.work / name).write_text("name,value,unit\n" + rows)
+
+
+class Private(Folder):
+    """Its commands start a private daemon."""
+
+    def setUp(self):
+        super().setUp()
+        self.home = self.folder / "home"
+        self.environment["GPUBENCH_HOME"] = str(self.home)
+        self.addCleanup(self.call, ["gpubench", "stop"])
 
 
 class Lab(Folder):

@@ -116,9 +116,7 @@ class Initialised(Folder):
 class Host(Folder):
     def test_a_network_needs_tls_unless_the_operator_opts_out(self):
         # In a network of its own, which has no way out.
-        alone = ["unshare", "--user", "--map-root-user", "--net"]
-        if self.call([*alone, "true"]).returncode != 0:
-            self.skipTest("This machine makes no user namespaces.")
+        alone = self.namespaces("--net")
         daemon = [
             *alone,
             "gpubenchd",
@@ -133,9 +131,7 @@ class Host(Folder):
         self.do([*daemon, "--insecure-no-tls"])
 
     def test_a_full_disk_gives_a_clear_error_and_a_sound_database(self):
-        alone = ["unshare", "--user", "--map-root-user", "--mount"]
-        if self.call([*alone, "true"]).returncode != 0:
-            self.skipTest("This machine makes no user namespaces.")
+        alone = self.namespaces("--mount")
         (self.work / "data").mkdir()
         (self.work / "c.toml").write_text("limits.disk_reserve = '0MiB'")
         script = (

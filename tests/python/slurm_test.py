@@ -3,13 +3,10 @@
 import json
 import re
 import shutil
-import unittest
 
 from cluster import NODES, Cluster
-from lab import BIN, CHECKOUT, Folder
+from lab import BIN, CHECKOUT, FAKE_DRIVER, Folder, needs_fake_driver
 
-FAKE_DRIVER = BIN.parent / "fake-cuda"
-needs_fake_driver = unittest.skipUnless(FAKE_DRIVER.exists(), "There is no CUDA Toolkit.")
 WORKING = "--variant=plain,tuned"
 GPUS = """
 gpus.h100 = { arch = "sm_90" }
@@ -39,7 +36,7 @@ void held(int* y) {
 """
 
 
-class Slurm(Cluster):
+class Daemon(Cluster):
     def start(self, settings="", gpus=GPUS, *, shared=False):
         sandbox = f'dependencies = ["{FAKE_DRIVER}"]' if FAKE_DRIVER.exists() else ""
         (self.data / "gpubenchd.toml").write_text(
@@ -80,6 +77,8 @@ class Slurm(Cluster):
         self.assertEqual({result["status"] for result in results}, {"CASE_STATUS_OK"}, results)
         return sorted(result["conditions"]["device"]["node"] for result in results)
 
+
+class Slurm(Daemon):
     def test_both_nodes_work_on_one_run_under_the_configured_terms(self):
         self.start('account = "lab"\ntime_limit = "90m"\noptions = ["--comment=ours"]')
         self.submit_held(shapes=2)
@@ -227,6 +226,34 @@ class Slurm(Cluster):
         (self.folder / "go").touch()
         self.nodes_of(self.ask("run", "--device=h100", "--check-only")["results"])
         self.assertLessEqual(len([job for job in self.jobs() if job != "COMPLETING"]), 2)
+
+
+class UntypedGpus(Daemon):
+    """Its nodes have no RealMemory either."""
+
+    resources = "Gres=gpu:1"
+    gres = "Name=gpu File=/dev/null\n"
+
+    def refusal(self, *config):
+        self.start(*config)
+        done = self.call(["gpubench", "run", "--check-only"])
+        self.daemon.terminate()
+        self.daemon.wait()
+        return " ".join((done.stdout + done.stderr).split())
+
+    def test_the_refusals_lead_to_a_config_that_works(self):
+        self.use("sum")
+        typed = 'gpus.a = { arch = "cpu" }'
+        self.assertIn('set slurm.gpus.a.gres = "gpu:1"', self.refusal('memory = "default"', typed))
+        untyped = (
+            'gpus.a = { arch = "cpu", gres = "gpu:1", constraint = "new" }\n'
+            'gpus.b = { arch = "cpu", gres = "gpu:1", constraint = "old", partition = "urgent" }'
+        )
+        self.assertIn('set it to "default"', self.refusal("", untyped))
+        self.start('memory = "default"', untyped)
+        for name, node in [("a", "node2"), ("b", "node1")]:
+            results = self.ask("run", "--check-only", f"--device={name}")["results"]
+            self.assertEqual(set(self.nodes_of(results)), {node})
 
 
 class Config(Folder):

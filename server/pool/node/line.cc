@@ -21,7 +21,7 @@ constexpr int kLookMilliseconds = 50;
 constexpr std::chrono::milliseconds kPulse(500);
 constexpr std::chrono::minutes kLongestSilence(5);
 
-std::string Variable(const char* name) {
+std::string SlurmVariable(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr) throw Invalid("It is started by gpubenchd, through Slurm.");
   return value;
@@ -38,8 +38,9 @@ Line::Line() : out_(::dup(STDOUT_FILENO)) {
   for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGCONT}) sigaddset(&heeded, signal);
   ::sigprocmask(SIG_BLOCK, &heeded, nullptr);
   signals_ = Fd(::signalfd(-1, &heeded, 0));
-  WriteAll(out_.get(), fmt::format("{}{} {} {}\n", kGreeting, BuildName(), Variable("SLURM_JOB_ID"),
-                                   Variable("SLURMD_NODENAME")));
+  WriteAll(out_.get(),
+           fmt::format("{}{} {} {}\n", kGreeting, BuildName(), SlurmVariable("SLURM_JOB_ID"),
+                       SlurmVariable("SLURMD_NODENAME")));
   watch_ = std::jthread([this](const std::stop_token& own) { Watch(own); });
 }
 

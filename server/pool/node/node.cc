@@ -1,5 +1,7 @@
 #include "server/pool/node/node.h"
 
+#include <fmt/ranges.h>
+
 #include <cstdlib>
 
 #include "proto/sleep.h"

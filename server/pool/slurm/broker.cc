@@ -34,6 +34,16 @@ bool IsOutOfReach(const std::string& said) {
          boost::contains(said, "Socket timed out");
 }
 
+// Slurm's refusals do not say which part of the request is at fault.
+std::string AdviceOn(const std::string& said, const GpuType& type) {
+  if (boost::contains(said, "Memory specification"))
+    return R"( Lower slurm.memory. If the nodes have no RealMemory, set it to "default".)";
+  if (!boost::contains(said, "gres") && !boost::contains(said, "node configuration")) return "";
+  return fmt::format(R"( It asked for --gres={}. If `sinfo -o %G` shows no such type, set )"
+                     R"(slurm.gpus.{}.gres = "gpu:1", with a `partition` or a `constraint`.)",
+                     type.gres, type.name);
+}
+
 // Builds and launch shapes were made for the config's word.
 void CheckDevice(const v1::Device& found, const GpuType& type, const v1::Device& cpu) {
   const auto check = [&](std::string_view key, const auto& expected, const auto& actual) {
@@ -73,7 +83,8 @@ Broker::Broker(SlurmOptions options, const HostOptions& host, v1::Device cpu, Se
   for (const std::filesystem::path& path : host.sandbox->secrets) sandbox.add_secrets(path);
   for (const std::string& name : host.sandbox->environment) sandbox.add_environment(name);
   // The warden names the cause, and the kernel would not.
-  sandbox.set_memory_bytes(std::min(host.sandbox->memory_bytes, options_.memory_bytes / 10 * 9));
+  sandbox.set_memory_bytes(
+      std::min(host.sandbox->memory_bytes, options_.memory_bytes.value_or(UINT64_MAX) / 10 * 9));
   sandbox.set_processes(host.sandbox->processes);
   sandbox.set_disk_bytes(host.sandbox->disk_bytes);
 }
@@ -100,7 +111,7 @@ std::unique_ptr<Allocation> Broker::Obtain(const GpuType& type, const Report& re
       if (IsOutOfReach(said) || !boost::contains(said, "Unable to allocate resources"))
         throw NodeLost(false, "Its Slurm job did not start: " + said);
       if (excluded == Excluded(false))
-        throw Error(Code::kInternal, "Slurm refuses the job: {}", said);
+        throw Error(Code::kInternal, "Slurm refuses the job: {}{}", said, AdviceOn(said, type));
       is_choosy = false;
     } catch (const NodeLost& lost) {
       Shun(node, lost);

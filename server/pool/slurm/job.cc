@@ -1,6 +1,7 @@
 #include "server/pool/slurm/job.h"
 
 #include <fcntl.h>
+#include <fmt/ranges.h>
 #include <poll.h>
 #include <re2/re2.h>
 #include <spdlog/spdlog.h>
@@ -29,15 +30,19 @@ Words SrunOf(const SlurmOptions& options, const GpuType& type, const Nodes& excl
   Words words = {InstallPrefix() / program, std::string(kKeepFlag), "srun"};
   words.insert(words.end(), options.options.begin(), options.options.end());
   words.insert(words.end(),
-               {"--job-name=" + options.job_name, "--partition=" + options.partition, "--nodes=1",
-                "--ntasks=1", fmt::format("--cpus-per-task={}", options.cpus),
-                fmt::format("--mem={}M", options.memory_bytes >> 20),
-                fmt::format("--gres=gpu:{}:1", type.name),
+               {"--job-name=" + options.job_name, "--nodes=1", "--ntasks=1",
+                fmt::format("--cpus-per-task={}", options.cpus),
                 fmt::format("--time={}", std::ceil(options.time_limit / std::chrono::minutes(1))),
                 // Otherwise output comes in lines. And the daemon's folder may not be there.
                 "--unbuffered", "--chdir=/"});
-  if (!options.account.empty()) words.push_back("--account=" + options.account);
-  if (!options.qos.empty()) words.push_back("--qos=" + options.qos);
+  if (options.memory_bytes) words.push_back(fmt::format("--mem={}M", *options.memory_bytes >> 20));
+  for (const auto& [flag, value] : {std::pair{"--gres=", type.gres},
+                                    {"--partition=", type.partition},
+                                    {"--constraint=", type.constraint},
+                                    {"--account=", options.account},
+                                    {"--qos=", options.qos}}) {
+    if (!value.empty()) words.push_back(flag + value);
+  }
   if (!excluded.empty()) words.push_back(fmt::format("--exclude={}", fmt::join(excluded, ",")));
   words.push_back((options.prefix.empty() ? InstallPrefix() : options.prefix) / program);
   return words;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,7 @@
 
 namespace gpubench::pool {
 
-// A type of GPU, as `--gres=gpu:NAME:1` asks for it.
+// A type of GPU, and how to ask Slurm for one.
 struct GpuType {
   std::string name;
   // "sm_90", or "cpu" for the processor of a node that has such a GPU.
@@ -20,10 +21,13 @@ struct GpuType {
   std::string model;
   // 0: not known.
   std::uint32_t sms = 0;
+  // As for the options of srun of these names. Each is left out if it is empty.
+  std::string gres;
+  std::string partition;
+  std::string constraint;
 };
 
 struct SlurmOptions {
-  std::string partition;
   // Empty: the user's default.
   std::string account;
   std::string qos;
@@ -38,7 +42,8 @@ struct SlurmOptions {
   Seconds linger = std::chrono::seconds(2);
   // Slurm's own defaults are one core, and often all of a node's memory.
   std::uint64_t cpus = 4;
-  std::uint64_t memory_bytes = std::uint64_t{16} << 30;
+  // Unset: none is asked for, which a cluster that does not know its nodes' memory needs.
+  std::optional<std::uint64_t> memory_bytes = std::uint64_t{16} << 30;
   // Nodes never to use.
   std::vector<std::string> exclude;
   // Further arguments for srun.

@@ -1,6 +1,6 @@
 #include "server/worker/base/arguments.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "proto/types.h"
 #include "proto/words.h"

@@ -6,8 +6,11 @@
 #include <array>
 #include <map>
 #include <ranges>
+#include <sstream>
 
+#include "proto/findings.h"
 #include "proto/process.h"
+#include "proto/spawn.h"
 #include "server/worker/base/thunk.h"
 
 namespace gpubench::worker {
@@ -70,8 +73,27 @@ bool MeansSomethingToGcc(std::string_view option) {
 }  // namespace
 
 std::string HostCompilerName() {
-  const std::string version = Capture({.argv = {"g++", "-dumpfullversion"}}).out;
+  const std::string version = Capture({.argv = {"g++", "-dumpfullversion", "-dumpversion"}}).out;
   return "g++ " + version.substr(0, version.find('\n'));
+}
+
+std::string HostCompilerInstallCommand() {
+  // RHEL 8's own g++ is too old, and its toolsets are not on PATH until they are enabled.
+  return InstallCommand({.apt = "g++",
+                         .dnf = "gcc-toolset-13-gcc-c++ && . /opt/rh/gcc-toolset-13/enable",
+                         .conda = "gxx"});
+}
+
+std::string WhyNoHostCompiler() {
+  constexpr int kOldest = 10;
+  const std::string name = FindOnPath("g++").empty() ? "" : HostCompilerName();
+  int major = 0;
+  if (!name.empty()) std::istringstream(name.substr(name.find(' '))) >> major;
+  if (major >= kOldest) return "";
+  return fmt::format(
+      "It takes g++ {} or later, and the daemon's PATH has {}. Run `{}`, and then "
+      "restart the daemon, as with `gpubench stop`.",
+      kOldest, name.empty() ? "none" : name, HostCompilerInstallCommand());
 }
 
 std::vector<std::string> HostOptions(const wire::BuildSpec& spec) {

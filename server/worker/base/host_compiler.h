@@ -11,6 +11,10 @@ namespace gpubench::worker {
 // Such as "g++ 12.2.0". Throws an Error with kNotFound if there is no g++.
 std::string HostCompilerName();
 
+// Why g++ cannot be used, with what to install; empty if it can.
+std::string WhyNoHostCompiler();
+std::string HostCompilerInstallCommand();
+
 // Those of a spec's options that mean something to g++, in its spelling. Whatever follows
 // -Xcompiler is kept, and nvcc's own options are dropped.
 std::vector<std::string> HostOptions(const wire::BuildSpec& spec);

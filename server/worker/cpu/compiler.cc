@@ -2,6 +2,7 @@
 
 #include "proto/error.h"
 #include "proto/process.h"
+#include "proto/spawn.h"
 #include "server/worker/base/host_compiler.h"
 #include "server/worker/base/thunk.h"
 #include "server/worker/cpu/gpu_only.h"
@@ -104,19 +105,20 @@ std::string CpuCompilerVersion() {
 
 wire::BuildResult BuildForCpu(const wire::BuildSpec& spec, const BlobReader& blobs) {
   if (const std::string feature = GpuOnlyInSpec(spec); !feature.empty()) return NeedsGpu(feature);
-  try {
-    wire::BuildResult result = Build(spec, blobs);
-    const std::string feature = result.has_artifact() ? "" : GpuOnlyInLog(result.log());
-    if (feature.empty()) return result;
-    // With its compiler named, the refusal is cached.
-    wire::BuildResult refusal = NeedsGpu(feature);
-    refusal.set_compiler(result.compiler());
-    return refusal;
-  } catch (const Error& error) {
-    if (error.code() != Code::kNotFound) throw;
-    return Unsupported(
-        "The cpu device compiles with g++, which is not in the daemon's PATH. Install g++.");
+  wire::BuildResult result;
+  if (!FindOnPath("g++").empty()) result = Build(spec, blobs);
+  if (result.has_artifact()) return result;
+  if (const std::string why = WhyNoHostCompiler(); !why.empty()) {
+    result.set_outcome(wire::BuildResult::OUTCOME_NO_COMPILER);
+    result.set_log("The cpu device cannot compile. " + why);
+    return result;
   }
+  const std::string feature = GpuOnlyInLog(result.log());
+  if (feature.empty()) return result;
+  // With its compiler named, the refusal is cached.
+  wire::BuildResult refusal = NeedsGpu(feature);
+  refusal.set_compiler(result.compiler());
+  return refusal;
 }
 
 }  // namespace gpubench::worker

@@ -6,6 +6,8 @@
 #include <cstring>
 
 #include "proto/error.h"
+#include "proto/findings.h"
+#include "proto/spawn.h"
 #include "server/worker/base/host_compiler.h"
 #include "server/worker/cpu/compiler.h"
 #include "server/worker/cpu/host.h"
@@ -136,7 +138,18 @@ std::size_t WorkerFingerprint() {
   return hash;
 }
 
-void DescribeCpu(const wire::DescribeRequest& /*request*/, wire::DescribeReply& reply) {
+v1::Finding DiagnoseHostCompiler() {
+  const std::string why = WhyNoHostCompiler();
+  if (why.empty())
+    return Fine("compilers",
+                fmt::format("{} at {}.", HostCompilerName(), FindOnPath("g++").string()));
+  return Problem("compilers", "The cpu device and nvcc cannot compile. " + why,
+                 HostCompilerInstallCommand());
+}
+
+void DescribeCpu(const wire::DescribeRequest& request, wire::DescribeReply& reply) {
+  if (request.diagnose() && request.compilers_only())
+    *reply.add_findings() = DiagnoseHostCompiler();
   v1::Device& device = *reply.add_devices();
   device.set_id("cpu");
   device.set_arch("cpu");

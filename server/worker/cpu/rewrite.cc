@@ -1,6 +1,6 @@
 #include "server/worker/cpu/rewrite.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

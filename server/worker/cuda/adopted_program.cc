@@ -16,6 +16,10 @@ class AdoptedProgram final : public GpuProgram {
   bool MayStray() const override { return true; }
   void QueueCalls() override { callbacks_.call(); }
 
+  std::unique_ptr<Replayable> MakeGraph() const override {
+    return callbacks_.make_graph ? callbacks_.make_graph() : GpuProgram::MakeGraph();
+  }
+
   void QueueSetup() override {
     // It has the addresses of the last setup's arguments.
     DropGraph();

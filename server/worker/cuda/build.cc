@@ -1,6 +1,6 @@
 #include "server/worker/cuda/build.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -79,23 +79,26 @@ void FillArtifact(const wire::BuildSpec& spec, const Compiled& compiled, wire::A
 }
 
 // The compiler's name, and what it made.
-std::pair<std::string, Compiled> CompileKernels(const wire::BuildSpec& spec,
+std::pair<std::string, Compiled> CompileKernels(const Toolkit& toolkit, const wire::BuildSpec& spec,
                                                 const Compilers& compilers) {
-  const std::string version = " " + NvrtcVersion();
+  const std::string version = " " + VersionText(toolkit.version);
   if (spec.source().ends_with(".cubin")) {
     return {"prebuilt", {.cubin = ReadFile(compilers.workspace().root() / spec.source())}};
   }
   if (spec.source().ends_with(".ptx")) return {"ptxas" + version, compilers.CubinFromPtx()};
+  std::optional<Compiled> compiled = compilers.CubinByNvrtc();
+  if (compiled && !compiled->cubin.empty()) return {"nvrtc" + version, *std::move(compiled)};
   // NVRTC's complaints about host code would hide the real error, so nvcc has the last word.
-  if (auto compiled = compilers.CubinByNvrtc(); compiled && !compiled->cubin.empty()) {
-    return {"nvrtc" + version, *std::move(compiled)};
-  }
-  return {"nvcc" + version, compilers.CubinByNvcc()};
+  const std::string no_nvcc = WhyNoNvcc(toolkit);
+  if (!compiled || no_nvcc.empty()) return {"nvcc" + version, compilers.CubinByNvcc()};
+  compiled->log += "If the file has host code or needs more headers, it needs nvcc. " + no_nvcc;
+  return {"nvrtc" + version, *std::move(compiled)};
 }
 
-wire::BuildResult BuildKernels(const wire::BuildSpec& spec, const BlobReader& blobs) {
-  const Compilers compilers(spec, blobs);
-  auto [compiler, compiled] = CompileKernels(spec, compilers);
+wire::BuildResult BuildKernels(const Toolkit& toolkit, const wire::BuildSpec& spec,
+                               const BlobReader& blobs) {
+  const Compilers compilers(toolkit, spec, blobs);
+  auto [compiler, compiled] = CompileKernels(toolkit, spec, compilers);
   const std::map<std::string, wire::Resources> resources = TakeResources(compiled.log);
   wire::BuildResult result;
   result.set_compiler(compiler);
@@ -112,18 +115,23 @@ wire::BuildResult BuildKernels(const wire::BuildSpec& spec, const BlobReader& bl
   return result;
 }
 
-wire::BuildResult BuildLaunchers(const wire::BuildSpec& spec, const BlobReader& blobs) {
+wire::BuildResult BuildLaunchers(const Toolkit& toolkit, const wire::BuildSpec& spec,
+                                 const BlobReader& blobs) {
   if (spec.source().ends_with(".cu")) {
-    wire::BuildResult result = Compilers(spec, blobs).LibraryByNvcc();
-    result.set_compiler("nvcc " + NvrtcVersion());
+    wire::BuildResult result = Compilers(toolkit, spec, blobs).LibraryByNvcc();
+    result.set_compiler("nvcc " + VersionText(toolkit.version));
     return result;
   }
-  const Toolkit& toolkit = FindToolkit();
-  const std::string libraries = toolkit.libraries;
-  return BuildHostCxx(
-      spec, blobs,
-      {"-isystem", toolkit.include(), "-isystem", toolkit.include() / "cccl", "-L" + libraries,
-       "-L" + libraries + "/stubs", "-Wl,-rpath=" + libraries, "-Wl,--as-needed", "-lcudart"});
+  if (const std::string why = WhyNoHostCompiler(); !why.empty())
+    throw Error(Code::kNotFound, "{}", why);
+  const TempDir links;
+  std::vector<std::string> flags = LibraryFlags(toolkit, spec, links.path());
+  for (const std::filesystem::path& folder : toolkit.include_folders) {
+    // Naming the system's own folder would put it before the C++ library's.
+    if (folder != "/usr/include") Extend(flags, {"-isystem", folder});
+  }
+  Extend(flags, {"-Wl,--as-needed", "-lcudart"});
+  return BuildHostCxx(spec, blobs, flags);
 }
 
 // Tells the errors that are the architecture's from those that are the source's.
@@ -142,23 +150,26 @@ void Judge(wire::BuildResult& result) {
 }  // namespace
 
 wire::BuildResult Build(const wire::BuildSpec& spec, const BlobReader& blobs) try {
-  if (!KnowsArch(spec.arch())) {
-    return Refusal(wire::BuildResult::OUTCOME_UNSUPPORTED,
-                   fmt::format("CUDA {} cannot build for \"{}\". Name a target such as sm_90.",
-                               NvrtcVersion(), spec.arch()));
+  wire::ToolkitSearch search;
+  if (!spec.toolkit().empty()) search.mutable_callers()->set_cuda_home(spec.toolkit());
+  const Toolkit toolkit = FindToolkit(search);
+  if (!KnowsArch(toolkit, spec.arch())) {
+    throw Error(Code::kNotFound,
+                "CUDA {} cannot build for \"{}\". Set CUDA_HOME to a toolkit that has that target.",
+                VersionText(toolkit.version), spec.arch());
   }
   RequirePlainNames(spec);
-  wire::BuildResult result = spec.kind() == wire::BuildSpec::KIND_HOST ? BuildLaunchers(spec, blobs)
-                                                                       : BuildKernels(spec, blobs);
+  wire::BuildResult result = spec.kind() == wire::BuildSpec::KIND_HOST
+                                 ? BuildLaunchers(toolkit, spec, blobs)
+                                 : BuildKernels(toolkit, spec, blobs);
   Judge(result);
   return result;
 } catch (const Error& error) {
   if (error.code() == Code::kInvalidArgument) {
     return Refusal(wire::BuildResult::OUTCOME_COMPILE_ERROR, error.what());
   }
-  // No toolkit, or no compiler in it.
   if (error.code() != Code::kNotFound) throw;
-  return Refusal(wire::BuildResult::OUTCOME_UNSUPPORTED, error.what());
+  return Refusal(wire::BuildResult::OUTCOME_NO_COMPILER, error.what());
 }
 
 }  // namespace gpubench::worker::cuda

@@ -64,8 +64,41 @@ std::vector<std::string> TakeMarkers(std::string& ptx, std::size_t count) {
 
 }  // namespace
 
-Compilers::Compilers(const wire::BuildSpec& spec, const BlobReader& blobs)
-    : spec_(spec), workspace_(spec, blobs), options_(ReadOptions(spec)) {}
+std::vector<std::string> LibraryFlags(const Toolkit& toolkit, const wire::BuildSpec& spec,
+                                      const fs::path& scratch) {
+  std::vector<std::string> names = {"cudart"};
+  names.insert(names.end(), spec.link().begin(), spec.link().end());
+  for (const std::string& option : HostOptions(spec)) {
+    if (option.starts_with("-l")) names.push_back(option.substr(2));
+  }
+  std::vector<std::string> flags;
+  for (const fs::path& folder : toolkit.library_folders) {
+    Extend(flags, {"-L" + folder.string(), "-L" + (folder / "stubs").string(), "-Xlinker",
+                   "-rpath=" + folder.string()});
+    for (const fs::path& file : fs::directory_iterator(folder)) {
+      const std::string plain = file.stem();
+      std::error_code linked_already;
+      if (std::ranges::any_of(names, [&](auto& name) { return plain == "lib" + name + ".so"; }))
+        fs::create_symlink(file, scratch / plain, linked_already);
+    }
+  }
+  flags.push_back("-L" + scratch.string());
+  return flags;
+}
+
+std::string NvccInstallCommand(const Toolkit& toolkit) {
+  if (toolkit.version / 1000 > 12) return ToolkitInstallCommand(toolkit.version);
+  return "conda install -c conda-forge cuda-nvcc cuda-nvrtc-dev cuda-version=12";
+}
+
+std::string WhyNoNvcc(const Toolkit& toolkit) {
+  if (!toolkit.nvcc.empty()) return WhyNoHostCompiler();
+  return fmt::format("The CUDA Toolkit in {} has no nvcc. Run `{}`.", toolkit.root.string(),
+                     NvccInstallCommand(toolkit));
+}
+
+Compilers::Compilers(const Toolkit& toolkit, const wire::BuildSpec& spec, const BlobReader& blobs)
+    : toolkit_(toolkit), spec_(spec), workspace_(spec, blobs), options_(ReadOptions(spec)) {}
 
 std::optional<Compiled> Compilers::CubinByNvrtc() const {
   if (!options_.nvrtc) return std::nullopt;
@@ -76,7 +109,8 @@ std::optional<Compiled> Compilers::CubinByNvrtc() const {
   Extend(options, IncludeFlags());
   options.push_back("-I" + workspace_.Scratch("standard").string());
   const WorkingFolder folder(workspace_.root());
-  return CompileWithNvrtc(Unit() + TypeIncludes(spec_), options_.arch, options, Addresses());
+  return CompileWithNvrtc(toolkit_, Unit() + TypeIncludes(spec_), options_.arch, options,
+                          Addresses());
 }
 
 // nvcc has no way to ask for a name. Taking an entry's address instantiates it, keeps it if it is
@@ -111,16 +145,16 @@ wire::BuildResult Compilers::LibraryByNvcc() const {
   WriteFile(workspace_.root() / "gpubench-unit.cu", "#define main gpubench_unused_main\n" + Unit());
   const fs::path library = workspace_.Scratch("library.so");
   // With the runtime linked in, each load of the library would start a runtime of its own.
-  std::vector<std::string> arguments = {
-      "--shared",
-      "--cudart=shared",
-      "-Xcompiler",
-      kPrivateCompileFlags,
-      "-Xlinker",
-      fmt::format("{},-rpath={}", kPrivateLinkFlags, FindToolkit().libraries.string()),
-      "-o",
-      library,
-      "gpubench-unit.cu"};
+  std::vector<std::string> arguments = {"--shared",
+                                        "--cudart=shared",
+                                        "-Xcompiler",
+                                        kPrivateCompileFlags,
+                                        "-Xlinker",
+                                        std::string(kPrivateLinkFlags),
+                                        "-o",
+                                        library,
+                                        "gpubench-unit.cu"};
+  Extend(arguments, LibraryFlags(toolkit_, spec_, workspace_.Scratch("")));
   for (const std::string& name : spec_.link()) arguments.push_back("-l" + name);
   const Workspace::Step step = Nvcc("sm", arguments);
 
@@ -158,8 +192,10 @@ std::vector<std::string> Compilers::Addresses() const {
 // A plain -arch=sm_90a would also build for compute_90, where wgmma does not assemble.
 Workspace::Step Compilers::Nvcc(std::string_view code,
                                 const std::vector<std::string>& arguments) const {
+  if (const std::string why = WhyNoNvcc(toolkit_); !why.empty())
+    throw Error(Code::kNotFound, "{}", why);
   std::vector<std::string> argv = {
-      FindToolkit().nvcc(), "--forward-unknown-to-host-compiler",
+      toolkit_.nvcc, "--forward-unknown-to-host-compiler",
       fmt::format("--generate-code=arch=compute_{0},code={1}_{0}", options_.arch.substr(3), code)};
   Extend(argv, options_.nvcc);
   Extend(argv, IncludeFlags());

@@ -10,10 +10,22 @@
 
 namespace gpubench::worker::cuda {
 
-// One build. For a cubin, `names` are those of the spec's entries and then of its symbols.
+// The flags under which a linker finds the toolkit's libraries by their plain names, as in
+// -lcudart. pip installs them only under names such as libcudart.so.13, so `scratch` gets links.
+std::vector<std::string> LibraryFlags(const Toolkit& toolkit, const wire::BuildSpec& spec,
+                                      const std::filesystem::path& scratch);
+
+// Why nvcc cannot be used, with what to install; empty if it can.
+std::string WhyNoNvcc(const Toolkit& toolkit);
+
+// The command that installs a whole toolkit of the same major version, with nvcc.
+std::string NvccInstallCommand(const Toolkit& toolkit);
+
+// One build. The methods that need nvcc throw an Error with kNotFound if it cannot be used. For a
+// cubin, `names` are those of the spec's entries and then of its symbols.
 class Compilers {
  public:
-  Compilers(const wire::BuildSpec& spec, const BlobReader& blobs);
+  Compilers(const Toolkit& toolkit, const wire::BuildSpec& spec, const BlobReader& blobs);
 
   // Empty if NVRTC cannot take the options.
   std::optional<Compiled> CubinByNvrtc() const;
@@ -32,6 +44,7 @@ class Compilers {
   Workspace::Step Nvcc(std::string_view code, const std::vector<std::string>& arguments) const;
   Compiled Assemble(const std::string& ptx, const std::string& shown_as) const;
 
+  const Toolkit& toolkit_;
   const wire::BuildSpec& spec_;
   Workspace workspace_;
   Options options_;

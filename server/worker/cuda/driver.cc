@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "server/worker/base/visible.h"
+#include "server/worker/cuda/toolkit.h"
 #include "server/worker/device.h"
 
 namespace gpubench::worker::cuda {
@@ -15,9 +16,13 @@ struct Meaning {
   std::string_view words;
 };
 
+// The headers of CUDA 12.4 lack these two.
+constexpr auto kContained = static_cast<CUresult>(226);
+constexpr auto kTensorMemoryLeak = static_cast<CUresult>(721);
+
 // After these, the context fails every call until the process ends.
 constexpr auto kFaults = std::to_array<Meaning>({
-    {CUDA_ERROR_CONTAINED, "the GPU contained an error, such as a bad access to a peer's memory"},
+    {kContained, "the GPU contained an error, such as a bad access to a peer's memory"},
     {CUDA_ERROR_ILLEGAL_ADDRESS, "a kernel read or wrote an illegal address"},
     {CUDA_ERROR_LAUNCH_TIMEOUT, "a kernel ran longer than the display's watchdog allows"},
     {CUDA_ERROR_CONTEXT_IS_DESTROYED, "the context was destroyed, as cudaDeviceReset() does"},
@@ -28,7 +33,7 @@ constexpr auto kFaults = std::to_array<Meaning>({
     {CUDA_ERROR_INVALID_ADDRESS_SPACE, "a kernel used an address of the wrong memory space"},
     {CUDA_ERROR_INVALID_PC, "a kernel jumped to an invalid address"},
     {CUDA_ERROR_LAUNCH_FAILED, "a kernel trapped, or went outside its shared memory"},
-    {CUDA_ERROR_TENSOR_MEMORY_LEAK, "a kernel ended without freeing its tensor memory"},
+    {kTensorMemoryLeak, "a kernel ended without freeing its tensor memory"},
     {CUDA_ERROR_MPS_CLIENT_TERMINATED, "the MPS server ended this client"},
     {CUDA_ERROR_EXTERNAL_DEVICE, "a device that the GPU waited for reported an error"},
 });
@@ -57,14 +62,27 @@ std::string_view Find(std::span<const Meaning> meanings, CUresult result) {
 bool initialised = false;
 bool faulted = false;
 
-Driver Load() {
+Library LoadDriver() {
   try {
-    return {};
+    return Library("libcuda.so.1");
   } catch (const Error& error) {
-    if (error.code() != Code::kNotFound) throw;
-    throw Error(Code::kNotFound, "No NVIDIA driver was found ({}). To use a GPU, install one.",
-                error.what());
+    throw Error(Code::kNotFound, "No NVIDIA driver was found ({}).", error.what());
   }
+}
+
+// The version is asked for first, since an old driver lacks some of the functions.
+Driver Load() {
+  const Library library = LoadDriver();
+  int version = 0;
+  library.Get<decltype(::cuDriverGetVersion)>("cuDriverGetVersion")(&version);
+  // The toolkit's stub gives no version, and cuInit() names it.
+  if (version != 0 && version < kOldestCuda) {
+    throw Error(Code::kFailedPrecondition,
+                "The NVIDIA driver supports CUDA {}, and gpubench needs {}. Upgrade the driver to "
+                "release 550 or later.",
+                VersionText(version), VersionText(kOldestCuda));
+  }
+  return {library};
 }
 
 Driver Start() {
@@ -78,13 +96,6 @@ Driver Start() {
     throw Error(Code::kUnavailable, "The NVIDIA driver does not start: {}. Check with nvidia-smi.",
                 Explain(driver, result));
   }
-  int version = 0;
-  driver.cuDriverGetVersion(&version);
-  if (version / 1000 < CUDA_VERSION / 1000) {
-    throw Error(Code::kUnavailable,
-                "The NVIDIA driver supports CUDA {}.{}, and gpubench needs {}. Upgrade the driver.",
-                version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
-  }
   return driver;
 }
 
@@ -93,6 +104,12 @@ Driver Start() {
 const Driver& Cuda() {
   static const Driver driver = Start();
   return driver;
+}
+
+int DriverCuda() {
+  int version = 0;
+  Check(Cuda().cuDriverGetVersion(&version), "read the driver's version");
+  return version;
 }
 
 int Isolate(int ordinal) {

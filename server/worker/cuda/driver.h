@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cuda.h>
-#include <cudaProfiler.h>
 
 #include <string>
 #include <string_view>
@@ -12,8 +11,9 @@
 
 namespace gpubench::worker::cuda {
 
+// Every function here is one that the driver for CUDA 12.4 has.
 struct Driver {
-  Library library{"libcuda.so.1"};
+  Library library;
 
   GPUBENCH_IMPORT(cuInit);
   GPUBENCH_IMPORT(cuDriverGetVersion);
@@ -50,24 +50,31 @@ struct Driver {
   GPUBENCH_IMPORT(cuStreamDestroy);
   GPUBENCH_IMPORT(cuStreamSynchronize);
   GPUBENCH_IMPORT(cuStreamBeginCapture);
+  GPUBENCH_IMPORT(cuStreamGetCaptureInfo_v3);
   GPUBENCH_IMPORT(cuStreamEndCapture);
   GPUBENCH_IMPORT(cuEventCreate);
   GPUBENCH_IMPORT(cuEventDestroy);
   GPUBENCH_IMPORT(cuEventRecordWithFlags);
-  GPUBENCH_IMPORT(cuEventElapsedTime);
+  // Since 12.8, cuda.h renames this to a version that differs only in reporting fewer errors.
+  decltype(&::cuEventElapsedTime) elapsed_time =
+      library.Get<decltype(::cuEventElapsedTime)>("cuEventElapsedTime");
   GPUBENCH_IMPORT(cuGraphGetNodes);
   GPUBENCH_IMPORT(cuGraphDestroy);
   GPUBENCH_IMPORT(cuGraphInstantiate);
   GPUBENCH_IMPORT(cuGraphUpload);
   GPUBENCH_IMPORT(cuGraphLaunch);
   GPUBENCH_IMPORT(cuGraphExecDestroy);
-  GPUBENCH_IMPORT(cuProfilerStart);
-  GPUBENCH_IMPORT(cuProfilerStop);
+  // Not every toolkit has cudaProfiler.h, which declares these two.
+  CUresult (*cuProfilerStart)() = library.Get<CUresult()>("cuProfilerStart");
+  CUresult (*cuProfilerStop)() = library.Get<CUresult()>("cuProfilerStop");
 };
 
 // The driver, loaded and initialised by the first call. Throws an Error that says why there is
 // none.
 const Driver& Cuda();
+
+// The newest CUDA that the driver supports, such as 12040.
+int DriverCuda();
 
 // Hides every GPU but this one from the process, so that a launcher's cudaSetDevice(0) stays on the
 // leased card. Returns the ordinal that the GPU has from now on, which is the same as before if the

@@ -1,8 +1,8 @@
 #include "server/worker/cuda/gpu.h"
 
-#include "proto/file.h"
-#include "proto/process.h"
 #include "server/worker/cuda/monitor.h"
+#include "server/worker/cuda/own_kernels.h"
+#include "server/worker/cuda/toolkit.h"
 
 namespace gpubench::worker::cuda {
 namespace {
@@ -31,23 +31,6 @@ std::string UuidOf(CUdevice device, std::string_view model) {
   return text;
 }
 
-std::string DriverName() {
-  int version = 0;
-  Check(Cuda().cuDriverGetVersion(&version), "read the driver's version");
-  return DriverRelease().value_or(fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10));
-}
-
-std::string OwnKernels(const std::string& arch) {
-  const std::filesystem::path cubin =
-      InstallPrefix() / "share/gpubench/cubins" / (arch.substr(0, arch.size() - 1) + "x.cubin");
-  if (!std::filesystem::exists(cubin)) {
-    throw Error(Code::kInternal,
-                "There is no {}. Build gpubench with a CUDA Toolkit that knows {}.", cubin.string(),
-                arch);
-  }
-  return ReadFile(cubin);
-}
-
 }  // namespace
 
 v1::Device DescribeGpu(int ordinal) {
@@ -63,7 +46,7 @@ v1::Device DescribeGpu(int ordinal) {
                            AttributeOf(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                            AttributeOf(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)));
   gpu.set_uuid(UuidOf(device, gpu.model()));
-  gpu.set_driver(DriverName());
+  gpu.set_driver(DriverRelease().value_or("CUDA " + VersionText(DriverCuda())));
   gpu.set_memory_bytes(memory);
   gpu.set_sms(AttributeOf(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
   gpu.set_shared_bytes(AttributeOf(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
@@ -106,10 +89,10 @@ Context::~Context() {
 }
 
 Gpu::Gpu(int ordinal)
-    : context_(ordinal), description_(DescribeGpu(ordinal)), stream_(CreateStream()) {
-  Check(Cuda().cuModuleLoadData(kernels_.out(), OwnKernels(description_.arch()).data()),
-        "load the worker's own kernels");
-}
+    : context_(ordinal),
+      description_(DescribeGpu(ordinal)),
+      stream_(CreateStream()),
+      kernels_(LoadOwnKernels(description_.arch())) {}
 
 int Gpu::Attribute(CUdevice_attribute attribute) const {
   return AttributeOf(context_.device(), attribute);

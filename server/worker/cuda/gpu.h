@@ -41,7 +41,7 @@ class Context {
 
 class Gpu {
  public:
-  // Loads the worker's own kernels, from share/gpubench/cubins.
+  // Loads the worker's own kernels too.
   explicit Gpu(int ordinal);
 
   const v1::Device& description() const { return description_; }

@@ -1,5 +1,7 @@
 #include "server/worker/cuda/launch.h"
 
+#include <fmt/ranges.h>
+
 #include "server/worker/base/arguments.h"
 #include "server/worker/cuda/parameters.h"
 

@@ -39,7 +39,8 @@ class Library {
   Function* Get(const char* symbol) const {
     if (auto* function = Find<Function>(symbol)) return function;
     throw Error(Code::kFailedPrecondition,
-                "{} has no {}, so it is too old. Install the release for CUDA 13.", name_, symbol);
+                "{} has no {}, so it is too old. Install one for CUDA 12.4 or later.", name_,
+                symbol);
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <utility>
 #include <vector>
 
@@ -17,15 +18,17 @@ constexpr auto kReasons = std::to_array<std::pair<unsigned long long, const char
     {nvml::kPowerBrake, "power_brake"},
 });
 
-struct Api {
+struct NvmlApi {
   nvml::GetDriverVersion* driver_version = nullptr;
   nvml::GetHandle* handle = nullptr;
   nvml::GetMinorNumber* minor_number = nullptr;
   nvml::GetReasons* reasons = nullptr;
-  nvml::GetProcesses* processes = nullptr;
+  nvml::GetUtilization* utilization = nullptr;
+  nvml::GetProcesses* computing = nullptr;
+  nvml::GetProcesses* drawing = nullptr;
 };
 
-Api LoadNvml() {
+NvmlApi LoadNvml() {
   try {
     const Library library("libnvidia-ml.so.1");
     if (library.Get<nvml::Init>("nvmlInit_v2")() != nvml::kSuccess) return {};
@@ -37,15 +40,37 @@ Api LoadNvml() {
         .reasons = reasons != nullptr ? reasons
                                       : library.Find<nvml::GetReasons>(
                                             "nvmlDeviceGetCurrentClocksThrottleReasons"),
-        .processes = library.Find<nvml::GetProcesses>("nvmlDeviceGetComputeRunningProcesses_v3")};
+        .utilization = library.Find<nvml::GetUtilization>("nvmlDeviceGetUtilizationRates"),
+        .computing = library.Find<nvml::GetProcesses>("nvmlDeviceGetComputeRunningProcesses_v3"),
+        .drawing = library.Find<nvml::GetProcesses>("nvmlDeviceGetGraphicsRunningProcesses_v3")};
   } catch (const Error&) {
     return {};
   }
 }
 
-const Api& Nvml() {
-  static const Api api = LoadNvml();
+const NvmlApi& Nvml() {
+  static const NvmlApi api = LoadNvml();
   return api;
+}
+
+// Empty if NVML does not tell.
+std::optional<std::vector<nvml::Process>> ListProcesses(nvml::GetProcesses* list,
+                                                        nvml::Handle device) {
+  if (device == nullptr || list == nullptr) return std::nullopt;
+  for (unsigned count : {64U, 4096U}) {
+    std::vector<nvml::Process> processes(count);
+    const nvml::Result result = list(device, &count, processes.data());
+    processes.resize(count);
+    if (result == nvml::kSuccess) return processes;
+    if (result != nvml::kInsufficientSize) break;
+  }
+  return std::nullopt;
+}
+
+// Linux gives the first pid namespace a fixed number.
+bool SeesAllProcesses() {
+  std::error_code unknown;
+  return std::filesystem::read_symlink("/proc/self/ns/pid", unknown) == "pid:[4026531836]";
 }
 
 }  // namespace
@@ -65,19 +90,25 @@ Monitor::Monitor(const std::string& uuid) {
   }
 }
 
-std::optional<unsigned> Monitor::CountProcesses() const {
-  if (device_ == nullptr || Nvml().processes == nullptr) return std::nullopt;
-  for (const unsigned room : {64U, 4096U}) {
-    std::vector<nvml::Process> processes(room);
-    unsigned count = room;
-    const nvml::Result result = Nvml().processes(device_, &count, processes.data());
-    if (result == nvml::kSuccess) return count;
-    if (result != nvml::kInsufficientSize) break;
+wire::CensusReply Monitor::TakeCensus() const {
+  wire::CensusReply census;
+  const auto computing = ListProcesses(Nvml().computing, device_);
+  if (!computing) return census;
+  census.set_processes(computing->size());
+  census.set_is_partial(!SeesAllProcesses());
+  if (const auto drawing = ListProcesses(Nvml().drawing, device_)) {
+    census.set_graphics_processes(std::ranges::count_if(*drawing, [&](const nvml::Process& one) {
+      return std::ranges::count(*computing, one.pid, &nvml::Process::pid) == 0;
+    }));
   }
-  return std::nullopt;
+  nvml::Utilization utilization{};
+  if (Nvml().utilization != nullptr && Nvml().utilization(device_, &utilization) == nvml::kSuccess)
+    census.set_busy_percent(utilization.gpu);
+  return census;
 }
 
 std::optional<std::string> Monitor::DeviceFile() const {
+  if (std::filesystem::exists("/dev/dxg")) return "/dev/dxg";
   unsigned number = 0;
   if (device_ == nullptr || Nvml().minor_number == nullptr ||
       Nvml().minor_number(device_, &number) != nvml::kSuccess) {
@@ -95,12 +126,6 @@ void Monitor::Observe(wire::DeviceState& state) const {
         state.add_throttle_reasons(word);
       }
     }
-  }
-  // Once a request is enough, for a call that is slow while the GPU idles and its clocks sink.
-  if (state.has_other_processes()) return;
-  // A list that lacks even this process says nothing about others.
-  if (const unsigned count = CountProcesses().value_or(0); count > 0) {
-    state.set_other_processes(count - 1);
   }
 }
 

@@ -17,13 +17,12 @@ class Monitor {
   // By UUID, since NVML and CUDA number the GPUs differently.
   explicit Monitor(const std::string& uuid);
 
-  // Adds to `state`. This process must hold a context on the GPU.
+  // Adds the reasons for which the clocks are held down.
   void Observe(wire::DeviceState& state) const;
 
-  // Those that hold a context on the GPU. A count, because their pids may be another namespace's.
-  std::optional<unsigned> CountProcesses() const;
+  wire::CensusReply TakeCensus() const;
 
-  // Such as "/dev/nvidia3". A MIG instance has none of its own.
+  // Such as "/dev/nvidia3". A MIG instance has none of its own, and under WSL2 all share one.
   std::optional<std::string> DeviceFile() const;
 
  private:

@@ -16,6 +16,12 @@ struct Process {
   unsigned compute_instance;
 };
 
+// In percent of the last sampling period.
+struct Utilization {
+  unsigned gpu;
+  unsigned memory;
+};
+
 // Why the clocks are held down.
 constexpr unsigned long long kPowerCap = 0x4;
 constexpr unsigned long long kHardwareSlowdown = 0x8;
@@ -33,7 +39,9 @@ using GetHandle = Result(const char* uuid, Handle* device);
 using GetMinorNumber = Result(Handle device, unsigned* number);
 // nvmlDeviceGetCurrentClocksEventReasons, once nvmlDeviceGetCurrentClocksThrottleReasons
 using GetReasons = Result(Handle device, unsigned long long* reasons);
-// nvmlDeviceGetComputeRunningProcesses_v3
+// nvmlDeviceGetUtilizationRates
+using GetUtilization = Result(Handle device, Utilization* utilization);
+// nvmlDeviceGetComputeRunningProcesses_v3 and nvmlDeviceGetGraphicsRunningProcesses_v3
 using GetProcesses = Result(Handle device, unsigned* count, Process* processes);
 
 }  // namespace gpubench::worker::cuda::nvml

@@ -1,10 +1,12 @@
 // NVRTC, the compiler that runs inside the worker. It needs neither a driver nor a GPU.
-// Every function throws an Error that says so if there is no toolkit.
+// Both functions throw an Error if the toolkit's library does not load.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "server/worker/cuda/toolkit.h"
 
 namespace gpubench::worker::cuda {
 
@@ -17,15 +19,13 @@ struct Compiled {
   std::string log;
 };
 
-// Such as "13.0".
-std::string NvrtcVersion();
-
-// Whether the toolkit has a target such as "sm_90" or "sm_90a", going by its number.
-bool KnowsArch(std::string_view arch);
+// Whether the toolkit has a target such as "sm_90", "sm_90a" or "sm_100f".
+bool KnowsArch(const Toolkit& toolkit, std::string_view arch);
 
 // Compiles `source` to a cubin for `arch`, with the toolkit's headers last on the include path.
 // `names` are expressions such as "&softmax<float>", which are instantiated.
-Compiled CompileWithNvrtc(const std::string& source, const std::string& arch,
-                          std::vector<std::string> options, const std::vector<std::string>& names);
+Compiled CompileWithNvrtc(const Toolkit& toolkit, const std::string& source,
+                          const std::string& arch, std::vector<std::string> options,
+                          const std::vector<std::string>& names);
 
 }  // namespace gpubench::worker::cuda

@@ -6,6 +6,8 @@
 #include <sstream>
 #include <string_view>
 
+#include "proto/arch.h"
+
 namespace gpubench::worker::cuda {
 namespace {
 
@@ -115,6 +117,20 @@ bool Serves(const Option& option, wire::BuildSpec::Kind kind) {
          (option.value != "c++03" && option.value != "c++11" && option.value != "c++14");
 }
 
+// `arch`, or the target among `targets` that runs on the same GPU and has more instructions.
+std::string WithFeaturesOf(const std::string& targets, const std::string& arch) {
+  std::string best = arch;
+  for (std::size_t at = 0; (at = targets.find('_', at)) != std::string::npos; ++at) {
+    const std::size_t suffix = targets.find_first_not_of("0123456789", at + 1);
+    if (suffix == std::string::npos) break;
+    const std::optional<Arch> named = ReadArch("sm" + targets.substr(at, suffix + 1 - at));
+    const std::optional<Arch> own = ReadArch(best);
+    if (named && own && named->features > own->features && named->RunsOn(ReadArch(arch)->number))
+      best = named->Name();
+  }
+  return best;
+}
+
 }  // namespace
 
 Options ReadOptions(const wire::BuildSpec& spec) {
@@ -134,10 +150,7 @@ Options ReadOptions(const wire::BuildSpec& spec) {
       continue;
     }
     const Use use = option.known->use;
-    if (use == Use::kTarget && option.value.find(spec.arch().substr(spec.arch().find('_') + 1) +
-                                                 "a") != std::string::npos) {
-      options.arch = spec.arch() + "a";
-    }
+    if (use == Use::kTarget) options.arch = WithFeaturesOf(option.value, options.arch);
     if (use == Use::kTarget || use == Use::kNeither || !Serves(option, spec.kind())) continue;
     options.nvcc.push_back(Spelled(*option.known, option.value));
     if (use == Use::kBoth) AddEach(nvrtc, *option.known, option.value);

@@ -10,7 +10,7 @@
 namespace gpubench::worker::cuda {
 
 struct Options {
-  // The spec's, or its "a" form where the options name that, as in -arch=sm_90a.
+  // The spec's, or a target with more instructions that the options name, as in -arch=sm_90a.
   std::string arch;
   // Without those that choose the target or the kind of output, which are the worker's to choose.
   std::vector<std::string> nvcc;

@@ -50,12 +50,15 @@ Sample GpuProgram::Time(v1::Mode mode, std::uint32_t launches) {
   const bool cold = mode != v1::MODE_WARM;
   if (wall_) return timer_.Wall(work, cold);
   if (cold) return timer_.Cold(work);
-  if (graph_.get() == nullptr || graph_launches_ != launches) {
+  if (graph_ == nullptr || graph_launches_ != launches) {
     RequireCapturable();
-    graph_ = timer_.Capture(work);
+    DropGraph();
+    std::unique_ptr<Replayable> graph = MakeGraph();
+    timer_.Capture(work, *graph);
+    graph_ = std::move(graph);
     graph_launches_ = launches;
   }
-  return timer_.Warm(graph_, work.stream);
+  return timer_.Warm(*graph_, work.stream);
 }
 
 }  // namespace gpubench::worker::cuda

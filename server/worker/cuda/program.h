@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "server/worker/cuda/graph.h"
 #include "server/worker/cuda/timer.h"
 
 namespace gpubench::worker::cuda {
@@ -26,9 +27,10 @@ class GpuProgram : public Program {
   virtual void QueueCalls() = 0;
   // Throws KIND_UNSUPPORTED if it is plain without trying that no graph can hold the calls.
   virtual void RequireCapturable() const {}
+  virtual std::unique_ptr<Replayable> MakeGraph() const { return MakeDriverGraph(name_, stream()); }
 
   // A graph refers to the program's code, so a subclass calls this before it unloads that.
-  void DropGraph() { graph_ = {}; }
+  void DropGraph() { graph_.reset(); }
   const std::string& name() const { return name_; }
 
  private:
@@ -37,7 +39,7 @@ class GpuProgram : public Program {
   bool wall_;
   // As Work::suspect.
   bool suspect_ = false;
-  GraphExec graph_;
+  std::unique_ptr<Replayable> graph_;
   std::uint32_t graph_launches_ = 0;
 };
 

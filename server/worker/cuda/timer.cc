@@ -5,6 +5,8 @@
 #include <chrono>
 #include <memory>
 
+#include "server/worker/cuda/graph.h"
+
 namespace gpubench::worker::cuda {
 namespace {
 
@@ -39,13 +41,6 @@ class ClosedGate {
  private:
   volatile Signals& signals_;
 };
-
-Failure CannotCapture(const Work& work, const std::string& reason) {
-  return {wire::Failure::KIND_UNSUPPORTED,
-          fmt::format("Warm mode cannot capture {} in a graph: {}. Queue all its work on the "
-                      "`stream` that it is passed, or use --mode cold, or set timer = \"wall\".",
-                      work.name, reason)};
-}
 
 Failure Unjoined(const Work& work) {
   return {wire::Failure::KIND_UNSUPPORTED,
@@ -115,52 +110,33 @@ Sample Timer::Cold(const Work& work) {
   return {.time = Elapsed(), .clock_hz = clock_hz};
 }
 
-GraphExec Timer::Capture(const Work& work) {
+void Timer::Capture(const Work& work, Replayable& graph) {
   const Driver& cuda = Cuda();
-  CUstream stream = work.stream;
-  Graph graph;
-  // Capturing a blocking stream makes any use of the default stream an error, which spoils the
-  // capture. On a non-blocking one, that work would run at once and be missing from the graph.
-  Check(cuda.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL), "capture a graph");
-  CUresult recorded = CUDA_SUCCESS;
-  try {
-    Check(cuda.cuEventRecordWithFlags(start_.get(), stream, CU_EVENT_RECORD_EXTERNAL),
+  std::size_t nodes = 0;
+  graph.Capture([&] {
+    Check(cuda.cuEventRecordWithFlags(start_.get(), work.stream, CU_EVENT_RECORD_EXTERNAL),
           "record an event in a graph");
     work.queue();
-    recorded =
-        UnlessFault(cuda.cuEventRecordWithFlags(stop_.get(), stream, CU_EVENT_RECORD_EXTERNAL));
-  } catch (...) {
-    if (!Faulted()) cuda.cuStreamEndCapture(stream, graph.out());
-    throw;
-  }
-  const CUresult ended = UnlessFault(cuda.cuStreamEndCapture(stream, graph.out()));
+    CUstreamCaptureStatus status{};
+    CUgraph captured = nullptr;
+    Check(cuda.cuStreamGetCaptureInfo_v3(work.stream, &status, nullptr, &captured, nullptr, nullptr,
+                                         nullptr),
+          "read a capture");
+    if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
+      throw CannotCapture(work.name, "it uses the default stream, synchronises or allocates");
+    Check(cuda.cuEventRecordWithFlags(stop_.get(), work.stream, CU_EVENT_RECORD_EXTERNAL),
+          "record an event in a graph");
+    Check(cuda.cuGraphGetNodes(captured, nullptr, &nodes), "read a graph");
+  });
   // Whatever escaped the capture is running.
-  const bool unjoined = OthersOutlast(stream) && work.suspect;
-  if (ended == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED) {
-    throw CannotCapture(work, "it uses the default stream, synchronises or allocates");
-  }
-  if (ended != CUDA_SUCCESS) throw CannotCapture(work, Explain(cuda, ended));
-  Check(recorded, "record an event in a graph");
-
-  std::size_t nodes = 0;
-  Check(cuda.cuGraphGetNodes(graph.get(), nullptr, &nodes), "read a graph");
-  if (nodes <= 2) throw CannotCapture(work, "it queues nothing on the captured stream");
+  const bool unjoined = OthersOutlast(work.stream) && work.suspect;
+  if (nodes <= 2) throw CannotCapture(work.name, "it queues nothing on the captured stream");
   if (unjoined) throw Unjoined(work);
-  GraphExec executable;
-  if (const CUresult result =
-          UnlessFault(cuda.cuGraphInstantiate(executable.out(), graph.get(), 0));
-      result != CUDA_SUCCESS) {
-    throw CannotCapture(work, Explain(cuda, result));
-  }
-  // Otherwise the first sample would include the upload.
-  Check(cuda.cuGraphUpload(executable.get(), stream), "upload a graph");
-  Synchronize();
-  return executable;
 }
 
-Sample Timer::Warm(const GraphExec& graph, CUstream stream) {
+Sample Timer::Warm(Replayable& graph, CUstream stream) {
   Spin(stream, random_() % kMaxDelayCycles);
-  Check(Cuda().cuGraphLaunch(graph.get(), stream), "launch a graph");
+  graph.Replay();
   const float clock_hz = FinishWithClock(stream);
   return {.time = Elapsed(), .clock_hz = clock_hz};
 }
@@ -207,7 +183,7 @@ float Timer::FinishWithClock(CUstream stream) {
 
 Seconds Timer::Elapsed() const {
   float milliseconds = 0;
-  Check(Cuda().cuEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "read the timer");
+  Check(Cuda().elapsed_time(&milliseconds, start_.get(), stop_.get()), "read the timer");
   return std::chrono::duration<double, std::milli>(milliseconds);
 }
 

@@ -36,10 +36,10 @@ class Timer {
   // the host's delays stay out. KIND_BLOCKED if the work waits for the device.
   Sample Cold(const Work& work);
 
-  // A graph of the work between two events. KIND_UNSUPPORTED if it cannot be captured whole.
-  GraphExec Capture(const Work& work);
+  // Gives `graph` the work between two events. KIND_UNSUPPORTED if it cannot be captured whole.
+  void Capture(const Work& work, Replayable& graph);
   // Runs such a graph once.
-  Sample Warm(const GraphExec& graph, CUstream stream);
+  Sample Warm(Replayable& graph, CUstream stream);
 
   // The host's time for the work and a wait for all streams.
   Sample Wall(const Work& work, bool flush);

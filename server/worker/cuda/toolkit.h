@@ -1,26 +1,41 @@
-// The CUDA Toolkit of the host that the worker runs on, which need not be the one that built it.
+// The CUDA Toolkits of the host that the worker runs on, which need not have the one that built it.
 #pragma once
 
 #include <filesystem>
 #include <string>
+#include <vector>
+
+#include "gpubench/worker/worker.pb.h"
 
 namespace gpubench::worker::cuda {
 
+// CUDA's versions are numbers such as this one, for 12.4.
+constexpr int kOldestCuda = 12040;
+
+// Such as "12.4".
+std::string VersionText(int version);
+
+// An installation that has at least NVRTC: by NVIDIA's installer, a distribution, conda or pip.
 struct Toolkit {
   std::filesystem::path root;
-  // The folder of NVRTC, the runtime and cuBLAS.
-  std::filesystem::path libraries;
-
-  std::filesystem::path include() const { return root / "include"; }
-  std::filesystem::path nvcc() const { return root / "bin/nvcc"; }
+  int version = 0;
+  // The library, and the one beside it that it loads.
+  std::filesystem::path nvrtc;
+  std::filesystem::path builtins;
+  // Empty if it has none, as with the packages that PyTorch installs.
+  std::filesystem::path nvcc;
+  std::vector<std::filesystem::path> include_folders;
+  std::vector<std::filesystem::path> library_folders;
 };
 
-// NVRTC's file name, in the major version that the worker was built for.
-std::string NvrtcName();
+// The toolkit in the folder that CUDA_HOME or CUDA_PATH names. With neither set, the first of: that
+// of an nvcc on PATH, /usr/local/cuda, one in the searched Python environments, and the one that
+// gpubench was built with. Throws an Error with kNotFound that says where it looked and what to
+// install.
+Toolkit FindToolkit(const wire::ToolkitSearch& search = {});
 
-// The toolkit that CUDA_HOME or CUDA_PATH names. With neither set, that of an nvcc on PATH, or else
-// /usr/local/cuda. Throws an Error with kNotFound that says where it looked.
-const Toolkit& FindToolkit();
+// The command that installs a toolkit for a driver of that version, or of any if it is 0.
+std::string ToolkitInstallCommand(int driver_cuda);
 
 // A program on PATH, or else in the toolkit. Throws an Error with kNotFound.
 std::filesystem::path FindProgram(const std::string& name);

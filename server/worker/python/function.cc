@@ -19,6 +19,44 @@ std::span<std::byte> BytesAt(Address address, const wire::Buffer& spec) {
   return {reinterpret_cast<std::byte*>(address), BytesOf(spec)};
 }
 
+// A graph that the program's framework holds. PyTorch must know of a capture, or its allocator
+// would free what the graph uses, and its random operators would refuse to run.
+class FrameworkGraph final : public Replayable {
+ public:
+  FrameworkGraph(const Host& host, int program) : host_(host), program_(program) {}
+
+  void Capture(const std::function<void()>& queue) override {
+    Take(wire::HostRequest::GRAPH_STEP_BEGIN);
+    try {
+      queue();
+    } catch (const Failure& first) {
+      try {
+        Take(wire::HostRequest::GRAPH_STEP_END);
+      } catch (const Failure&) {
+        // Ending a spoilt capture fails too, but says less of the cause.
+        throw first;
+      }
+      throw;
+    }
+    Take(wire::HostRequest::GRAPH_STEP_END);
+    // The first replay uploads the graph, which no sample should include.
+    Replay();
+  }
+
+  void Replay() override { Take(wire::HostRequest::GRAPH_STEP_REPLAY); }
+
+ private:
+  void Take(wire::HostRequest::GraphStep step) const {
+    wire::HostRequest request;
+    request.set_program(program_);
+    request.set_graph(step);
+    host_.Ask(request);
+  }
+
+  const Host& host_;
+  int program_;
+};
+
 }  // namespace
 
 Function::Function(const Host& host, Device& device, wire::Program spec, const Bindings& bindings)
@@ -34,13 +72,16 @@ Function::Function(const Host& host, Device& device, wire::Program spec, const B
   wire::HostRequest request;
   *request.mutable_load()->mutable_program() = spec_;
   request.mutable_load()->mutable_buffers()->Add(buffers_.begin(), buffers_.end());
-  Ask(std::move(request));
+  const bool makes_graphs = Ask(std::move(request)).makes_graphs();
   const auto bind = [this] {
     wire::HostRequest binding;
     binding.set_bind(seed_);
     Ask(std::move(binding));
   };
-  timed_ = device_.Adopt(spec_, {.setup = bind, .call = [this] { Call(); }});
+  Callbacks callbacks{.setup = bind, .call = [this] { Call(); }};
+  if (makes_graphs)
+    callbacks.make_graph = [this] { return std::make_unique<FrameworkGraph>(host_, number_); };
+  timed_ = device_.Adopt(spec_, std::move(callbacks));
 }
 
 Function::~Function() {

@@ -1,8 +1,7 @@
 #include "server/worker/python/host.h"
 
-#include <google/protobuf/util/json_util.h>
-
 #include "proto/error.h"
+#include "proto/json.h"
 
 namespace gpubench::worker::python {
 namespace {
@@ -24,8 +23,7 @@ wire::Failure::Kind KindOf(wire::HostReply::Fault fault) {
 
 wire::HostReply Host::Ask(const wire::HostRequest& request) const {
   namespace util = google::protobuf::util;
-  util::JsonPrintOptions options;
-  options.always_print_primitive_fields = true;
+  auto options = WithDefaultValues();
   options.preserve_proto_field_names = true;
   std::string json;
   (void)util::MessageToJsonString(request, &json, options);

@@ -14,6 +14,6 @@ extern "C" [[noreturn]] void GpubenchServe(const char* prefix, const char* reque
   gpubench::worker::Channel channel({in, out});
   const Host host(handle, call, rewind);
   gpubench::wire::Request request;
-  request.ParseFromString(gpubench::ReadFile(request_file));
+  (void)request.ParseFromString(gpubench::ReadFile(request_file));
   gpubench::worker::Serve(channel, &host, std::move(request));
 }

@@ -4,7 +4,7 @@
 //
 // Exits with 0 if all did, with 1 at the first thing that did not, and with 77 without a sandbox.
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/file.h>
 #include <unistd.h>
 

@@ -20,7 +20,15 @@ if has_tool bwrap; then
     "$(calculate 'a / b' "$(metric sandboxed $copy time)" "$(metric private $copy time)")" 0.97 1.03 times
 
   if python3 -c 'import torch' 2>/dev/null; then
-    python3 -c 'import time, torch; x = torch.ones(1, device="cuda"); open("held", "w"); time.sleep(10)' &
+    # It keeps the GPU busy, since an idle one would not be waited for.
+    python3 -c '
+import time, torch
+x = torch.ones(4096, 4096, device="cuda")
+start = time.time()
+while time.time() < start + 10:
+    (x @ x).sum().item()
+    if time.time() > start + 2:
+        open("held", "w").close()' &
     while [[ ! -e held ]] && kill -0 $!; do sleep 0.1; done
     measure waited basics copy --variant packed --axis mib=256 2>waited.txt
     expect_text "a run waits for a foreign process" waited.txt 'foreign process'

@@ -1,6 +1,8 @@
 // What a result file comes to, as text that a test can state.
 #pragma once
 
+#include <fmt/ranges.h>
+
 #include <string>
 #include <vector>
 

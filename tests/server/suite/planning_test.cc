@@ -29,7 +29,7 @@ std::string List(const std::string& content) {
   selection.mutable_kernel_list()->set_name("list.txt");
   selection.mutable_kernel_list()->set_content(content);
   std::string text;
-  google::protobuf::TextFormat::PrintToString(selection, &text);
+  (void)google::protobuf::TextFormat::PrintToString(selection, &text);
   return text;
 }
 
@@ -268,6 +268,8 @@ TEST(Cases, AreBuiltForTheFirstRequirementThatFits) {
   };
   EXPECT_THAT(built_for("'sm_80'"), ElementsAre("sm_90", "sm_100"));
   EXPECT_THAT(built_for("'sm_90a'"), ElementsAre("sm_90a"));
+  EXPECT_THAT(built_for("'sm_100f'"), ElementsAre("sm_100f"));
+  EXPECT_THAT(built_for("'sm_103f'"), ElementsAre());
   EXPECT_THAT(built_for("['sm_90a', 'sm_90', 'cpu']"), ElementsAre("cpu", "sm_90a", "sm_100"));
 }
 

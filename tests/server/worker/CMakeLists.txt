@@ -4,10 +4,9 @@ target_precompile_headers(gpubench_worker_harness REUSE_FROM gpubench_testing)
 
 gpubench_test(worker USES gpubench_worker_base NEEDS gpubench-worker)
 # Empty without a toolkit, and then the test that compares our headers with its own is skipped.
-find_package(CUDAToolkit QUIET)
 set(toolkit_include "")
-if(CUDAToolkit_FOUND)
-  list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_include)
+if(GPUBENCH_HAS_CUDA)
+  set(toolkit_include "${GPUBENCH_CUDA_INCLUDE}")
 endif()
 set_source_files_properties(floats_test.cc
   PROPERTIES COMPILE_DEFINITIONS GPUBENCH_TOOLKIT_INCLUDE="${toolkit_include}")

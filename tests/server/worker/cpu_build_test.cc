@@ -75,7 +75,7 @@ TEST(CpuBuild, APathOutsideTheRootIsRefused) {
 
 TEST(CpuBuild, AMissingCompilerIsNamed) {
   Rig rig({"PATH=/nowhere"});
-  EXPECT_THAT(rig.Compile("", {{"k.cu", ""}}).log(), HasSubstr("Install g++"));
+  EXPECT_THAT(rig.Compile("", {{"k.cu", ""}}).log(), HasSubstr("conda-forge gxx"));
 }
 
 TEST(HostOptions, NvccsOwnAreDroppedWithTheirValues) {

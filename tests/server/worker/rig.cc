@@ -1,5 +1,7 @@
 #include "tests/server/worker/rig.h"
 
+#include <fmt/ranges.h>
+
 #include "proto/words.h"
 
 namespace gpubench::worker {

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <csignal>
 #include <fstream>
 #include <thread>
@@ -158,7 +160,7 @@ TEST_F(Session, UserCodeCannotReachTheConversationAndItsOutputSurvivesACrash) {
   Use({"throws", "crashes"});
   Rig other;
   other.Use(rig_);
-  EXPECT_EQ(rig_.Count("throws"), "fault: throws threw an exception: out of ? luck");
+  EXPECT_EQ(rig_.Count("throws"), "fault: throws threw an exception: out of  luck");
   EXPECT_EQ(other.Count("crashes"), "died: stdin gave -1");
   EXPECT_EQ(other.Wait().signal, SIGABRT);
 }

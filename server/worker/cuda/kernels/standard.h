@@ -2,8 +2,13 @@
 // that kernels use. A source that needs more fails to compile, and then goes to nvcc.
 #pragma once
 
+#if __has_include(<cuda/std/cstdint>)
 #include <cuda/std/climits>
 #include <cuda/std/cstdint>
+#else
+// The packages that PyTorch installs for CUDA 12 leave those out.
+#include "integers.h"
+#endif
 
 // The toolkit's own headers define some of these macros again, in other words.
 #pragma nv_diag_suppress 47

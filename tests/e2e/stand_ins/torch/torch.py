@@ -12,7 +12,7 @@ strided = Parameter = None
 cuda = nn = sys.modules[__name__]
 driver = ctypes.CDLL("libcuda.so.1")
 word = ctypes.c_uint64
-state = {"stream": None, "allocated": 0}
+state = {"stream": None, "allocated": 0, "capturing": False}
 blocks = {}
 
 
@@ -40,13 +40,34 @@ class Tensor:
         return self.address
 
     def clone(self):
+        # The real allocator would hand out memory that it later frees under the graph.
+        status = ctypes.c_int()
+        stream = word(state["stream"])
+        driver.cuStreamGetCaptureInfo_v3(stream, ctypes.byref(status), *[None] * 5)
+        assert bool(status.value) == state["capturing"], "PyTorch was not told of the capture."
         if self.nbytes not in blocks:
             blocks[self.nbytes] = word()
             assert driver.cuMemAlloc_v2(ctypes.byref(blocks[self.nbytes]), word(self.nbytes)) == 0
         state["allocated"] = self.nbytes
-        to, stream = blocks[self.nbytes], word(state["stream"])
+        to = blocks[self.nbytes]
         assert driver.cuMemcpyDtoDAsync_v2(to, word(self.address), word(self.nbytes), stream) == 0
         return Tensor(to.value, self.shape)
+
+
+class CUDAGraph:
+    def capture_begin(self):
+        assert driver.cuStreamBeginCapture_v2(word(state["stream"]), 0) == 0
+        state["capturing"] = True
+
+    def capture_end(self):
+        graph, self.ready = word(), word()
+        state["capturing"] = False
+        assert driver.cuStreamEndCapture(word(state["stream"]), ctypes.byref(graph)) == 0
+        assert driver.cuGraphInstantiateWithFlags(ctypes.byref(self.ready), graph, word(0)) == 0
+        assert driver.cuGraphDestroy(graph) == 0
+
+    def replay(self):
+        assert driver.cuGraphLaunch(self.ready, word(state["stream"])) == 0
 
 
 def from_dlpack(loan):

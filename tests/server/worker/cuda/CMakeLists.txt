@@ -1,5 +1,4 @@
-find_package(CUDAToolkit 13 QUIET)
-if(NOT GPUBENCH_CUDA OR NOT CUDAToolkit_FOUND)
+if(NOT GPUBENCH_HAS_CUDA)
   message(STATUS "gpubench: without the CUDA Toolkit, the cuda device's tests are not built")
   return()
 endif()

@@ -67,7 +67,7 @@ TEST_F(CudaBuild, NvrtcTakesStandardHeadersLocalIncludesAndNvccsOptions) {
       #include <cooperative_groups.h>
       #include "beside.h"
       #include <far.h>
-      static_assert(CUDA_VERSION >= 13000 && __CUDA_ARCH__ == 900 && FROM_OPTION == 3);
+      static_assert(CUDA_VERSION >= 12040 && __CUDA_ARCH__ == 900 && FROM_OPTION == 3);
       static __constant__ int table[] = {PAIR};
       namespace ns {
       template <typename T, int N> static __global__ void k(T*, float* y, std::uint32_t n) {
@@ -78,7 +78,7 @@ TEST_F(CudaBuild, NvrtcTakesStandardHeadersLocalIncludesAndNvccsOptions) {
       }
       extern "C" __global__ void plain(int64_t*) {})",
       {{"src/beside.h", "constexpr int kBeside = 1;"}, {"lib/far.h", "constexpr int kFar = 2;"}});
-  EXPECT_THAT(result, BuiltBy("nvrtc 13."));
+  EXPECT_THAT(result, BuiltBy("nvrtc 1"));
   EXPECT_THAT(result.artifact().entries(), ElementsAre(HasSubstr("I6__halfLi4E"), "plain"));
   EXPECT_THAT(result.artifact().symbols(), ElementsAre(HasSubstr("table")));
   EXPECT_EQ(result.log(), "");
@@ -96,7 +96,7 @@ TEST_F(CudaBuild, NvccTakesAFileWithHostCodeAndStillFindsItsKernels) {
       namespace { __global__ void hidden(float* y) { *y = table[1]; } }
       static __global__ void norm() {}
       int main() { std::vector<float> y(4); hidden<<<1, 1>>>(y.data()); })");
-  EXPECT_THAT(result, BuiltBy("nvcc 13."));
+  EXPECT_THAT(result, BuiltBy("nvcc 1"));
   EXPECT_THAT(result.artifact().entries(),
               ElementsAre(HasSubstr("never_launchedI13__nv_bfloat16Li8E"), HasSubstr("6hiddenEPf"),
                           HasSubstr("4normv")));
@@ -117,7 +117,7 @@ TEST_F(CudaBuild, BothCompilersReportRegistersSpillsAndSharedMemory) {
 }
 
 TEST_F(CudaBuild, EachGenerationsCubinsAreRead) {
-  for (const char* arch : {"sm_75", "sm_80", "sm_90a", "sm_100a", "sm_120"}) {
+  for (const char* arch : {"sm_75", "sm_80", "sm_90a", "sm_100a", "sm_100f", "sm_120"}) {
     const wire::BuildResult result =
         Build(fmt::format(R"(arch: "{}" entries: "k" symbols: ["large", "table"])", arch), R"(
             __device__ int large[1 << 20];
@@ -154,7 +154,8 @@ TEST_F(CudaBuild, HopperInstructionsNeedTheirOwnTarget) {
 }
 
 TEST_F(CudaBuild, WhatTheArchitectureCannotTakeIsUnsupported) {
-  EXPECT_THAT(Build(R"(arch: "compute_90")", ""), Ends(kUnsupported, HasSubstr("compute_90")));
+  EXPECT_THAT(Build(R"(arch: "compute_90")", ""),
+              Ends(wire::BuildResult::OUTCOME_NO_COMPILER, HasSubstr("compute_90")));
   EXPECT_THAT(Build(R"(entries: "k")", R"(__global__ void k(int* y) {
                   __shared__ volatile int tile[100000];
                   *y = tile[*y];
@@ -188,6 +189,20 @@ TEST_F(CudaBuild, PtxAndCubinsAreSearchedByCxxName) {
 TEST_F(CudaBuild, NamesThatNvccWouldHandToAShellAreRefused) {
   EXPECT_THAT(Build(R"(include: "$HOME")", ""), Ends(kError, HasSubstr("character $ in $HOME")));
   EXPECT_THAT(Build(R"(link: "a;b")", ""), Ends(kError, HasSubstr("character ; in a;b")));
+}
+
+TEST(CudaOptions, ATargetWithMoreInstructionsIsKeptIfTheGpuHasThem) {
+  for (const auto& [gpu, option, arch] : std::vector<std::array<std::string, 3>>{
+           {"sm_90", "-arch=sm_90a", "sm_90a"},
+           {"sm_100", "-arch=sm_100f", "sm_100f"},
+           {"sm_103", "-gencode arch=compute_100f,code=sm_100f", "sm_100f"},
+           {"sm_103", "-code=sm_100f,sm_103a", "sm_103a"},
+           {"sm_103", "-arch=sm_100a", "sm_103"},
+           {"sm_120", "-arch=sm_100f", "sm_120"},
+           {"sm_100a", "-arch=sm_100f", "sm_100a"}}) {
+    const auto spec = Parse<wire::BuildSpec>(fmt::format("arch: {:?} options: {:?}", gpu, option));
+    EXPECT_EQ(cuda::ReadOptions(spec).arch, arch) << gpu << " " << option;
+  }
 }
 
 TEST(CudaOptions, OneThatNvrtcLacksGoesToNvccAndIsNeverDropped) {

@@ -23,7 +23,7 @@ TEST(CudaDescribe, ListsEveryGpuWithoutOpeningOne) {
                 .DebugString());
   EXPECT_EQ(reply.devices(2).id(), "cpu");
   EXPECT_THAT(reply.notices(), ElementsAre());
-  EXPECT_THAT(reply.toolchain(), HasSubstr("libnvrtc.so.13"));
+  EXPECT_THAT(reply.toolchain(), HasSubstr("libnvrtc.so.1"));
   EXPECT_THAT(gpu.Trace(), ElementsAre());
 }
 
@@ -37,21 +37,40 @@ TEST(CudaDescribe, ADriverThatDoesNotStartIsANoticeInWords) {
   }
 }
 
-TEST(CudaDescribe, AMissingToolkitLeavesTheCpuDeviceAndSaysWhereItLooked) {
+TEST(CudaDescribe, AMissingToolkitLeavesTheGpuAndSaysWhatToInstall) {
   FakeGpu gpu({"CUDA_HOME=/no/toolkit"});
   const wire::DescribeReply reply = gpu->Ask("describe {}").describe();
-  EXPECT_EQ(reply.devices_size(), 1);
-  EXPECT_THAT(reply.no_cuda_compiler(), HasSubstr("/no/toolkit"));
+  EXPECT_EQ(reply.devices_size(), 2);
+  EXPECT_THAT(reply.no_cuda_compiler(),
+              testing::AllOf(HasSubstr("/no/toolkit"), HasSubstr("pip install")));
   EXPECT_THAT(reply.notices(), ElementsAre(reply.no_cuda_compiler()));
   EXPECT_EQ(gpu->Build(Parse<wire::BuildSpec>(R"(arch: "sm_90" source: "k.cu")"), {{"k.cu", ""}})
                 .outcome(),
-            wire::BuildResult::OUTCOME_UNSUPPORTED);
+            wire::BuildResult::OUTCOME_NO_COMPILER);
+  EXPECT_TRUE(gpu->Ask(R"(probe { device: "cuda:0" })").has_probe());
 }
 
-TEST(CudaDescribe, AGpuTooOldForTheToolkitIsLeftOut) {
-  const wire::DescribeReply reply = Describe({"FAKE_CUDA_ARCH=70"});
-  EXPECT_EQ(reply.devices_size(), 1);
-  EXPECT_THAT(reply.notices(), ElementsAre(HasSubstr("cannot build for sm_70")));
+TEST(CudaDescribe, ADriverOlderThan124IsRefusedByItsVersion) {
+  EXPECT_THAT(Describe({"FAKE_CUDA_VERSION=12020"}).notices(),
+              ElementsAre(HasSubstr("supports CUDA 12.2, and gpubench needs 12.4")));
+}
+
+TEST(CudaCensus, CountsALongListAndLeavesAWithheldOneUnknown) {
+  const std::string census = R"(census { uuid: "GPU-00000000-fa4e-0000-0000-000000000000" })";
+  EXPECT_EQ(FakeGpu({"FAKE_CUDA_PROCESSES=100"})->Ask(census).census().processes(), 100);
+  EXPECT_FALSE(FakeGpu({"FAKE_CUDA_PROCESSES=-1"})->Ask(census).census().has_processes());
+}
+
+TEST(CudaOpen, TheWorkersOwnKernelsLoadOnEveryDriverAndGpu) {
+  // A Tegra, a GPU that is too old or too new for a cubin, and one that shares its generation's.
+  for (const auto& [arch, needs_ptx] :
+       {std::pair{87, true}, {60, true}, {150, true}, {89, false}}) {
+    FakeGpu gpu({fmt::format("FAKE_CUDA_ARCH={}", arch)});
+    EXPECT_TRUE(gpu->Ask(R"(probe { device: "cuda:0" calibrate: true })").has_probe()) << arch;
+    EXPECT_EQ(std::ranges::count(gpu.Trace(), "compile PTX"), needs_ptx ? 1 : 0) << arch;
+  }
+  EXPECT_TRUE(
+      FakeGpu({"FAKE_CUDA_VERSION=12040"})->Ask(R"(probe { device: "cuda:0" })").has_probe());
 }
 
 TEST(CudaDescribe, NvmlIsOptional) {

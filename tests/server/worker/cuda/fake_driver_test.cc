@@ -50,7 +50,7 @@ struct Scene {
 
   void Capture() const { cuda.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL); }
   void Record(unsigned flags) const { cuda.cuEventRecordWithFlags(event, stream, flags); }
-  void Read() { cuda.cuEventElapsedTime(&milliseconds, event, event); }
+  void Read() { cuda.elapsed_time(&milliseconds, event, event); }
 
   const Driver& cuda = Cuda();
   const std::string& cubin;
@@ -116,7 +116,7 @@ const auto kRules = std::to_array<Rule>({
 // clang-format on
 
 TEST(FakeDriverDeathTest, EachMisuseIsAViolation) {
-  const Compiled compiled = CompileWithNvrtc(R"(extern "C" {
+  const Compiled compiled = CompileWithNvrtc(FindToolkit(), R"(extern "C" {
       __global__ void k() {}
       __global__ void fake_fault() {}
       __global__ void __cluster_dims__(2, 1, 1) pairs() {}

@@ -131,23 +131,14 @@ TEST_F(CudaTiming, RoundsLeaveNothingBehind) {
                       {"executable graph", 0}, {"graph", 0}, {"memory", 0}, {"module", 0}}));
 }
 
-TEST_F(CudaTiming, SamplesCarryThrottlingAndForeignProcesses) {
-  FakeGpu gpu({"FAKE_CUDA_THROTTLE=0x65", "FAKE_CUDA_PROCESSES=100"});
+TEST_F(CudaTiming, SamplesCarryThrottling) {
+  FakeGpu gpu({"FAKE_CUDA_THROTTLE=0x65"});
   Prepare(gpu);
   const wire::DeviceState state = gpu->Ask(R"(sample { turns { program: 0 samples: 1 }
                                                        turns { program: 1 samples: 1 } })")
                                       .sample()
                                       .state();
   EXPECT_THAT(state.throttle_reasons(), ElementsAre("power_cap", "thermal"));
-  EXPECT_EQ(state.other_processes(), 100);
-}
-
-TEST_F(CudaTiming, AProcessListThatIsWithheldIsUnknownAndNotZero) {
-  FakeGpu gpu({"FAKE_CUDA_PROCESSES=-1"});
-  Prepare(gpu);
-  const wire::Reply reply = gpu.Sample(v1::MODE_COLD, 0, 1);
-  ASSERT_TRUE(reply.has_sample());
-  EXPECT_FALSE(reply.sample().state().has_other_processes());
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import faults, frameworks, working_copy
+from . import cxx_runtime, faults, frameworks, working_copy
 from .program import Program
 
 _Handle = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)
@@ -40,6 +40,7 @@ class Host:
             self.start(body)
         elif kind == "load":
             self.programs[number] = Program(self.framework, body["program"], body["buffers"])
+            return {"makes_graphs": self.framework.makes_graphs}
         elif kind == "unload":
             # So that no right answer stays in the arguments that it frees.
             self.programs.pop(number).rewind()
@@ -80,18 +81,9 @@ class Host:
         return _Step(take)
 
 
-def _newest_cxx_runtime(systems: str) -> str:
-    """A process has only one, and a conda environment's packages may need their own."""
-    paths = [os.path.join(sys.prefix, "lib/libstdc++.so.6"), systems]
-    return max(
-        (os.path.realpath(path) for path in paths if os.path.exists(path)),
-        key=lambda path: [int(part) for part in path.rpartition(".so")[2].split(".")[1:]],
-    )
-
-
-def serve(prefix: str, cxx_runtime: str, request_file: str, requests: str, replies: str) -> None:
+def serve(prefix: str, own_runtime: str, request_file: str, requests: str, replies: str) -> None:
     """Never returns."""
-    ctypes.CDLL(_newest_cxx_runtime(cxx_runtime))
+    cxx_runtime.load_newest(own_runtime)
     library = ctypes.CDLL(os.path.join(prefix, "lib/gpubench/gpubench-python.so"))
     host = Host()
     library.GpubenchServe(

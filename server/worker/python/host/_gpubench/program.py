@@ -72,6 +72,7 @@ class Program:
     def _forget(self) -> None:
         self.bound: Callable[[], Any] = lambda: None
         self.result: Any = None
+        self.cuda_graph: Any = None
         self.arguments: list[Any] = []
         self.keywords: dict[str, Any] = {}
         # The buffers that the function or its setup has been given.
@@ -172,6 +173,16 @@ class Program:
 
     def spoil(self, _: bool) -> None:
         _spoil(self.footprint)
+
+    def graph(self, step: str) -> None:
+        if step == "GRAPH_STEP_BEGIN":
+            self.cuda_graph = None
+            self.cuda_graph = self.framework.new_graph()
+            self.cuda_graph.capture_begin()
+        elif step == "GRAPH_STEP_END":
+            self.cuda_graph.capture_end()
+        else:
+            self.cuda_graph.replay()
 
     def weigh(self, _: bool) -> dict[str, Any]:
         size = self.framework.peak(self, self.on_gpu)

@@ -1,6 +1,7 @@
 // Starting the driver, describing GPUs, and the primary context.
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <chrono>
@@ -56,12 +57,15 @@ int Attribute(CUdevice_attribute attribute) {
   return values.at(attribute);
 }
 
-// The lock lasts until the process ends.
+// The lock and the marker last until the process ends.
 void Claim(int index) {
   if (!StateFile("broken", index).empty()) throw Refusal{CUDA_ERROR_ECC_UNCORRECTABLE};
   const std::string sole = StateFile("sole", index);
   if (!sole.empty() && ::flock(::open(sole.c_str(), O_RDONLY | O_CLOEXEC), LOCK_EX | LOCK_NB) != 0)
     throw Refusal{CUDA_ERROR_DEVICE_UNAVAILABLE};
+  const int marker = ::memfd_create(ContextMarker(index).c_str(), MFD_CLOEXEC);
+  Require(::mmap(nullptr, 1, PROT_NONE, MAP_SHARED, marker, 0) != MAP_FAILED, "no marker");
+  ::close(marker);
 }
 
 // Runs `body` for a call that names a device.
@@ -88,7 +92,7 @@ CUresult cuInit(unsigned Flags) {
 }
 
 CUresult cuDriverGetVersion(int* driverVersion) {
-  *driverVersion = CUDA_VERSION;
+  *driverVersion = DriverVersion();
   return CUDA_SUCCESS;
 }
 

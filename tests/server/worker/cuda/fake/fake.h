@@ -25,6 +25,9 @@
 //   FAKE_CUDA_DEVICES     how many GPUs there are (1); CUDA_VISIBLE_DEVICES chooses among them
 //   FAKE_CUDA_SERIAL      a number in their UUIDs (0), for tests that must not share their locks
 //   FAKE_CUDA_ARCH        their compute capability (90)
+//   FAKE_CUDA_VERSION     the newest CUDA that the driver supports (13000). As 12040, it refuses
+//   the
+//                         cubins and PTX of later versions. Its functions are always those of 12.4
 //   FAKE_CUDA_MEMORY      the bytes of each (2 GiB)
 //   FAKE_CUDA_INIT_ERROR  what cuInit returns (0)
 //   FAKE_CUDA_EXCLUSIVE   1: another process holds each in exclusive mode
@@ -33,8 +36,9 @@
 //   FAKE_CUDA_PROCESSES   how many foreign processes hold each (0); -1: NVML may not tell
 //   FAKE_CUDA_NO_NVML     1: NVML does not start
 //   FAKE_CUDA_STATE       a folder, which may be read-only and may change at any time. With a file
-//                         foreign-N, a process holds GPU N; with broken-N, it gives no context; and
-//                         with sole-N, it gives none while another process has one
+//                         foreign-N, a process keeps GPU N busy; with idle-N, one only has a
+//                         context; with desktop-N, one draws on it; with broken-N, it gives no
+//                         context; and with sole-N, it gives none while another process has one
 //   FAKE_CUDA_VIOLATIONS  a file to which violations are appended
 //   FAKE_CUDA_TRACE       a file that gets a line for all that runs, and "+kind" or "-kind" for
 //                         each handle that is made or released
@@ -69,5 +73,10 @@ inline std::string UuidText(int index) {
                 static_cast<unsigned>(Setting("FAKE_CUDA_SERIAL", 0)), index);
   return text.data();
 }
+
+// A process with a context on that GPU has mapped a file of this name, by which NVML finds it.
+inline std::string ContextMarker(int index) { return "fake-cuda-context-" + UuidText(index); }
+
+inline int DriverVersion() { return static_cast<int>(Setting("FAKE_CUDA_VERSION", 13000)); }
 
 }  // namespace gpubench::fake

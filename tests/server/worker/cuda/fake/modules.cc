@@ -1,9 +1,10 @@
-// Loading real cubins, and what they say of their kernels.
+// Loading real cubins and PTX, and what they say of their kernels.
 #include <dlfcn.h>
 #include <elf.h>
 
 #include <algorithm>
 #include <cstring>
+#include <sstream>
 
 #include "server/worker/cuda/cubin.h"
 #include "tests/server/worker/cuda/fake/state.h"
@@ -65,14 +66,58 @@ CUfunc_st ReadFunction(const Cubin& cubin, const std::string& name) {
   return function;
 }
 
+// Reads only the kernels' names and scalar parameters, which is enough for the worker's own.
+CUmod_st ReadPtx(const char* text) {
+  CUmod_st module;
+  std::vector<std::pair<std::size_t, std::size_t>>* parameters = nullptr;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    int first = 0;
+    int second = 0;
+    // PTX 8.4 came with CUDA 12.4, and 9.0 with 13.0.
+    if (std::sscanf(line.c_str(), ".version %d.%d", &first, &second) == 2 &&
+        (first + 4) * 1000 + second * 10 > DriverVersion()) {
+      throw Refusal{CUDA_ERROR_UNSUPPORTED_PTX_VERSION};
+    }
+    if (std::sscanf(line.c_str(), ".target sm_%d", &first) == 1 &&
+        first > Setting("FAKE_CUDA_ARCH", 90))
+      throw Refusal{CUDA_ERROR_INVALID_PTX};
+    if (constexpr std::string_view kEntry = ".visible .entry "; line.starts_with(kEntry)) {
+      const std::string name = line.substr(kEntry.size(), line.find('(') - kEntry.size());
+      module.functions[name] = std::make_shared<CUfunc_st>(ReadFunction({}, name));
+      parameters = &module.functions[name]->parameters;
+    }
+    if (parameters != nullptr && std::sscanf(line.c_str(), " .param .%*c%d", &first) == 1) {
+      const std::size_t size = first / 8;
+      const std::size_t end =
+          parameters->empty() ? 0 : parameters->back().first + parameters->back().second;
+      parameters->emplace_back((end + size - 1) / size * size, size);
+    }
+    if (line == "{") parameters = nullptr;
+  }
+  Require(!module.functions.empty(), "neither a cubin nor PTX", CUDA_ERROR_INVALID_IMAGE);
+  Trace("compile PTX");
+  return module;
+}
+
+void RequireFit(const Elf64_Ehdr& header) {
+  // CUDA 13 writes this format for every GPU, and 12.8 first did for Blackwell.
+  const bool is_new_format = header.e_ident[EI_ABIVERSION] >= 8;
+  const long long built_for = header.e_flags >> (is_new_format ? 8 : 0) & 0xff;
+  Require(!is_new_format || DriverVersion() >= (built_for >= 100 ? 12080 : 13000),
+          "the cubin is of a later CUDA than the driver", CUDA_ERROR_INVALID_IMAGE);
+  const long long gpu = Setting("FAKE_CUDA_ARCH", 90);
+  const bool is_tegra = gpu == 72 || gpu == 87 || gpu == 101 || gpu == 110;
+  if (built_for != gpu && (is_tegra || built_for / 10 != gpu / 10 || built_for > gpu))
+    throw Refusal{CUDA_ERROR_NO_BINARY_FOR_GPU};
+}
+
 CUmod_st ReadModule(const void* image) {
-  Require(std::strncmp(static_cast<const char*>(image), ELFMAG, SELFMAG) == 0, "not a cubin",
-          CUDA_ERROR_INVALID_IMAGE);
+  if (std::strncmp(static_cast<const char*>(image), ELFMAG, SELFMAG) != 0)
+    return ReadPtx(static_cast<const char*>(image));
   Elf64_Ehdr header;
   std::memcpy(&header, image, sizeof(header));
-  if ((header.e_flags >> 8 & 0xff) != Setting("FAKE_CUDA_ARCH", 90)) {
-    throw Refusal{CUDA_ERROR_NO_BINARY_FOR_GPU};
-  }
+  RequireFit(header);
   const std::size_t size = std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
                                     header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr));
   const std::optional<Cubin> cubin =

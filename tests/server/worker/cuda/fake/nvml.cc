@@ -1,8 +1,8 @@
 // The fake libnvidia-ml.so.1.
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdint>
+#include <filesystem>
+#include <fstream>
 
 #include "server/worker/cuda/nvml_api.h"
 #include "tests/server/worker/cuda/fake/fake.h"
@@ -17,6 +17,33 @@ constexpr nvml::Result kDriverNotLoaded = 9;
 
 int IndexOf(nvml::Handle device) {
   return static_cast<int>(reinterpret_cast<std::intptr_t>(device)) - 1;
+}
+
+unsigned Has(const char* state, nvml::Handle device) {
+  return StateFile(state, IndexOf(device)).empty() ? 0 : 1;
+}
+
+// Among a process and its descendants. Other tests have GPUs of the same names.
+unsigned CountContexts(const std::string& pid, const std::string& marker) {
+  std::ifstream maps("/proc/" + pid + "/maps");
+  unsigned count = 0;
+  for (std::string line; count == 0 && std::getline(maps, line);)
+    count = line.find(marker) == std::string::npos ? 0 : 1;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator thread("/proc/" + pid + "/task", gone), end;
+       thread != end; thread.increment(gone)) {
+    std::ifstream children(thread->path() / "children");
+    for (std::string child; children >> child;) count += CountContexts(child, marker);
+  }
+  return count;
+}
+
+nvml::Result List(unsigned found, unsigned pid, unsigned* count, nvml::Process* processes) {
+  const unsigned room = *count;
+  *count = found;
+  if (room < found) return nvml::kInsufficientSize;
+  std::fill_n(processes, found, nvml::Process{.pid = pid});
+  return nvml::kSuccess;
 }
 
 extern "C" {
@@ -51,17 +78,23 @@ nvml::Result nvmlDeviceGetCurrentClocksEventReasons(nvml::Handle /*device*/,
   return nvml::kSuccess;
 }
 
-// None of the pids is the caller's, as in a container. The caller counts if it has loaded the
-// driver.
+// None of the pids is a real one, as in a container. The caller's siblings count: the workers.
 nvml::Result nvmlDeviceGetComputeRunningProcesses_v3(nvml::Handle device, unsigned* count,
                                                      nvml::Process* processes) {
   const long long foreign = Setting("FAKE_CUDA_PROCESSES", 0);
   if (foreign < 0) return kNoPermission;
-  const unsigned room = *count;
-  const bool own = ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr;
-  *count = foreign + (own ? 1 : 0) + (StateFile("foreign", IndexOf(device)).empty() ? 0 : 1);
-  if (room < *count) return nvml::kInsufficientSize;
-  std::fill_n(processes, *count, nvml::Process{.pid = 1});
+  const unsigned own = CountContexts(std::to_string(::getppid()), ContextMarker(IndexOf(device)));
+  return List(foreign + own + Has("foreign", device) + Has("idle", device), 1, count, processes);
+}
+
+nvml::Result nvmlDeviceGetGraphicsRunningProcesses_v3(nvml::Handle device, unsigned* count,
+                                                      nvml::Process* processes) {
+  return List(Has("desktop", device), 2, count, processes);
+}
+
+nvml::Result nvmlDeviceGetUtilizationRates(nvml::Handle device, nvml::Utilization* utilization) {
+  const bool is_busy = Setting("FAKE_CUDA_PROCESSES", 0) > 0 || Has("foreign", device) != 0;
+  *utilization = {.gpu = is_busy ? 100 : 3 * Has("desktop", device)};
   return nvml::kSuccess;
 }
 

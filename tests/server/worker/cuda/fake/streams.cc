@@ -1,6 +1,4 @@
 // Streams, events and graphs.
-#include <cudaProfiler.h>
-
 #include <cmath>
 #include <utility>
 
@@ -74,6 +72,8 @@ CUresult cuEventRecordWithFlags(CUevent hEvent, CUstream hStream, unsigned flags
   return Call(__func__, Needs::kContext, [&] { Record(hEvent, hStream, flags); });
 }
 
+// Under its name in CUDA 12.4.
+#undef cuEventElapsedTime
 CUresult cuEventElapsedTime(float* pMilliseconds, CUevent hStart, CUevent hEnd) {
   return Call(__func__, Needs::kContext, [&] {
     *pMilliseconds = static_cast<float>((Reading(hEnd) - Reading(hStart)) / 1e6);
@@ -86,6 +86,21 @@ CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode /*mode*/) {
             "the default stream cannot be captured", CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     Require(!Now().capture, "a capture is under way", CUDA_ERROR_ILLEGAL_STATE);
     Now().capture = Capture{.stream = Now().streams.At(hStream).get()};
+  });
+}
+
+CUresult cuStreamGetCaptureInfo_v3(CUstream hStream, CUstreamCaptureStatus* captureStatus_out,
+                                   cuuint64_t* /*id_out*/, CUgraph* graph_out,
+                                   const CUgraphNode** /*dependencies_out*/,
+                                   const CUgraphEdgeData** /*edgeData_out*/,
+                                   std::size_t* /*numDependencies_out*/) {
+  return Call(__func__, Needs::kContext, [&] {
+    std::optional<Capture>& capture = Now().capture;
+    *captureStatus_out = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (!capture || capture->stream != hStream) return;
+    *captureStatus_out =
+        capture->spoiled ? CU_STREAM_CAPTURE_STATUS_INVALIDATED : CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    if (!capture->spoiled && graph_out != nullptr) *graph_out = &capture->graph;
   });
 }
 
@@ -103,7 +118,8 @@ CUresult cuStreamEndCapture(CUstream hStream, CUgraph* phGraph) {
 CUresult cuGraphGetNodes(CUgraph hGraph, CUgraphNode* nodes, std::size_t* numNodes) {
   return Call(__func__, Needs::kContext, [&] {
     Require(nodes == nullptr, "the fake only counts nodes");
-    *numNodes = Now().graphs.At(hGraph)->nodes.size();
+    const bool is_being_captured = Now().capture && hGraph == &Now().capture->graph;
+    *numNodes = (is_being_captured ? hGraph : Now().graphs.At(hGraph).get())->nodes.size();
   });
 }
 

@@ -23,6 +23,8 @@ class Framework(ABC):
     name: str
     # Whether its arrays can be written to. If not, the methods from `copy` on are never called.
     writes = True
+    # Whether it must make CUDA graphs itself. If not, `new_graph` is never called.
+    makes_graphs = False
     gpu = False
     stream = 0
 
@@ -45,6 +47,10 @@ class Framework(ABC):
     def awaited(self, call: Callable[[], Any]) -> Callable[[], Any]:
         """Adds the waiting that the worker's timer cannot do by itself."""
         return call
+
+    def new_graph(self) -> Any:
+        """Something with the methods `capture_begin`, `capture_end` and `replay`."""
+        raise NotImplementedError
 
     def on_host(self, array: Any) -> bool:
         return True

@@ -14,6 +14,7 @@ from .base import Call, Framework
 
 class Torch(Framework):
     name = "torch"
+    makes_graphs = True
 
     def start(self) -> None:
         cuda = self.module.cuda
@@ -42,6 +43,11 @@ class Torch(Framework):
 
     def seed(self, seed: int) -> None:
         self.module.manual_seed(seed)
+
+    def new_graph(self) -> Any:
+        # A capture allocates from a pool of its own, and cannot free the cache to make room.
+        self.module.cuda.empty_cache()
+        return self.module.cuda.CUDAGraph()
 
     def on_host(self, array: Any) -> bool:
         return not array.is_cuda

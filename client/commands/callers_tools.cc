@@ -1,10 +1,10 @@
-#include "client/commands/python.h"
-
-#include <cstdlib>
+#include "client/commands/callers_tools.h"
 
 #include "client/checkout/git.h"
+#include "proto/environment.h"
 #include "proto/error.h"
 #include "proto/process.h"
+#include "proto/spawn.h"
 #include "proto/text.h"
 
 namespace gpubench::client {
@@ -16,14 +16,25 @@ void AddPython(const Connection& daemon, const std::filesystem::path& folder, v1
     const Captured said =
         Capture({.argv = {"python3", "-I", "-S", "-c", "import sys; print(end=sys.executable)"}});
     if (!said.exit.ok()) return;
-    const char* search_path = std::getenv("PYTHONPATH");
     spec.mutable_python()->set_interpreter(ValidUtf8(said.out));
-    spec.mutable_python()->set_search_path(ValidUtf8(search_path != nullptr ? search_path : ""));
+    spec.mutable_python()->set_search_path(ValidUtf8(Variable("PYTHONPATH")));
     const std::optional<GitFolder> git = GitFolder::At(folder);
     spec.mutable_python()->set_checkout(ValidUtf8((git ? git->Top() : folder).string()));
   } catch (const Error& error) {
     if (error.code() != Code::kNotFound) throw;
   }
+}
+
+void AddToolkit(const Connection& daemon, v1::RunSpec& spec) {
+  if (!daemon.private_daemon()) return;
+  const auto absolute = [](const std::filesystem::path& path) {
+    return path.empty() ? "" : ValidUtf8(std::filesystem::absolute(path).string());
+  };
+  v1::CallersToolkit& toolkit = *spec.mutable_toolkit();
+  toolkit.set_cuda_home(
+      absolute(Variable(Variable("CUDA_HOME").empty() ? "CUDA_PATH" : "CUDA_HOME")));
+  toolkit.set_nvcc(absolute(FindOnPath("nvcc")));
+  toolkit.set_python(absolute(FindOnPath("python3")));
 }
 
 }  // namespace gpubench::client

@@ -1,0 +1,1 @@
+gpubench_test(web USES gpubench_web)
