@@ -207,6 +207,17 @@ class Slurm(Daemon):
         self.do(["scancel", "--signal=KILL", job])
         self.assertEqual(self.nodes_of(self.finish()), ["node2"] * 2)
 
+    def test_a_node_that_was_avoided_is_used_once_no_other_can_serve(self):
+        self.start()
+        self.do(["salloc", "--no-shell", "-J", "other", "-w", "node2", "--gres=gpu:plain:1"])
+        self.submit_held()
+        [[job, _]] = self.arrivals(1)
+        self.do(["scancel", "--signal=KILL", job])
+        self.until(lambda: self.jobs("%T %x") == ["PENDING node1"])
+        self.do(["scontrol", "update", "NodeName=node2", "State=DRAIN", "Reason=test"])
+        self.arrivals(2)
+        self.assertEqual(self.nodes_of(self.finish()), ["node1"])
+
     def test_runs_fail_and_leave_no_job_when_no_node_has_gpubench(self):
         self.start('prefix = "/nowhere"\nretries = 1')
         for _ in range(3):

@@ -97,7 +97,12 @@ std::unique_ptr<Allocation> Broker::Obtain(const GpuType& type, const Report& re
     auto job = std::make_unique<Job>(options_, type, excluded);
     std::string node;
     try {
-      if (Queue(*job, is_choosy, report, stop)) {
+      const Queued queued = Queue(*job, is_choosy, report, stop);
+      if (queued == Queued::kOnlyShunnedNodesFit) {
+        is_choosy = false;
+        continue;
+      }
+      if (queued == Queued::kStarted) {
         node = job->node();
         report(fmt::format("Slurm job {}, which is starting on {}", job->id(), node));
         return Open(std::move(job), type, stop);
@@ -120,23 +125,24 @@ std::unique_ptr<Allocation> Broker::Obtain(const GpuType& type, const Report& re
   }
 }
 
-// False if srun ends first.
-bool Broker::Queue(Job& job, bool is_choosy, const Report& report, const std::stop_token& stop) {
+Broker::Queued Broker::Queue(Job& job, bool is_choosy, const Report& report,
+                             const std::stop_token& stop) {
   report("Slurm");
   Seconds pause = kFirstLook;
   auto looked = Clock::now();
   while (job.Pump(kFirstLook, stop)) {
     if (stop.stop_requested()) throw Error(Code::kCancelled, "Cancelled.");
-    if (job.Started()) return true;
+    if (job.Started()) return Queued::kStarted;
     if (job.id().empty() || Clock::now() - looked < pause) continue;
     const std::string reason = job.Reason();
-    if (reason == "BadConstraints" || reason.starts_with("ReqNodeNotAvail")) is_choosy = false;
+    const bool fits_nowhere = reason == "BadConstraints" || reason.starts_with("ReqNodeNotAvail");
+    if (fits_nowhere && job.excluded() != Excluded(false)) return Queued::kOnlyShunnedNodesFit;
     job.Exclude(Excluded(is_choosy));
     report(fmt::format("Slurm job {}{}", job.id(), reason.empty() ? "" : " (" + reason + ")"));
     looked = Clock::now();
     pause = std::min(2 * pause, kRarestLook);
   }
-  return false;
+  return Queued::kSrunEnded;
 }
 
 std::unique_ptr<Allocation> Broker::Open(std::unique_ptr<Job> job, const GpuType& type,

@@ -37,7 +37,8 @@ class Broker {
 
   // The operator's and, if `is_choosy`, those that are shunned.
   Nodes Excluded(bool is_choosy);
-  bool Queue(Job& job, bool is_choosy, const Report& report, const std::stop_token& stop);
+  enum class Queued : std::uint8_t { kStarted, kSrunEnded, kOnlyShunnedNodesFit };
+  Queued Queue(Job& job, bool is_choosy, const Report& report, const std::stop_token& stop);
   std::unique_ptr<Allocation> Open(std::unique_ptr<Job> job, const GpuType& type,
                                    const std::stop_token& stop);
 

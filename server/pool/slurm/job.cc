@@ -63,7 +63,7 @@ std::optional<std::string> Tell(const Words& words) {
 }  // namespace
 
 Job::Job(const SlurmOptions& options, const GpuType& type, Nodes excluded)
-    : excluded_(std::move(excluded)) {
+    : first_excluded_(std::move(excluded)), excluded_(first_excluded_) {
   Pipe in;
   Pipe out;
   Pipe err;
@@ -127,7 +127,8 @@ std::string Job::Reason() const {
   return reason == "None" ? "" : Abridge(reason, 200);
 }
 
-void Job::Exclude(const Nodes& nodes) {
+void Job::Exclude(Nodes nodes) {
+  nodes.insert(first_excluded_.begin(), first_excluded_.end());
   if (id_.empty() || excluded_ == nodes) return;
   if (Tell({"scontrol", "update", "JobId=" + id_,
             fmt::format("ExcNodeList={}", fmt::join(nodes, ","))}))

@@ -42,8 +42,10 @@ class Job {
   // Why it is pending, in Slurm's words; empty if that is not known. Asks the controller.
   std::string Reason() const;
 
-  // For a job that is pending.
-  void Exclude(const Nodes& nodes);
+  const Nodes& excluded() const { return excluded_; }
+  // For a job that is pending. Those that it was submitted without stay excluded: srun would wait
+  // for ever to start its task on one of them.
+  void Exclude(Nodes nodes);
 
   // The node that it ran on, also if gpubench-node did not start there. Empty if that is not known.
   std::string Blamed() const;
@@ -56,6 +58,7 @@ class Job {
   std::string received;
 
  private:
+  const Nodes first_excluded_;
   Nodes excluded_;
   Fd in_;
   Fd out_;
