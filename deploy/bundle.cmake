@@ -8,6 +8,12 @@ set(stage "${CPACK_TEMPORARY_INSTALL_DIRECTORY}")
 set(own "${stage}/lib/gpubench")
 file(COPY "${CMAKE_CURRENT_LIST_DIR}/../tests/gpu" DESTINATION "${stage}/tests")
 file(GLOB programs "${stage}/bin/*")
+# The tests of the sandbox use this on a host that has none.
+find_program(bwrap bwrap HINTS "${CPACK_GPUBENCH_TOOLCHAIN}/bin" REQUIRED)
+file(COPY "${bwrap}" DESTINATION "${stage}/tests/gpu/bin")
+execute_process(COMMAND patchelf --set-rpath "$ORIGIN/../../../lib/gpubench" "${stage}/tests/gpu/bin/bwrap"
+  COMMAND_ERROR_IS_FATAL ANY)
+list(APPEND programs "${bwrap}")
 file(GLOB modules "${own}/*")
 # The host's own C and C++ runtimes stay, since its driver and users' code are built against them.
 # conda-forge's libraries bring the newer C++ runtime that they need.

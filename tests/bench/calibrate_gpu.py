@@ -127,7 +127,7 @@ def main() -> None:
     parser.add_argument("--planted-runs", type=int, default=20, help="with 2%% more work")
     parser.add_argument("--client", type=Path, default=CLIENT)
     options = parser.parse_args()
-    with checkout(HERE / "gpu_suite/work.cu", options.client) as suite:
+    with checkout(HERE / "../gpu/suites/work/work.cu", options.client) as suite:
         for name in options.part or parts:
             parts[name](suite, options)
 

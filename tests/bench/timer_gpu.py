@@ -15,7 +15,7 @@ from checkout import CLIENT, HERE, checkout, print_header, print_row, time_of
 from torch.profiler import ProfilerActivity, profile
 from triton.testing import do_bench
 
-SOURCE = HERE / "gpu_suite/work.cu"
+SOURCE = HERE / "../gpu/suites/work/work.cu"
 # The first is there to open the GPU, which is no part of a case's cost.
 STEPS = (0, 100, 700, 7_000, 70_000, 700_000)
 MIB = (2, 16, 128, 1024)

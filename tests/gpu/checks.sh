@@ -2,16 +2,27 @@
 # What every file of sections/ can use. Each runs in a folder of its own, with a daemon of its own.
 set -u
 
-# row RESULT CHECK DETAIL: adds a line to the final table.
-row() { printf '%s\t%s\t%s\t%s\n' "$GPU_TEST_SECTION" "$1" "$2" "${3//[$'\t\n']/ }" >>"$GPU_TEST_ROWS"; }
+# row RESULT CHECK DETAIL: adds a line to the final table, and to the log.
+row() { printf '%s\t%s\t%s\t%s\n' "$GPU_TEST_SECTION" "$1" "$2" "${3//[$'\t\n']/ }" | tee -a "$GPU_TEST_ROWS" >&2; }
 
-# measure NAME SUITE ARGUMENT...: runs cases of suites/SUITE, of `builtin` or of a path, into NAME.csv.
-# Returns the client's exit code.
+seconds_left() { echo $((GPU_TEST_DEADLINE - $(date +%s))); }
+
+# measure NAME SUITE ARGUMENT...: runs cases of suites/SUITE, of `builtin` or of a path, into NAME.csv
+# and NAME.json. If that fails, NAME.log gets what the compilers and the cases printed. A run that
+# meets the deadline is cancelled, and keeps the results that it has. Returns the client's exit code.
 measure() {
-  local name=$1 suite=$2
+  local name=$1 suite=$2 code seconds
   shift 2
+  seconds=$(seconds_left)
+  ((seconds > 0)) || exit 124
   [[ $suite == builtin || $suite == */* ]] || suite=$GPU_TEST_DIR/suites/$suite
-  gpubench run --suite "$suite" --device cuda:0 --output "csv=$name.csv" "$@" >&2
+  echo "-- $name, with $seconds s left: gpubench run --suite $suite $*" >&2
+  timeout --foreground --signal INT "$seconds" gpubench run --suite "$suite" --device "$GPU_TEST_DEVICE" \
+    --output "csv=$name.csv" --output "json=$name.json" "$@" >&2
+  code=$?
+  ((code != 124)) || row FAILED "the run \"$name\" ends in time" "cancelled after $seconds s"
+  ((code == 0)) || gpubench show --results --logs >"$name.log" 2>&1
+  return $code
 }
 
 # results NAME: NAME.csv as case, status, metric, value and the note's first line, between tabs.
@@ -104,6 +115,15 @@ best() {
     END { if (!failed) print (count["skipped"] && !count["ok"] ? "skipped" : value[fastest]) }'
 }
 
+# of_copy NAME VARIANT METRIC: of that variant of suites/python's copy. Prints nothing if it did not run.
+of_copy() { best "$1" "$2" "" "$3" | grep -vx skipped; }
+# over_cuda NAME VARIANT: its time over that of the CUDA copy in the same run.
+over_cuda() { calculate 'a / b' "$(of_copy "$1" "$2" time)" "$(of_copy "$1" cuda time)"; }
+
+# verdicts NAME: the diff in NAME.csv as case, verdict on its time, and change, between tabs. A case that
+# has no time has its own verdict. Names may not hold commas.
+verdicts() { awk -F, -v OFS='\t' 'NR > 1 && ($2 == "time" || $2 == "") { print $1, $10, $7 }' "$1.csv"; }
+
 # expect_goal CHECK A B LEAST UNIT: a / b is at least LEAST. Either may be "skipped". Goals are set for
 # one model of GPU, so one that is `missed` is no failure, but one that has no measurement is.
 expect_goal() {
@@ -126,4 +146,33 @@ time_kernel() { measure "$1" builtin "$@" --size full --max-time 200ms; }
 shapes() {
   gpubench run --suite builtin "$1" --variant naive --size full --dry-run --format csv |
     sed -nE 's|^"[^/]*/naive/([^"]*)".*|\1|p'
+}
+
+# expect_true_verdicts FILE: its lines are the work in percent, a run's number, and a line of `verdicts`.
+expect_true_verdicts() {
+  local result check detail
+  while IFS=$'\t' read -r result check detail; do
+    row "$result" "$check" "$detail"
+  done < <(awk -F'\t' -v OFS='\t' '
+    $4 !~ /^(unchanged|inconclusive|regressed|improved)$/ { ++unmeasured; example = $3 " is " $4; next }
+    $1 == 100 {
+      runs += !seen[$2]++
+      ++cases
+      unclear += $4 == "inconclusive"
+      if ($4 ~ /regressed|improved/) wrong += !flagged[$2]++
+      next
+    }
+    { if (!planted[$3]++) order[++n] = $3; found[$3] += $4 == "regressed"; reversed[$3] += $4 == "improved"; sum[$3] += $5 }
+    END {
+      if (unmeasured) print "FAILED", "every case is compared", unmeasured " were not: " example
+      print (runs && 100 * wrong <= runs ? "passed" : "FAILED"), "at most 1 false verdict in 100 runs",
+        sprintf("%d in %d runs. %d of %d cases were inconclusive", wrong, runs, unclear, cases)
+      if (!n) print "FAILED", "2% more work is found", "no result"
+      for (i = 1; i <= n; i++) {
+        c = order[i]
+        print (reversed[c] ? "FAILED" : 100 * found[c] >= 95 * planted[c] ? "passed" : "missed"),
+          "2% more work is found in " c,
+          sprintf("%d of %d times, and improved %d. It read as %+.2f%%", found[c], planted[c], reversed[c], 100 * sum[c] / planted[c])
+      }
+    }' "$1")
 }

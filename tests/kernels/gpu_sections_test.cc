@@ -56,7 +56,8 @@ class GpuSections : public testing::Test {
     const Captured shell = client_.Start(
         {fmt::format("LD_LIBRARY_PATH={}", kFakeDriver), "CUDA_VISIBLE_DEVICES=0",
          "FAKE_CUDA_MEMORY=" + memory, "GPUBENCH_LOCK_DIR=" + client_.folder().string(),
-         "GPU_TEST_DIR=.", "GPU_TEST_SECTION=", "GPU_TEST_ROWS=rows", "bash", "-c",
+         "GPU_TEST_DIR=.", "GPU_TEST_SECTION=", "GPU_TEST_ROWS=rows", "GPU_TEST_DEVICE=cuda:0",
+         "GPU_TEST_DEADLINE=9999999999", "bash", "-c",
          ReadFile(GPUBENCH_SOURCE_DIR "/tests/gpu/checks.sh") + script});
     EXPECT_TRUE(shell.exit.ok()) << shell.err;
     return ReadFile(client_.folder() / "rows");
@@ -114,7 +115,7 @@ TEST_F(GpuSections, SayWhichPythonPackagesTheHostLacks) {
 // Nothing fits this GPU, so no interpreter starts, and a case that exists is skipped.
 TEST_F(GpuSections, ThePythonSectionFindsItsSuitesAndCases) {
   const std::string rows = Rows(
-      "python3() { true; }\nGPU_TEST_DIR='" GPUBENCH_SOURCE_DIR "/tests/gpu'\n" + Section("python"),
+      "python3() { true; }\nGPU_TEST_DIR='" GPUBENCH_SOURCE_DIR "/tests/gpu'\n" + Section("python") + Section("twins"),
       "1");
   EXPECT_THAT(rows, Not(HasSubstr("no result")));
   for (const char* row :
@@ -123,6 +124,38 @@ TEST_F(GpuSections, ThePythonSectionFindsItsSuitesAndCases) {
         "block_mask/pytorch_compiled, full shapes", "a Triton kernel that faults\tskipped"}) {
     EXPECT_THAT(rows, HasSubstr(row));
   }
+}
+
+TEST_F(GpuSections, CountFalseAndMissedVerdicts) {
+  const std::string rows = Rows(R"sh(
+    count() { tr ' ,' '\t\n' <<<"$2" >all.tsv && GPU_TEST_SECTION=$1 expect_true_verdicts all.tsv; }
+    count sound '100 1 a unchanged 0,100 1 b inconclusive 0,102 1 a regressed 0.02,102 1 b unchanged 0.004'
+    count wrong '100 1 a improved -1,100 1 b regressed 1,100 2 a unchanged 0,102 1 a improved -0.1'
+    count absent '100 1 a broken,102 1 all none'
+  )sh",
+                                "1000");
+  EXPECT_EQ(rows,
+            "sound\tpassed\tat most 1 false verdict in 100 runs\t0 in 1 runs. 1 of 2 cases were inconclusive\n"
+            "sound\tpassed\t2% more work is found in a\t1 of 1 times, and improved 0. It read as +2.00%\n"
+            "sound\tmissed\t2% more work is found in b\t0 of 1 times, and improved 0. It read as +0.40%\n"
+            "wrong\tFAILED\tat most 1 false verdict in 100 runs\t1 in 2 runs. 0 of 3 cases were inconclusive\n"
+            "wrong\tFAILED\t2% more work is found in a\t0 of 1 times, and improved 1. It read as -10.00%\n"
+            "absent\tFAILED\tevery case is compared\t2 were not: all is none\n"
+            "absent\tFAILED\tat most 1 false verdict in 100 runs\t0 in 0 runs. 0 of 0 cases were inconclusive\n"
+            "absent\tFAILED\t2% more work is found\tno result\n");
+}
+
+TEST_F(GpuSections, ARunThatMeetsTheDeadlineFailsAndEndsItsSection) {
+  const std::string rows = Rows(R"sh(
+    sed -i s/fake_wrong/fake_hang/ suites/k/*
+    GPU_TEST_DEADLINE=$(($(date +%s) + 2))
+    measure hangs k
+    (measure late k; row passed "goes on" "")
+    row skipped "the next run" $?
+  )sh",
+                                "0x80000000");
+  EXPECT_THAT(rows, testing::MatchesRegex("\tFAILED\tthe run \"hangs\" ends in time\t[^\n]*\n"
+                                          "\tskipped\tthe next run\t124\n"));
 }
 
 TEST_F(GpuSections, EveryEdgeReachesTheVariantsThatItIsFor) {

@@ -15,7 +15,7 @@ if has_tool compute-sanitizer; then
 fi
 
 if has_tool ncu; then
-  gpubench profile --suite "$GPU_TEST_DIR/suites/basics" copy/packed/mib=256 --device cuda:0 >profile.txt
+  gpubench profile --suite "$GPU_TEST_DIR/suites/basics" copy/packed/mib=256 --device "$GPU_TEST_DEVICE" >profile.txt
   expect_text "a profile is printed" profile.txt 'DRAM Throughput'
   ncu --import profile.ncu-rep --page raw --csv --metrics launch__grid_size >profile.csv
   expect_between "kernels in its report" "$(tail -n +3 profile.csv | wc -l)" 1 1 launch

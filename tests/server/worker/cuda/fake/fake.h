@@ -26,8 +26,7 @@
 //   FAKE_CUDA_SERIAL      a number in their UUIDs (0), for tests that must not share their locks
 //   FAKE_CUDA_ARCH        their compute capability (90)
 //   FAKE_CUDA_VERSION     the newest CUDA that the driver supports (13000). As 12040, it refuses
-//   the
-//                         cubins and PTX of later versions. Its functions are always those of 12.4
+//                         later versions' cubins and PTX. Its functions are always those of 12.4
 //   FAKE_CUDA_MEMORY      the bytes of each (2 GiB)
 //   FAKE_CUDA_INIT_ERROR  what cuInit returns (0)
 //   FAKE_CUDA_EXCLUSIVE   1: another process holds each in exclusive mode
