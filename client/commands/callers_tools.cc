@@ -34,7 +34,10 @@ void AddToolkit(const Connection& daemon, v1::RunSpec& spec) {
   toolkit.set_cuda_home(
       absolute(Variable(Variable("CUDA_HOME").empty() ? "CUDA_PATH" : "CUDA_HOME")));
   toolkit.set_nvcc(absolute(FindOnPath("nvcc")));
-  toolkit.set_python(absolute(FindOnPath("python3")));
+  // A version manager's script would choose by the daemon's folder, so the resolved one comes
+  // first.
+  const std::string& resolved = spec.python().interpreter();
+  toolkit.set_python(resolved.empty() ? absolute(FindOnPath("python3")) : resolved);
 }
 
 }  // namespace gpubench::client

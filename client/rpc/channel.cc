@@ -37,7 +37,7 @@ class PinVerifier final : public ExternalCertificateVerifier {
 };
 
 // gRPC insists on root certificates even where it verifies none, and a slim image has none. It is
-// given this one, which has expired and whose key was never kept.
+// given this one, whose key was never kept.
 grpc_ssl_roots_override_result GiveUnusedRoot(char** pem) {
   *pem = gpr_strdup(R"(-----BEGIN CERTIFICATE-----
 MIIBNjCB6aADAgECAhQpZnYlncxee0yxAtumPXIwu0ZIfDAFBgMrZXAwETEPMA0G

@@ -131,6 +131,16 @@ bool NoneInCommon(const std::vector<Match>& matches) {
                               [&](const Match& match) { return match.both() && ran(match); });
 }
 
+// Whether a compiler that the host lacks kept a case from being compared, or from being checked.
+bool LacksCompiler(const Match& match) {
+  const auto lacks = [](const v1::CaseResult& result) {
+    return std::ranges::count(result.warnings(), v1::Warning::KIND_NO_COMPILER,
+                              &v1::Warning::kind) > 0;
+  };
+  if (match.current == nullptr) return false;
+  return lacks(*match.current) || (match.both() && !match.compared() && lacks(*match.baseline));
+}
+
 // Whether cases were compared, but only by numbers of which nobody has said which way is better.
 bool NothingCanRegress(const std::vector<Match>& matches) {
   bool any = false;
@@ -239,11 +249,7 @@ v1::DiffRunsResponse Diff(std::span<const v1::CaseResult> baseline,
   }
   SetGate(!options.baseline_missing && !options.shards_overlap && NoneInCommon(matches),
           options.strict, summary);
-  const auto lacks_compiler = [](const v1::CaseResult& result) {
-    return std::ranges::count(result.warnings(), v1::Warning::KIND_NO_COMPILER,
-                              &v1::Warning::kind) > 0;
-  };
-  if (std::ranges::any_of(current, lacks_compiler)) {
+  if (std::ranges::any_of(matches, LacksCompiler)) {
     summary.mutable_gate()->add_reasons("the host lacks a compiler for some cases");
     summary.mutable_gate()->set_passed(false);
   }

@@ -27,9 +27,10 @@ std::vector<Contestant> Enter(const Group& group, std::span<const Built> builds)
     if (!entered.live()) continue;
     entered.Log(builds[i].result.log());
     if (builds[i].status != v1::CASE_STATUS_OK) entered.End(builds[i].status, builds[i].message);
-    if (builds[i].result.outcome() == wire::BuildResult::OUTCOME_NO_COMPILER) {
+    if (entered.lacks_compiler()) {
       Warn(entered.result, v1::Warning::KIND_NO_COMPILER,
-           "No gate passes while the daemon's host cannot compile it. Run `gpubench doctor`.");
+           "No gate passes while the daemon's host lacks a compiler that it may need. Run "
+           "`gpubench doctor`.");
     }
   }
   return field;

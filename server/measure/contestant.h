@@ -47,6 +47,11 @@ struct Contestant {
   bool live() const { return result.status() == v1::CASE_STATUS_UNSPECIFIED; }
   // Whether it is to get a time.
   bool timed() const { return live() && plan.timed && plan.reported; }
+  // Whether it was not built, and might have been on a host with every compiler.
+  bool lacks_compiler() const {
+    return built.result.outcome() == wire::BuildResult::OUTCOME_NO_COMPILER ||
+           built.result.may_need_compiler();
+  }
   void End(v1::CaseStatus status, const std::string& message);
   void Log(const std::string& text);
 };

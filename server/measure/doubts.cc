@@ -102,6 +102,11 @@ void WarnIfUnchecked(Contestant& contestant, std::span<Contestant> field) {
     const std::string& message = other.result.message();
     why = fmt::format("its reference {} ended as {}: {}", other.result.variant(),
                       Word(other.result.status()), message.substr(0, message.find('\n')));
+    if (other.lacks_compiler()) {
+      Warn(contestant.result, v1::Warning::KIND_NO_COMPILER,
+           "No gate passes while the daemon's host lacks a compiler for its reference. Run "
+           "`gpubench doctor`.");
+    }
     break;
   }
   Warn(contestant.result, v1::Warning::KIND_UNCHECKED, "Its values are unchecked, because " + why);

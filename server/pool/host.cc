@@ -22,7 +22,10 @@ wire::DescribeReply AskToDescribe(std::unique_ptr<Process> process,
 wire::DescribeReply DescribeHost(const HostOptions& options, bool diagnose = false) {
   wire::DescribeRequest request;
   request.set_diagnose(diagnose);
-  request.mutable_search()->mutable_pythons()->Add(options.pythons.begin(), options.pythons.end());
+  // This worker has no sandbox, so a user's request must not make it start an interpreter.
+  if (!diagnose)
+    request.mutable_search()->mutable_pythons()->Add(options.pythons.begin(),
+                                                     options.pythons.end());
   return AskToDescribe(StartPlain(options.worker, options.scratch), request);
 }
 
@@ -31,6 +34,7 @@ std::string WhyItFails(const Sandbox& sandbox, const wire::DescribeReply& host) 
   wire::DescribeRequest request;
   request.set_compilers_only(true);
   request.mutable_search()->set_driver_cuda(host.driver_cuda());
+  if (host.driver_cuda() != 0) request.mutable_search()->set_arch(host.devices(0).arch());
   try {
     const wire::DescribeReply inside = AskToDescribe(sandbox({}), request);
     return inside.toolkit() == host.toolkit() ? "" : inside.no_cuda_compiler();

@@ -15,8 +15,9 @@ namespace {
 
 const v1::Device& CpuOf(const wire::DescribeReply& host) { return *host.devices().rbegin(); }
 
-wire::DescribeReply Describe(const wire::DescribeReply& host,
+wire::DescribeReply Describe(Host& own, const HostOptions& options,
                              const std::optional<SlurmOptions>& slurm) {
+  const wire::DescribeReply& host = own.description();
   wire::DescribeReply all = host;
   if (!slurm) return all;
   all.clear_devices();
@@ -25,7 +26,12 @@ wire::DescribeReply Describe(const wire::DescribeReply& host,
   all.clear_notices();
   // The nodes' drivers are not known here.
   all.clear_driver_cuda();
-  if (!host.no_cuda_compiler().empty()) all.add_notices(host.no_cuda_compiler());
+  if (host.no_cuda_compiler().empty()) return all;
+  // A host without a GPU has not looked for a toolkit in the Python environments yet.
+  wire::ToolkitSearch search;
+  search.mutable_pythons()->Add(options.pythons.begin(), options.pythons.end());
+  all.set_no_cuda_compiler(own.FindCompilers(search, {}).no_cuda_compiler());
+  if (!all.no_cuda_compiler().empty()) all.add_notices(all.no_cuda_compiler());
   return all;
 }
 
@@ -34,7 +40,7 @@ wire::DescribeReply Describe(const wire::DescribeReply& host,
 Pool::Pool(const HostOptions& options, Seconds foreign_wait,
            const std::optional<SlurmOptions>& slurm)
     : host_(options),
-      description_(Describe(host_.description(), slurm)),
+      description_(Describe(host_, options, slurm)),
       builders_(host_.launcher()),
       dispatcher_({description().devices().begin(), description().devices().end()}, foreign_wait) {
   for (const v1::Device& device : description().devices())

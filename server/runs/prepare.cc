@@ -177,7 +177,7 @@ Prepared Prepare(Context& context, const Caller& caller, v1::RunSpec spec) {
   if (spec.has_against()) *run.mutable_baseline() = TakeBaseline(context, caller, run, spec);
 
   suite::Plan plan = PlanOf(context, run, spec, placement);
-  const wire::ToolkitSearch search = SearchFor(context, spec, is_on_cpu);
+  const wire::ToolkitSearch search = SearchFor(context, spec, placement.device);
   RequireCompiler(context, plan, placement.device, search);
   if (run.baseline().paired()) DescribePairing(spec, plan, *run.mutable_baseline());
   std::uint32_t total = 0;
@@ -212,7 +212,7 @@ Prepared PrepareRest(Context& context, const v1::Run& run) {
   std::erase_if(plan.groups, [&](const Group& group) {
     return stored.contains({group.cases[0].result.kernel(), group.cases[0].result.shape()});
   });
-  const wire::ToolkitSearch search = SearchFor(context, spec, pool::IsCpu(placement.device));
+  const wire::ToolkitSearch search = SearchFor(context, spec, placement.device);
   return {run, std::move(spec), std::move(plan), placement.device_ids, search, free_position};
 }
 

@@ -17,6 +17,7 @@ std::vector<std::string> PythonsOf(const std::map<std::string, std::string>& env
 wire::ToolkitSearch SearchForGpus(const Context& context, const v1::CallersToolkit* callers);
 
 // For the builds of a run whose config has been placed.
-wire::ToolkitSearch SearchFor(const Context& context, const v1::RunSpec& spec, bool is_for_cpu);
+wire::ToolkitSearch SearchFor(const Context& context, const v1::RunSpec& spec,
+                              const v1::Device& device);
 
 }  // namespace gpubench::runs

@@ -114,9 +114,10 @@ TEST_F(GpuSections, SayWhichPythonPackagesTheHostLacks) {
 
 // Nothing fits this GPU, so no interpreter starts, and a case that exists is skipped.
 TEST_F(GpuSections, ThePythonSectionFindsItsSuitesAndCases) {
-  const std::string rows = Rows(
-      "python3() { true; }\nGPU_TEST_DIR='" GPUBENCH_SOURCE_DIR "/tests/gpu'\n" + Section("python") + Section("twins"),
-      "1");
+  const std::string rows =
+      Rows("python3() { true; }\nGPU_TEST_DIR='" GPUBENCH_SOURCE_DIR "/tests/gpu'\n" +
+               Section("python") + Section("twins"),
+           "1");
   EXPECT_THAT(rows, Not(HasSubstr("no result")));
   for (const char* row :
        {"softmax/triton, triton's example", "rms_norm/fixed, helion's example",
@@ -134,15 +135,20 @@ TEST_F(GpuSections, CountFalseAndMissedVerdicts) {
     count absent '100 1 a broken,102 1 all none'
   )sh",
                                 "1000");
-  EXPECT_EQ(rows,
-            "sound\tpassed\tat most 1 false verdict in 100 runs\t0 in 1 runs. 1 of 2 cases were inconclusive\n"
-            "sound\tpassed\t2% more work is found in a\t1 of 1 times, and improved 0. It read as +2.00%\n"
-            "sound\tmissed\t2% more work is found in b\t0 of 1 times, and improved 0. It read as +0.40%\n"
-            "wrong\tFAILED\tat most 1 false verdict in 100 runs\t1 in 2 runs. 0 of 3 cases were inconclusive\n"
-            "wrong\tFAILED\t2% more work is found in a\t0 of 1 times, and improved 1. It read as -10.00%\n"
-            "absent\tFAILED\tevery case is compared\t2 were not: all is none\n"
-            "absent\tFAILED\tat most 1 false verdict in 100 runs\t0 in 0 runs. 0 of 0 cases were inconclusive\n"
-            "absent\tFAILED\t2% more work is found\tno result\n");
+  EXPECT_EQ(
+      rows,
+      "sound\tpassed\tat most 1 false verdict in 100 runs\t0 in 1 runs. 1 of 2 cases were "
+      "inconclusive\n"
+      "sound\tpassed\t2% more work is found in a\t1 of 1 times, and improved 0. It read as +2.00%\n"
+      "sound\tmissed\t2% more work is found in b\t0 of 1 times, and improved 0. It read as +0.40%\n"
+      "wrong\tFAILED\tat most 1 false verdict in 100 runs\t1 in 2 runs. 0 of 3 cases were "
+      "inconclusive\n"
+      "wrong\tFAILED\t2% more work is found in a\t0 of 1 times, and improved 1. It read as "
+      "-10.00%\n"
+      "absent\tFAILED\tevery case is compared\t2 were not: all is none\n"
+      "absent\tFAILED\tat most 1 false verdict in 100 runs\t0 in 0 runs. 0 of 0 cases were "
+      "inconclusive\n"
+      "absent\tFAILED\t2% more work is found\tno result\n");
 }
 
 TEST_F(GpuSections, ARunThatMeetsTheDeadlineFailsAndEndsItsSection) {

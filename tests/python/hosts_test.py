@@ -167,3 +167,26 @@ class Compilers(Private):
         self.assertIn("/no/toolkit has none", refused.stderr)
         run = self.run_suite(CUDA_HOME=str(BIN.parent / "cuda-12.4/nvidia"))
         self.assertEqual(run["results"][0]["conditions"]["compiler"], "nvrtc 12.4")
+
+    @needs_cuda_124
+    def test_no_gate_passes_while_a_case_or_its_reference_may_need_nvcc(self):
+        self.use_fake_driver(CUDA_HOME=str(BIN.parent / "cuda-12.4/nvidia"))
+        (self.work / "host.cu").write_text(
+            "#include <vector>\n__global__ void fill_98us(float* y) { *y = 1; }\n"
+        )
+        suite = self.work / "gpubench.toml"
+        suite.write_text(suite.read_text().replace("plain = {", 'plain = { source = "host.cu",'))
+        for number, variant in [(1, "plain"), (3, "tuned")]:
+            argv = ["gpubench", "run", f"--variant={variant}", "--axis=n=64"]
+            self.call(argv)
+            gated = self.call([*argv, f"--against={number}", "--gate"])
+            self.assertEqual(gated.returncode, 1, gated.stdout + gated.stderr)
+            self.assertIn("the host lacks a compiler", gated.stdout + gated.stderr)
+
+    @needs_cuda_124
+    def test_a_toolkit_that_is_too_old_for_the_gpu_refuses_the_run_and_fails_doctor(self):
+        self.use_fake_driver(FAKE_CUDA_ARCH="120", CUDA_HOME=str(BIN.parent / "cuda-12.4/nvidia"))
+        for command in ["run", "doctor"]:
+            said = self.call(["gpubench", command])
+            self.assertNotEqual(said.returncode, 0)
+            self.assertIn("cannot build for sm_120", " ".join((said.stdout + said.stderr).split()))

@@ -105,6 +105,8 @@ wire::BuildResult BuildKernels(const Toolkit& toolkit, const wire::BuildSpec& sp
   result.set_log(compilers.workspace().Tidy(compiled.log));
   if (compiled.cubin.empty() && !spec.source().ends_with(".cubin")) {
     result.set_outcome(wire::BuildResult::OUTCOME_COMPILE_ERROR);
+    // A failure is NVRTC's only where there is no nvcc to try.
+    result.set_may_need_compiler(compiler.starts_with("nvrtc"));
     return result;
   }
   FillArtifact(spec, compiled, *result.mutable_artifact());
@@ -150,9 +152,7 @@ void Judge(wire::BuildResult& result) {
 }  // namespace
 
 wire::BuildResult Build(const wire::BuildSpec& spec, const BlobReader& blobs) try {
-  wire::ToolkitSearch search;
-  if (!spec.toolkit().empty()) search.mutable_callers()->set_cuda_home(spec.toolkit());
-  const Toolkit toolkit = FindToolkit(search);
+  const Toolkit toolkit = spec.toolkit().empty() ? FindToolkit() : OpenToolkit(spec.toolkit());
   if (!KnowsArch(toolkit, spec.arch())) {
     throw Error(Code::kNotFound,
                 "CUDA {} cannot build for \"{}\". Set CUDA_HOME to a toolkit that has that target.",

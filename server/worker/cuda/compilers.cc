@@ -87,7 +87,7 @@ std::vector<std::string> LibraryFlags(const Toolkit& toolkit, const wire::BuildS
 }
 
 std::string NvccInstallCommand(const Toolkit& toolkit) {
-  if (toolkit.version / 1000 > 12) return ToolkitInstallCommand(toolkit.version);
+  if (toolkit.version / 1000 > 12) return ToolkitInstallCommand();
   return "conda install -c conda-forge cuda-nvcc cuda-nvrtc-dev cuda-version=12";
 }
 

@@ -109,10 +109,8 @@ void DescribeToolkit(const wire::ToolkitSearch& search, bool diagnose, wire::Des
     reply.set_no_cuda_compiler(error.what());
     // Without a GPU, only `run --arch` needs one.
     const auto report = search.driver_cuda() == 0 ? Note : Problem;
-    if (diagnose) {
-      *reply.add_findings() = report("toolkit", error.what(),
-                                     ToolkitInstallCommand(static_cast<int>(search.driver_cuda())));
-    }
+    if (diagnose)
+      *reply.add_findings() = report("toolkit", error.what(), ToolkitInstallCommand(search));
   }
 }
 
@@ -125,6 +123,7 @@ void Describe(const wire::DescribeRequest& request, wire::DescribeReply& reply) 
   search.set_driver_cuda(reply.driver_cuda());
   // A laptop's daemon should not wait for Python to start.
   if (reply.devices().empty()) search.clear_pythons();
+  if (!reply.devices().empty()) search.set_arch(reply.devices(0).arch());
   DescribeToolkit(search, /*diagnose=*/false, reply);
   if (!reply.devices().empty() && !reply.no_cuda_compiler().empty())
     reply.add_notices(reply.no_cuda_compiler());

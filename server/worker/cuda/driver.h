@@ -21,7 +21,8 @@ struct Driver {
   GPUBENCH_IMPORT(cuDeviceGetCount);
   GPUBENCH_IMPORT(cuDeviceGet);
   GPUBENCH_IMPORT(cuDeviceGetName);
-  GPUBENCH_IMPORT(cuDeviceGetUuid);
+  // Only this version tells MIG instances apart, and cuda.h chooses it only since CUDA 13.
+  GPUBENCH_IMPORT(cuDeviceGetUuid_v2);
   GPUBENCH_IMPORT(cuDeviceGetAttribute);
   GPUBENCH_IMPORT(cuDeviceTotalMem);
   GPUBENCH_IMPORT(cuDevicePrimaryCtxRetain);

@@ -22,7 +22,7 @@ int AttributeOf(CUdevice device, CUdevice_attribute attribute) {
 // As NVML and nvidia-smi write it.
 std::string UuidOf(CUdevice device, std::string_view model) {
   CUuuid uuid{};
-  Check(Cuda().cuDeviceGetUuid(&uuid, device), "read the GPU's UUID");
+  Check(Cuda().cuDeviceGetUuid_v2(&uuid, device), "read the GPU's UUID");
   std::string text = model.find(" MIG ") == std::string_view::npos ? "GPU" : "MIG";
   for (int i = 0; i < 16; ++i) {
     if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';

@@ -117,15 +117,16 @@ bool Serves(const Option& option, wire::BuildSpec::Kind kind) {
          (option.value != "c++03" && option.value != "c++11" && option.value != "c++14");
 }
 
-// `arch`, or the target among `targets` that runs on the same GPU and has more instructions.
-std::string WithFeaturesOf(const std::string& targets, const std::string& arch) {
-  std::string best = arch;
+// `best`, or the target among `targets` that has more instructions and still runs on `gpu`.
+std::string WithFeaturesOf(const std::string& targets, std::string best, const std::string& gpu) {
+  // A family's target does not say which of the family's GPUs it is for.
+  if (gpu.ends_with('f')) return best;
   for (std::size_t at = 0; (at = targets.find('_', at)) != std::string::npos; ++at) {
     const std::size_t suffix = targets.find_first_not_of("0123456789", at + 1);
     if (suffix == std::string::npos) break;
     const std::optional<Arch> named = ReadArch("sm" + targets.substr(at, suffix + 1 - at));
     const std::optional<Arch> own = ReadArch(best);
-    if (named && own && named->features > own->features && named->RunsOn(ReadArch(arch)->number))
+    if (named && own && named->features > own->features && named->RunsOn(ReadArch(gpu)->number))
       best = named->Name();
   }
   return best;
@@ -150,7 +151,7 @@ Options ReadOptions(const wire::BuildSpec& spec) {
       continue;
     }
     const Use use = option.known->use;
-    if (use == Use::kTarget) options.arch = WithFeaturesOf(option.value, options.arch);
+    if (use == Use::kTarget) options.arch = WithFeaturesOf(option.value, options.arch, spec.arch());
     if (use == Use::kTarget || use == Use::kNeither || !Serves(option, spec.kind())) continue;
     options.nvcc.push_back(Spelled(*option.known, option.value));
     if (use == Use::kBoth) AddEach(nvrtc, *option.known, option.value);

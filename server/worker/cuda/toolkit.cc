@@ -8,6 +8,7 @@
 #include <optional>
 #include <sstream>
 
+#include "proto/arch.h"
 #include "proto/environment.h"
 #include "proto/error.h"
 #include "proto/spawn.h"
@@ -114,8 +115,19 @@ void VisitRoots(const wire::ToolkitSearch& search,
   }
 }
 
+// Whether that version of CUDA builds for `arch`, going by NVIDIA's release notes. A build asks
+// NVRTC itself.
+bool BuildsFor(int version, const std::string& arch) {
+  const int number = ReadArch(arch).value_or(Arch{.number = 90}).number;
+  if (number < 75) return version < 13000;
+  if (number == 110) return version >= 13000;
+  if (number == 103 || number == 121) return version >= 12090;
+  return number < 100 || version >= 12080;
+}
+
 // Empty if it will do.
-std::string FaultOf(const Toolkit& toolkit, int driver_cuda) {
+std::string FaultOf(const Toolkit& toolkit, const wire::ToolkitSearch& search) {
+  const auto driver_cuda = static_cast<int>(search.driver_cuda());
   const std::string name =
       fmt::format("CUDA {} in {}", VersionText(toolkit.version), toolkit.root.string());
   if (toolkit.version < kOldestCuda)
@@ -123,6 +135,8 @@ std::string FaultOf(const Toolkit& toolkit, int driver_cuda) {
   // A driver runs the code of any toolkit up to its own major version.
   if (driver_cuda != 0 && toolkit.version / 1000 > driver_cuda / 1000)
     return fmt::format("{} is too new for a driver of CUDA {}", name, VersionText(driver_cuda));
+  if (!BuildsFor(toolkit.version, search.arch()))
+    return fmt::format("{} cannot build for {}", name, search.arch());
   return "";
 }
 
@@ -133,7 +147,6 @@ std::string VersionText(int version) {
 }
 
 Toolkit FindToolkit(const wire::ToolkitSearch& search) {
-  const auto driver_cuda = static_cast<int>(search.driver_cuda());
   std::optional<Toolkit> found;
   std::vector<std::string> faults;
   VisitRoots(search, [&](const fs::path& root) {
@@ -141,7 +154,7 @@ Toolkit FindToolkit(const wire::ToolkitSearch& search) {
     // pip's `nvidia` folder may hold both major versions.
     for (const fs::path& folder : {root / "cu13", root}) {
       std::optional<Toolkit> toolkit = ToolkitAt(folder);
-      if (toolkit) fault = FaultOf(*toolkit, driver_cuda);
+      if (toolkit) fault = FaultOf(*toolkit, search);
       if (!fault.empty()) continue;
       found = std::move(toolkit);
       return true;
@@ -153,13 +166,19 @@ Toolkit FindToolkit(const wire::ToolkitSearch& search) {
   throw Error(Code::kNotFound,
               "No usable CUDA Toolkit was found: {}. To build for a GPU, set CUDA_HOME to one, or "
               "unset it and run `{}`.",
-              fmt::join(faults, "; "), ToolkitInstallCommand(driver_cuda));
+              fmt::join(faults, "; "), ToolkitInstallCommand(search));
 }
 
-std::string ToolkitInstallCommand(int driver_cuda) {
+Toolkit OpenToolkit(const fs::path& root) {
+  if (std::optional<Toolkit> toolkit = ToolkitAt(root)) return *std::move(toolkit);
+  throw Error(Code::kNotFound, "The CUDA Toolkit in {} is gone. Run `gpubench doctor`.",
+              root.string());
+}
+
+std::string ToolkitInstallCommand(const wire::ToolkitSearch& search) {
   // For CUDA 12, pip has no nvcc.
-  if (driver_cuda / 1000 == 12) {
-    return "python3 -m pip install nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12 "
+  if (search.driver_cuda() / 1000 == 12 || !BuildsFor(13000, search.arch())) {
+    return "python3 -m pip install --upgrade nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12 "
            "nvidia-cuda-cccl-cu12 nvidia-cuda-nvcc-cu12";
   }
   return "python3 -m pip install 'cuda-toolkit[nvrtc,nvcc,cudart,cccl]==13.*'";

@@ -34,8 +34,11 @@ struct Toolkit {
 // install.
 Toolkit FindToolkit(const wire::ToolkitSearch& search = {});
 
-// The command that installs a toolkit for a driver of that version, or of any if it is 0.
-std::string ToolkitInstallCommand(int driver_cuda);
+// The toolkit whose `root` FindToolkit() gave. Throws an Error with kNotFound if it is gone.
+Toolkit OpenToolkit(const std::filesystem::path& root);
+
+// The command that installs a toolkit which suits the search's driver and architecture.
+std::string ToolkitInstallCommand(const wire::ToolkitSearch& search = {});
 
 // A program on PATH, or else in the toolkit. Throws an Error with kNotFound.
 std::filesystem::path FindProgram(const std::string& name);

@@ -54,6 +54,14 @@ TEST(Diff, GivesEveryCaseAVerdictWorstFirst) {
   EXPECT_NEAR(diff.summary().time_change(), std::pow(1.1, 0.25) - 1, 1e-9);
 }
 
+TEST(Diff, NoGatePassesWhereEitherSideLackedACompiler) {
+  const Cases whole = {Timed("a", 1), Timed("b", 1)};
+  const Cases lacking = {Timed("a", 1),
+                         With(Ended("b", "SKIPPED"), "warnings { kind: KIND_NO_COMPILER }")};
+  for (const v1::DiffRunsResponse& diff : {Diff(whole, lacking, {}), Diff(lacking, whole, {})})
+    EXPECT_THAT(diff.summary().gate().reasons(), ElementsAre(HasSubstr("lacks a compiler")));
+}
+
 TEST(Diff, GatesStrictlyOnInconclusiveAndRemovedCases) {
   const Cases baseline = {Timed("a", 1), Timed("b", 1)};
   const Cases current = {Timed("a", 1.1)};

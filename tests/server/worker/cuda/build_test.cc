@@ -198,11 +198,15 @@ TEST(CudaOptions, ATargetWithMoreInstructionsIsKeptIfTheGpuHasThem) {
            {"sm_103", "-gencode arch=compute_100f,code=sm_100f", "sm_100f"},
            {"sm_103", "-code=sm_100f,sm_103a", "sm_103a"},
            {"sm_103", "-arch=sm_100a", "sm_103"},
+           {"sm_100f", "-arch=sm_100a", "sm_100f"},
            {"sm_120", "-arch=sm_100f", "sm_120"},
            {"sm_100a", "-arch=sm_100f", "sm_100a"}}) {
     const auto spec = Parse<wire::BuildSpec>(fmt::format("arch: {:?} options: {:?}", gpu, option));
     EXPECT_EQ(cuda::ReadOptions(spec).arch, arch) << gpu << " " << option;
   }
+  const auto both =
+      Parse<wire::BuildSpec>(R"(arch: "sm_103" options: ["-code=sm_100f", "-code=sm_100a"])");
+  EXPECT_EQ(cuda::ReadOptions(both).arch, "sm_100f");
 }
 
 TEST(CudaOptions, OneThatNvrtcLacksGoesToNvccAndIsNeverDropped) {

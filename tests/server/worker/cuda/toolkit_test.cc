@@ -19,10 +19,12 @@ class CudaToolkit : public testing::Test {
     WriteFile(root / headers / "cuda_fp16.h", "");
   }
 
-  cuda::Toolkit Find(const std::string& home, int driver_cuda = 0) const {
+  cuda::Toolkit Find(const std::string& home, int driver_cuda = 0,
+                     const std::string& arch = "") const {
     wire::ToolkitSearch search;
     search.mutable_callers()->set_cuda_home(root / home);
     search.set_driver_cuda(driver_cuda);
+    search.set_arch(arch);
     return cuda::FindToolkit(search);
   }
 
@@ -55,6 +57,16 @@ TEST_F(CudaToolkit, TheDriverChoosesBetweenTwoAndTheirHeadersNeverMix) {
               testing::ElementsAre(root / "nvidia/cu13/include"));
   EXPECT_THAT(Find("nvidia", 12040).include_folders,
               testing::ElementsAre(root / "nvidia/cuda_runtime/include"));
+}
+
+TEST_F(CudaToolkit, OneThatCannotBuildForTheGpuIsPassedOver) {
+  Lay("nvidia/cu13/lib", 13000, "nvidia/cu13/include");
+  EXPECT_THAT(ErrorOf([&] { Find("nvidia", 13000, "sm_70"); }),
+              testing::AllOf(HasSubstr("cannot build for sm_70"), HasSubstr("nvrtc-cu12")));
+  Lay("nvidia/cuda_nvrtc/lib", 12040, "nvidia/cuda_runtime/include");
+  EXPECT_EQ(Find("nvidia", 13000, "sm_70").version, 12040);
+  EXPECT_THAT(ErrorOf([&] { Find("nvidia", 12080, "sm_120"); }),
+              HasSubstr("cannot build for sm_120"));
 }
 
 TEST_F(CudaToolkit, OneThatIsTooOldIsNamed) {
@@ -113,10 +125,23 @@ TEST_F(Cuda124, WithoutNvccAnErrorIsStillAnErrorAndALauncherSaysWhatToInstall) {
   const wire::BuildResult wrong = Build(R"(arch: "sm_90")", "__global__ void k() { typo = 1; }");
   EXPECT_EQ(wrong.outcome(), wire::BuildResult::OUTCOME_COMPILE_ERROR);
   EXPECT_THAT(wrong.log(), testing::AllOf(HasSubstr("typo"), HasSubstr("has no nvcc")));
+  EXPECT_TRUE(wrong.may_need_compiler());
   const wire::BuildResult launcher = Build(R"(arch: "sm_90" kind: KIND_HOST)", "void k() {}");
   EXPECT_EQ(launcher.outcome(), wire::BuildResult::OUTCOME_NO_COMPILER);
   EXPECT_THAT(launcher.log(), HasSubstr("cuda-nvcc"));
   EXPECT_EQ(Build(R"(arch: "sm_100f")", "").outcome(), wire::BuildResult::OUTCOME_NO_COMPILER);
+}
+
+TEST_F(Cuda124, ABuildUsesTheChosenToolkitAlthoughANewerLiesInsideIt) {
+  const TempDir both;
+  for (const fs::directory_entry& part : fs::directory_iterator(kCuda124))
+    fs::create_symlink(part, both.path() / part.path().filename());
+  for (const char* name : {"libnvrtc.so.13", "libnvrtc-builtins.so.13.0"})
+    WriteFile(both.path() / "cu13/lib" / name, "");
+  const wire::BuildResult result =
+      Build(fmt::format(R"(arch: "sm_90" toolkit: "{}")", both.path().string()),
+            "__global__ void k() {}");
+  EXPECT_EQ(result.compiler(), "nvrtc 12.4") << result.log();
 }
 
 // The worker starts only on a driver that has all of its functions, and it starts on the fake.

@@ -114,7 +114,7 @@ CUresult cuDeviceGetName(char* name, int len, CUdevice dev) {
   return Ask(__func__, dev, [&] { std::snprintf(name, len, "Fake GPU"); });
 }
 
-CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice dev) {
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice dev) {
   return Ask(__func__, dev, [&] {
     std::string digits = UuidText(IndexOf(dev)).substr(4);
     std::erase(digits, '-');
