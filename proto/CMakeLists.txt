@@ -37,7 +37,7 @@ gpubench_protoc(stubs "${here}" GRPC gpubench/v1/service)
 add_custom_target(gpubench_generated DEPENDS ${messages} ${stubs})
 
 # Each of these two also owns a precompiled header, which the targets above it reuse.
-gpubench_sources(sources)
+file(GLOB sources CONFIGURE_DEPENDS common/*.cc)
 add_library(gpubench_proto STATIC ${sources} ${messages})
 add_dependencies(gpubench_proto gpubench_generated)
 target_include_directories(gpubench_proto PUBLIC "${PROJECT_SOURCE_DIR}")

@@ -3,7 +3,7 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <sqlite3.h>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 #include "storage/query.h"
 
 namespace gpubench::storage {

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::storage {
 

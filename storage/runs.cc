@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "proto/digest.h"
+#include "proto/common/digest.h"
 #include "storage/insert_results.h"
 #include "storage/query.h"
 

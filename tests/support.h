@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench {
 

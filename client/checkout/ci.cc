@@ -4,9 +4,9 @@
 #include <google/protobuf/util/json_util.h>
 
 #include "client/format/text.h"
-#include "proto/environment.h"
-#include "proto/error.h"
-#include "proto/file.h"
+#include "proto/common/environment.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
 
 namespace gpubench::client {
 namespace {

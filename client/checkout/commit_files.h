@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "client/checkout/git_command.h"
-#include "proto/file.h"
+#include "proto/common/file.h"
 
 namespace gpubench::client {
 

@@ -6,9 +6,9 @@
 #include "client/checkout/git.h"
 #include "client/checkout/glob.h"
 #include "client/checkout/home.h"
-#include "client/format/quantity.h"
 #include "client/format/text.h"
-#include "proto/error.h"
+#include "proto/common/error.h"
+#include "proto/common/quantity.h"
 
 namespace gpubench::client {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "proto/error.h"
-#include "proto/process.h"
+#include "proto/common/error.h"
+#include "proto/common/process.h"
 
 namespace gpubench::client {
 

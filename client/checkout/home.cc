@@ -1,6 +1,6 @@
 #include "client/checkout/home.h"
 
-#include "proto/environment.h"
+#include "proto/common/environment.h"
 
 namespace gpubench::client {
 

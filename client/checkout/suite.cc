@@ -6,8 +6,8 @@
 
 #include "client/checkout/git.h"
 #include "client/format/text.h"
-#include "proto/error.h"
-#include "proto/file.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
 
 namespace gpubench::client {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "client/commands/flags.h"
 #include "client/commands/output.h"
-#include "client/format/quantity.h"
 #include "client/rpc/connection.h"
-#include "proto/error.h"
-#include "proto/file.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
+#include "proto/common/quantity.h"
 
 namespace gpubench::client {
 namespace {

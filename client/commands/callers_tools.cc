@@ -1,11 +1,11 @@
 #include "client/commands/callers_tools.h"
 
 #include "client/checkout/git.h"
-#include "proto/environment.h"
-#include "proto/error.h"
-#include "proto/process.h"
-#include "proto/spawn.h"
-#include "proto/text.h"
+#include "proto/common/environment.h"
+#include "proto/common/error.h"
+#include "proto/common/process.h"
+#include "proto/common/spawn.h"
+#include "proto/common/text.h"
 
 namespace gpubench::client {
 

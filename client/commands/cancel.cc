@@ -5,7 +5,7 @@
 #include "client/commands/flags.h"
 #include "client/commands/output.h"
 #include "client/rpc/runs.h"
-#include "proto/words.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

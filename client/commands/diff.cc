@@ -4,7 +4,7 @@
 #include "client/commands/flags.h"
 #include "client/commands/launch.h"
 #include "client/commands/run_flags.h"
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::client {
 namespace {

@@ -3,12 +3,13 @@
 
 #include "client/commands/callers_tools.h"
 #include "client/commands/output.h"
-#include "client/format/describe.h"
+#include "client/format/text.h"
 #include "client/rpc/connection.h"
 #include "client/rpc/proxy.h"
-#include "proto/error.h"
-#include "proto/findings.h"
-#include "proto/spawn.h"
+#include "proto/common/describe.h"
+#include "proto/common/error.h"
+#include "proto/common/findings.h"
+#include "proto/common/spawn.h"
 
 namespace gpubench::client {
 namespace {

@@ -4,10 +4,10 @@
 #include "client/commands/output.h"
 #include "client/commands/run_filter.h"
 #include "client/rpc/runs.h"
-#include "proto/error.h"
-#include "proto/file.h"
-#include "proto/limits.h"
-#include "proto/words.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
+#include "proto/common/limits.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "client/checkout/suite.h"
 #include "client/format/text.h"
-#include "proto/error.h"
-#include "proto/units.h"
+#include "proto/common/error.h"
+#include "proto/common/units.h"
 
 namespace gpubench::client {
 

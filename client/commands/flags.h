@@ -17,7 +17,7 @@ namespace gpubench::client {
 std::uint64_t ParseWhole(const std::string& text, std::uint64_t least = 1,
                          std::uint64_t most = UINT32_MAX);
 
-// As ParseAge() in proto/units.h.
+// As ParseAge() in proto/common/units.h.
 google::protobuf::Duration ParseAgeFlag(const std::string& text);
 
 // A repeatable flag whose values, split at commas, are added to `names`.

@@ -5,8 +5,8 @@
 
 #include "client/checkout/suite.h"
 #include "client/commands/output.h"
-#include "proto/error.h"
-#include "proto/file.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
 
 namespace gpubench::client {
 namespace {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <thread>
 
-#include "proto/process.h"
+#include "proto/common/process.h"
 
 namespace gpubench::client {
 

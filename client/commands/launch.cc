@@ -6,7 +6,7 @@
 #include "client/commands/progress.h"
 #include "client/rpc/runs.h"
 #include "client/rpc/upload.h"
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::client {
 namespace {

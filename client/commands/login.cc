@@ -6,10 +6,11 @@
 
 #include "client/commands/flags.h"
 #include "client/commands/output.h"
-#include "client/format/describe.h"
+#include "client/format/text.h"
 #include "client/rpc/connection.h"
-#include "proto/error.h"
-#include "proto/file.h"
+#include "proto/common/describe.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
 
 namespace gpubench::client {
 namespace {

@@ -4,9 +4,9 @@
 #include "client/commands/flags.h"
 #include "client/commands/output.h"
 #include "client/commands/views.h"
-#include "proto/error.h"
-#include "proto/process.h"
-#include "proto/words.h"
+#include "proto/common/error.h"
+#include "proto/common/process.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

@@ -5,8 +5,8 @@
 #include "client/checkout/ci.h"
 #include "client/checkout/git.h"
 #include "client/commands/flags.h"
-#include "proto/error.h"
-#include "proto/text.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
 
 namespace gpubench::client {
 namespace {

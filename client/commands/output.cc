@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "proto/error.h"
-#include "proto/file.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
 
 namespace gpubench::client {
 

@@ -4,7 +4,7 @@
 
 #include "client/commands/output.h"
 #include "client/commands/subcommand.h"
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::client {
 namespace {

@@ -14,9 +14,9 @@
 #include "client/commands/presenter.h"
 #include "client/commands/run_flags.h"
 #include "client/rpc/runs.h"
-#include "proto/error.h"
-#include "proto/text.h"
-#include "proto/words.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

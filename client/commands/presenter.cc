@@ -5,11 +5,12 @@
 
 #include "client/checkout/revision.h"
 #include "client/commands/views.h"
-#include "client/format/describe.h"
+#include "client/format/text.h"
 #include "client/rpc/runs.h"
-#include "proto/error.h"
-#include "proto/units.h"
-#include "proto/words.h"
+#include "proto/common/describe.h"
+#include "proto/common/error.h"
+#include "proto/common/units.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

@@ -5,12 +5,12 @@
 #include "client/commands/launch.h"
 #include "client/commands/run_flags.h"
 #include "client/commands/sources.h"
-#include "client/format/describe.h"
 #include "client/format/text.h"
 #include "client/rpc/runs.h"
-#include "proto/error.h"
-#include "proto/file.h"
-#include "proto/words.h"
+#include "proto/common/describe.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

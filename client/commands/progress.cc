@@ -5,10 +5,12 @@
 #include <cstdio>
 
 #include "client/commands/output.h"
-#include "client/format/describe.h"
+#include "client/format/report.h"
+#include "client/format/text.h"
 #include "client/rpc/runs.h"
-#include "proto/error.h"
-#include "proto/words.h"
+#include "proto/common/describe.h"
+#include "proto/common/error.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

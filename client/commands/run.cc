@@ -8,7 +8,7 @@
 #include "client/commands/sources.h"
 #include "client/commands/views.h"
 #include "client/rpc/runs.h"
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::client {
 namespace {

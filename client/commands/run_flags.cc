@@ -4,10 +4,10 @@
 
 #include "client/commands/flags.h"
 #include "client/format/text.h"
-#include "proto/error.h"
-#include "proto/file.h"
-#include "proto/units.h"
-#include "proto/words.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
+#include "proto/common/units.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

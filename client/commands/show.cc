@@ -3,7 +3,7 @@
 #include "client/commands/flags.h"
 #include "client/commands/presenter.h"
 #include "client/rpc/runs.h"
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::client {
 namespace {

@@ -3,7 +3,7 @@
 #include "client/commands/callers_tools.h"
 #include "client/commands/output.h"
 #include "client/rpc/upload.h"
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::client {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "client/commands/output.h"
 #include "client/rpc/connection.h"
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::client {
 namespace {

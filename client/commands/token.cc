@@ -4,12 +4,13 @@
 
 #include "client/commands/flags.h"
 #include "client/commands/output.h"
-#include "client/format/describe.h"
+#include "client/format/text.h"
 #include "client/rpc/connection.h"
-#include "proto/error.h"
-#include "proto/login.h"
-#include "proto/text.h"
-#include "proto/words.h"
+#include "proto/common/describe.h"
+#include "proto/common/error.h"
+#include "proto/common/login.h"
+#include "proto/common/text.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "client/commands/output.h"
 #include "client/rpc/runs.h"
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::client {
 

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "client/format/csv.h"
-#include "client/format/describe.h"
-#include "client/format/describe_diff.h"
 #include "client/format/diff_rows.h"
 #include "client/format/junit.h"
 #include "client/format/markdown.h"
 #include "client/format/report.h"
-#include "proto/words.h"
+#include "client/format/text.h"
+#include "proto/common/describe.h"
+#include "proto/common/describe_diff.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

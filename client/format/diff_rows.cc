@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "client/format/describe_diff.h"
-#include "client/format/quantity.h"
-#include "proto/words.h"
+#include "proto/common/describe_diff.h"
+#include "proto/common/quantity.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

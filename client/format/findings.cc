@@ -2,7 +2,7 @@
 
 #include "client/format/csv.h"
 #include "client/format/report.h"
-#include "proto/words.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

@@ -6,12 +6,13 @@
 #include <cmath>
 
 #include "client/format/csv.h"
-#include "client/format/describe.h"
 #include "client/format/diff_rows.h"
-#include "client/format/quantity.h"
 #include "client/format/report.h"
 #include "client/format/table.h"
-#include "proto/words.h"
+#include "client/format/text.h"
+#include "proto/common/describe.h"
+#include "proto/common/quantity.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "client/format/describe.h"
 #include "client/format/diff_rows.h"
-#include "client/format/quantity.h"
-#include "proto/words.h"
+#include "client/format/text.h"
+#include "proto/common/describe.h"
+#include "proto/common/quantity.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

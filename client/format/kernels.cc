@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 
 #include "client/format/csv.h"
-#include "client/format/describe.h"
 #include "client/format/notes.h"
 #include "client/format/report.h"
 #include "client/format/table.h"
+#include "client/format/text.h"
+#include "proto/common/describe.h"
 
 namespace gpubench::client {
 namespace {

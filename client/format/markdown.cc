@@ -6,7 +6,7 @@
 #include <cctype>
 
 #include "client/format/text.h"
-#include "proto/text.h"
+#include "proto/common/text.h"
 
 namespace gpubench::client {
 namespace {

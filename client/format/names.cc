@@ -3,9 +3,10 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "client/format/csv.h"
-#include "client/format/describe.h"
 #include "client/format/report.h"
 #include "client/format/table.h"
+#include "client/format/text.h"
+#include "proto/common/describe.h"
 
 namespace gpubench::client {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "client/format/markdown.h"
-#include "proto/text.h"
-#include "proto/words.h"
+#include "proto/common/text.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

@@ -1,8 +1,8 @@
 #include "client/format/report.h"
 
 #include "client/format/markdown.h"
-#include "proto/error.h"
-#include "proto/json.h"
+#include "proto/common/error.h"
+#include "proto/common/json.h"
 
 namespace gpubench::client {
 namespace {

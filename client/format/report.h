@@ -57,4 +57,7 @@ Report TokensReport(const v1::ListTokensResponse& response);
 Report StatusReport(const v1::GetStatusResponse& response);
 Report DoctorReport(const v1::DiagnoseResponse& response);
 
+// The one printable line, narrower than `width`, that shows how far a run has come.
+std::string ProgressBar(const v1::Run& run, std::size_t width);
+
 }  // namespace gpubench::client

@@ -4,15 +4,16 @@
 #include <map>
 
 #include "client/format/csv.h"
-#include "client/format/describe.h"
 #include "client/format/junit.h"
 #include "client/format/markdown.h"
 #include "client/format/notes.h"
-#include "client/format/quantity.h"
 #include "client/format/report.h"
 #include "client/format/table.h"
-#include "proto/text.h"
-#include "proto/words.h"
+#include "client/format/text.h"
+#include "proto/common/describe.h"
+#include "proto/common/quantity.h"
+#include "proto/common/text.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

@@ -4,12 +4,13 @@
 #include <algorithm>
 
 #include "client/format/csv.h"
-#include "client/format/describe.h"
 #include "client/format/notes.h"
-#include "client/format/quantity.h"
 #include "client/format/report.h"
 #include "client/format/table.h"
-#include "proto/words.h"
+#include "client/format/text.h"
+#include "proto/common/describe.h"
+#include "proto/common/quantity.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {
@@ -162,6 +163,21 @@ Report StatusReport(const v1::GetStatusResponse& response) {
           .table = [&](const Style& style) { return StatusTable(response, style); },
           .csv = [&] { return StatusCsv(response); },
           .notices = {response.notices().begin(), response.notices().end()}};
+}
+
+std::string ProgressBar(const v1::Run& run, std::size_t width) {
+  const v1::Progress& progress = run.progress();
+  const std::size_t cells = std::min<std::size_t>(24, width / 5);
+  const std::size_t filled = cells * progress.done() / std::max(1U, progress.total());
+  std::string bar;
+  for (std::size_t i = 0; i < cells; ++i) bar += i < filled ? "█" : "░";
+  const std::string line =
+      Join({bar, fmt::format("{}/{}", progress.done(), progress.total()),
+            progress.failed() > 0 ? fmt::format("({} failed)", progress.failed()) : "",
+            Printable(DescribeActivity(progress))},
+           " ");
+  // Writing in the last column makes some terminals start a new line.
+  return std::string(Clip(line, width - 1));
 }
 
 }  // namespace gpubench::client

@@ -144,31 +144,8 @@ std::string Paragraph(std::string_view text, const Style& style, std::string_vie
   return paragraph;
 }
 
-std::vector<std::string> Split(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  while (!text.empty()) {
-    const std::string_view part = text.substr(0, text.find(separator));
-    if (!part.empty()) parts.emplace_back(part);
-    text.remove_prefix(std::min(text.size(), part.size() + 1));
-  }
-  return parts;
-}
-
-std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string joined;
-  for (const std::string& part : parts) {
-    if (!joined.empty() && !part.empty()) joined += separator;
-    joined += part;
-  }
-  return joined;
-}
-
 std::string Replace(std::string_view text, std::string_view from, std::string_view to) {
   return boost::replace_all_copy(std::string(text), from, to);
-}
-
-std::string Count(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace gpubench::client

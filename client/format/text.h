@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "proto/common/text.h"
+
 namespace gpubench::client {
 
 // What the destination of some text can take. The default suits a file or a pipe.
@@ -56,16 +58,7 @@ std::vector<std::string> Wrap(std::string_view text, std::size_t width, std::siz
 // `label` and then `text`, printable, wrapped under its own start, and with a line end.
 std::string Paragraph(std::string_view text, const Style& style, std::string_view label = "");
 
-// The parts between separators, without the empty ones.
-std::vector<std::string> Split(std::string_view text, char separator);
-
-// The parts that are not empty, with `separator` between them.
-std::string Join(const std::vector<std::string>& parts, std::string_view separator);
-
 // `text` with `to` in the place of each `from`, which must not be empty.
 std::string Replace(std::string_view text, std::string_view from, std::string_view to);
-
-// "1 case", "2 cases".
-std::string Count(std::size_t count, std::string_view noun);
 
 }  // namespace gpubench::client

@@ -1,10 +1,11 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "client/format/csv.h"
-#include "client/format/describe.h"
 #include "client/format/report.h"
 #include "client/format/table.h"
-#include "proto/words.h"
+#include "client/format/text.h"
+#include "proto/common/describe.h"
+#include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {

@@ -7,8 +7,8 @@
 #include <sys/un.h>
 
 #include "client/rpc/proxy.h"
-#include "proto/error.h"
-#include "proto/login.h"
+#include "proto/common/error.h"
+#include "proto/common/login.h"
 
 namespace gpubench::client {
 namespace {

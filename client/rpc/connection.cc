@@ -11,9 +11,9 @@
 #include "client/format/text.h"
 #include "client/rpc/channel.h"
 #include "client/rpc/proxy.h"
-#include "proto/environment.h"
-#include "proto/error.h"
-#include "proto/units.h"
+#include "proto/common/environment.h"
+#include "proto/common/error.h"
+#include "proto/common/units.h"
 
 namespace gpubench::client {
 namespace {

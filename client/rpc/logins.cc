@@ -8,12 +8,12 @@
 #include <sstream>
 
 #include "client/checkout/home.h"
-#include "proto/digest.h"
-#include "proto/environment.h"
-#include "proto/error.h"
-#include "proto/file.h"
-#include "proto/login.h"
-#include "proto/text.h"
+#include "proto/common/digest.h"
+#include "proto/common/environment.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
+#include "proto/common/login.h"
+#include "proto/common/text.h"
 
 namespace gpubench::client {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "client/format/text.h"
 #include "client/rpc/runs.h"
-#include "proto/error.h"
-#include "proto/file.h"
-#include "proto/limits.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
+#include "proto/common/limits.h"
 
 namespace gpubench::client {
 namespace {

@@ -14,12 +14,12 @@
 #include <utility>
 
 #include "client/format/text.h"
-#include "proto/digest.h"
-#include "proto/environment.h"
-#include "proto/error.h"
-#include "proto/findings.h"
-#include "proto/holder.h"
-#include "proto/process.h"
+#include "proto/common/digest.h"
+#include "proto/common/environment.h"
+#include "proto/common/error.h"
+#include "proto/common/findings.h"
+#include "proto/common/holder.h"
+#include "proto/common/process.h"
 
 namespace gpubench::client {
 namespace {

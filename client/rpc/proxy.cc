@@ -7,9 +7,9 @@
 #include <cstdlib>
 
 #include "client/format/text.h"
-#include "proto/environment.h"
-#include "proto/findings.h"
-#include "proto/login.h"
+#include "proto/common/environment.h"
+#include "proto/common/findings.h"
+#include "proto/common/login.h"
 
 namespace gpubench::client {
 namespace {

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "client/checkout/files.h"
-#include "proto/digest.h"
-#include "proto/error.h"
-#include "proto/file.h"
+#include "proto/common/digest.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
 
 namespace gpubench::client {
 namespace {

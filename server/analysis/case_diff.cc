@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "proto/words.h"
+#include "proto/common/words.h"
 #include "server/analysis/rounds.h"
 
 namespace gpubench::analysis {

@@ -7,7 +7,7 @@
 #include <limits>
 #include <set>
 
-#include "proto/words.h"
+#include "proto/common/words.h"
 
 namespace gpubench::analysis {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "gpubench/v1/result.pb.h"
-#include "proto/units.h"
+#include "proto/common/units.h"
 #include "server/analysis/verdict.h"
 
 namespace gpubench::analysis {

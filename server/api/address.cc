@@ -3,8 +3,8 @@
 #include <re2/re2.h>
 #include <sys/un.h>
 
-#include "proto/environment.h"
-#include "proto/error.h"
+#include "proto/common/environment.h"
+#include "proto/common/error.h"
 
 namespace gpubench::api {
 

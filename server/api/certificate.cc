@@ -9,8 +9,8 @@
 #include <random>
 #include <set>
 
-#include "proto/error.h"
-#include "proto/file.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
 
 namespace gpubench::api {
 namespace {

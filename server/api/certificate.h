@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "server/runs/daemon_config.h"
+#include "server/config/daemon_config.h"
 
 namespace gpubench::api {
 

@@ -10,15 +10,15 @@
 
 #include <csignal>
 
-#include "proto/digest.h"
-#include "proto/environment.h"
-#include "proto/process.h"
+#include "proto/common/digest.h"
+#include "proto/common/environment.h"
+#include "proto/common/process.h"
+#include "server/access/tokens.h"
+#include "server/admin/prune.h"
+#include "server/admin/upkeep.h"
 #include "server/api/lock.h"
 #include "server/api/service.h"
-#include "server/runs/environments.h"
-#include "server/runs/prune.h"
-#include "server/runs/tokens.h"
-#include "server/runs/upkeep.h"
+#include "server/config/environments.h"
 #include "server/web/web_server.h"
 
 namespace gpubench::api {
@@ -55,10 +55,11 @@ void AddOwnProgramsToPath() {
   ::setenv("PATH", fmt::format("{}:{}", folder.string(), Variable("PATH")).c_str(), 1);
 }
 
-std::optional<pool::SandboxOptions> SandboxOf(const runs::DaemonConfig& config, const Doors& doors,
+std::optional<pool::SandboxOptions> SandboxOf(const runs::DaemonConfig& config,
+                                              const Listeners& listeners,
                                               const std::filesystem::path& data,
                                               const runs::Environments& environments) {
-  if (!doors.tcp || config.insecure_no_sandbox) return std::nullopt;
+  if (!listeners.tcp || config.insecure_no_sandbox) return std::nullopt;
   pool::SandboxOptions sandbox = config.sandbox;
   std::ranges::copy(environments.folders, std::back_inserter(sandbox.dependencies));
   sandbox.secrets = {data};
@@ -73,15 +74,16 @@ std::optional<pool::SlurmOptions> SlurmOf(const runs::DaemonConfig& config,
   return slurm;
 }
 
-std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Doors& doors) {
-  if (!doors.identity) return grpc::InsecureServerCredentials();
+std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Listeners& listeners) {
+  if (!listeners.identity) return grpc::InsecureServerCredentials();
   grpc::SslServerCredentialsOptions tls;
-  tls.pem_key_cert_pairs.push_back({doors.identity->key, doors.identity->certificate});
+  tls.pem_key_cert_pairs.push_back({listeners.identity->key, listeners.identity->certificate});
   return grpc::SslServerCredentials(tls);
 }
 
-// Leaves the port that it got in `doors`.
-std::unique_ptr<grpc::Server> Listen(Doors& doors, Service& service, const Gate& gate) {
+// Leaves the port that it got in `listeners`.
+std::unique_ptr<grpc::Server> Listen(Listeners& listeners, Service& service,
+                                     const Authorizer& authorizer) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
@@ -92,37 +94,38 @@ std::unique_ptr<grpc::Server> Listen(Doors& doors, Service& service, const Gate&
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxThreads));
   int port = 0;
-  if (doors.tcp) builder.AddListeningPort(doors.tcp->text(), CredentialsOf(doors), &port);
-  const std::string socket = "unix:" + doors.socket.value_or("").string();
+  if (listeners.tcp)
+    builder.AddListeningPort(listeners.tcp->text(), CredentialsOf(listeners), &port);
+  const std::string socket = "unix:" + listeners.socket.value_or("").string();
   // gRPC decodes the address as it would a URI.
-  if (doors.socket) {
+  if (listeners.socket) {
     builder.AddListeningPort(absl::StrReplaceAll(socket, {{"%", "%25"}}),
                              grpc::InsecureServerCredentials());
   }
   std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> guards;
-  guards.push_back(gate.ForOtherServices());
+  guards.push_back(authorizer.ForOtherServices());
   builder.experimental().SetInterceptorCreators(std::move(guards));
   builder.RegisterService(&service);
   std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (!server) {
     throw Error(Code::kUnavailable, "Cannot listen on {}. Is it in use?",
-                doors.tcp ? doors.tcp->text() : socket);
+                listeners.tcp ? listeners.tcp->text() : socket);
   }
   server->GetHealthCheckService()->SetServingStatus(v1::GpuBench::service_full_name(), true);
-  if (doors.tcp) doors.tcp->port = port;
-  spdlog::info("listening on {}", doors.tcp ? doors.tcp->text() : socket);
+  if (listeners.tcp) listeners.tcp->port = port;
+  spdlog::info("listening on {}", listeners.tcp ? listeners.tcp->text() : socket);
   return server;
 }
 
 std::unique_ptr<web::WebServer> ServeWeb(web::Site& site, const runs::DaemonConfig& config,
-                                         const Doors& doors) {
-  if (!doors.web) return nullptr;
+                                         const Listeners& listeners) {
+  if (!listeners.web) return nullptr;
   try {
-    auto server = std::make_unique<web::WebServer>(site, doors.web->host, doors.web->port,
-                                                   doors.identity ? config.tls : std::nullopt);
-    Address known = doors.web_advertised;
+    auto server = std::make_unique<web::WebServer>(site, listeners.web->host, listeners.web->port,
+                                                   listeners.identity ? config.tls : std::nullopt);
+    Address known = listeners.web_advertised;
     if (known.port == 0) known.port = server->port();
-    const std::string origin = (doors.identity ? "https://" : "http://") + known.text();
+    const std::string origin = (listeners.identity ? "https://" : "http://") + known.text();
     site.SetOrigin(origin);
     server->Start();
     spdlog::info("dashboard at {}", origin);
@@ -135,33 +138,36 @@ std::unique_ptr<web::WebServer> ServeWeb(web::Site& site, const runs::DaemonConf
   }
 }
 
-void Announce(runs::Context& context, const runs::DaemonConfig& config, const Doors& doors) {
+void Announce(runs::Context& context, const runs::DaemonConfig& config,
+              const Listeners& listeners) {
   spdlog::info("gpubenchd {}, with its data in {}", GPUBENCH_VERSION, context.data.string());
   for (const v1::Device& device : context.pool.description().devices())
     spdlog::info("{}: {}", device.id(), device.model());
   for (const std::string& notice : context.pool.description().notices()) spdlog::warn("{}", notice);
-  if (!doors.tcp) return;
+  if (!listeners.tcp) return;
   if (config.insecure_no_tls) spdlog::warn("There is no TLS: tokens travel in the clear.");
   if (config.insecure_no_sandbox)
     spdlog::warn("There is no sandbox: whoever may run a kernel has all of this account.");
   if (::geteuid() == 0) spdlog::warn("Users' code runs as root. Give the daemon its own account.");
-  if (!doors.socket) spdlog::warn("The data folder's path is too long for the operator's socket.");
-  if (doors.socket && std::ranges::none_of(runs::ListTokens(context.db).tokens(), runs::Works)) {
+  if (!listeners.socket)
+    spdlog::warn("The data folder's path is too long for the operator's socket.");
+  if (listeners.socket &&
+      std::ranges::none_of(runs::ListTokens(context.db).tokens(), runs::Works)) {
     spdlog::warn(
         "Nobody has a token. Make one with `gpubench admin token create NAME --role admin --server "
         "unix:{}`.",
-        doors.socket->string());
+        listeners.socket->string());
   }
 }
 
-void WaitForTheEnd(const sigset_t& signals, std::optional<Seconds> idle_exit, Gate& gate,
-                   const web::Site& site, runs::Scheduler& scheduler) {
+void WaitForTheEnd(const sigset_t& signals, std::optional<Seconds> idle_exit,
+                   Authorizer& authorizer, const web::Site& site, runs::RunRegistry& registry) {
   const timespec pulse{.tv_nsec = 250'000'000};
   auto busy_at = std::chrono::steady_clock::now();
   while (sigtimedwait(&signals, nullptr, idle_exit ? &pulse : nullptr) < 0) {
     const auto now = std::chrono::steady_clock::now();
     busy_at = std::max({busy_at, site.last_visit(),
-                        scheduler.Unended().empty() ? gate.QuietSince().value_or(now) : now});
+                        registry.Unended().empty() ? authorizer.QuietSince().value_or(now) : now});
     if (idle_exit && now - busy_at >= *idle_exit) return;
   }
 }
@@ -174,35 +180,35 @@ void RunDaemon(const DaemonOptions& options) {
   AddOwnProgramsToPath();
   const runs::DaemonConfig& config = options.config;
   const std::filesystem::path data = std::filesystem::absolute(options.data).lexically_normal();
-  Doors doors = DoorsOf(config, data);
+  Listeners listeners = ListenersOf(config, data);
   const DataLock data_lock(data);
   // gRPC would silently take the socket from a daemon that has another folder.
   const Fd socket_lock =
-      doors.socket ? Lock(doors.socket->string() + ".lock", *doors.socket) : Fd();
+      listeners.socket ? Lock(listeners.socket->string() + ".lock", *listeners.socket) : Fd();
 
   const runs::Environments environments = runs::FindEnvironments(config.environments);
   runs::Context context({.data = data,
                          .worker = InstallPrefix() / "bin/gpubench-worker",
                          .catalog = InstallPrefix() / "share/gpubench/kernels",
-                         .sandbox = SandboxOf(config, doors, data, environments),
+                         .sandbox = SandboxOf(config, listeners, data, environments),
                          .slurm = SlurmOf(config, data),
                          .environments = environments.interpreters,
-                         .is_private = !doors.tcp,
+                         .is_private = !listeners.tcp,
                          .build_jobs = config.build_jobs,
                          .limits = config.limits,
                          .retention = config.retention});
-  Announce(context, config, doors);
+  Announce(context, config, listeners);
   runs::TakeOver(context);
-  runs::Scheduler scheduler(context);
-  const std::jthread pruning = runs::PruneByTheClock(context, scheduler);
-  web::Site site(context, scheduler, /*is_private=*/!doors.tcp);
-  const std::unique_ptr<web::WebServer> web = ServeWeb(site, config, doors);
-  Gate gate(context);
-  Service service(context, scheduler, gate, doors, site);
-  const std::unique_ptr<grpc::Server> server = Listen(doors, service, gate);
-  WaitForTheEnd(signals, options.idle_exit, gate, site, scheduler);
+  runs::RunRegistry registry(context);
+  const std::jthread pruning = runs::PruneByTheClock(context, registry);
+  web::Site site(context, registry, /*is_private=*/!listeners.tcp);
+  const std::unique_ptr<web::WebServer> web = ServeWeb(site, config, listeners);
+  Authorizer authorizer(context);
+  Service service(context, registry, authorizer, listeners, site);
+  const std::unique_ptr<grpc::Server> server = Listen(listeners, service, authorizer);
+  WaitForTheEnd(signals, options.idle_exit, authorizer, site, registry);
   // First, since the signal may have reached the workers too.
-  scheduler.Interrupt();
+  registry.Interrupt();
   spdlog::info("stopping");
   service.Close();
   server->Shutdown(std::chrono::system_clock::now() + kGrace);

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "proto/units.h"
-#include "server/runs/daemon_config.h"
+#include "proto/common/units.h"
+#include "server/config/daemon_config.h"
 
 namespace gpubench::api {
 

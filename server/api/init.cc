@@ -2,11 +2,11 @@
 
 #include <sstream>
 
-#include "proto/login.h"
-#include "server/api/doors.h"
+#include "proto/common/login.h"
+#include "server/access/tokens.h"
+#include "server/api/listeners.h"
 #include "server/api/lock.h"
 #include "server/runs/context.h"
-#include "server/runs/tokens.h"
 #include "server/suite/field.h"
 
 namespace gpubench::api {
@@ -105,7 +105,7 @@ std::string Init(const InitOptions& options) {
     PrivateFile(tls.certificate).Append(identity.certificate).Commit();
     PrivateFile(tls.key).Append(identity.key).Commit();
   }
-  const Doors doors = DoorsOf({.listen = address.text(), .tls = tls}, data);
+  const Listeners listeners = ListenersOf({.listen = address.text(), .tls = tls}, data);
 
   storage::Database db(data / runs::kDatabaseFile);
   v1::CreateTokenRequest request;
@@ -114,7 +114,7 @@ std::string Init(const InitOptions& options) {
   request.set_name(earlier == 0 ? "admin" : fmt::format("admin-{}", earlier + 1));
   request.set_role(v1::ROLE_ADMIN);
   v1::CreateTokenResponse created = runs::CreateToken(db, runs::Caller::Operator("init"), request);
-  doors.Complete(created);
+  listeners.Complete(created);
   file.Append(ConfigText(listen, address, web, options.config.empty() ? "tls" : data / "tls"))
       .Commit();
   return LoginLine(created);

@@ -8,8 +8,8 @@
 
 #include <cerrno>
 
-#include "proto/holder.h"
-#include "proto/sleep.h"
+#include "proto/common/holder.h"
+#include "server/common/sleep.h"
 
 namespace gpubench::api {
 namespace {

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <thread>
 
-#include "proto/error.h"
-#include "proto/file.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
 
 namespace gpubench::api {
 

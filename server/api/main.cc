@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
-#include "proto/holder.h"
+#include "proto/common/holder.h"
 #include "server/api/daemon.h"
 #include "server/api/init.h"
 #include "server/api/lock.h"

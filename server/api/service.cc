@@ -1,38 +1,39 @@
 #include "server/api/service.h"
 
-#include "server/runs/diagnose.h"
-#include "server/runs/diffs.h"
-#include "server/runs/export.h"
-#include "server/runs/files.h"
-#include "server/runs/history.h"
-#include "server/runs/names.h"
-#include "server/runs/paging.h"
-#include "server/runs/post.h"
-#include "server/runs/queries.h"
+#include "server/admin/diagnose.h"
+#include "server/ingest/post.h"
+#include "server/ingest/upload.h"
+#include "server/query/diffs.h"
+#include "server/query/export.h"
+#include "server/query/history.h"
+#include "server/query/queries.h"
+#include "server/records/names.h"
+#include "server/records/paging.h"
 
 namespace gpubench::api {
 
 grpc::Status Service::ListDevices(Call* call, const v1::ListDevicesRequest* /*request*/,
                                   v1::ListDevicesResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller) { *response = runs::ListDevices(context_); });
+  return authorizer_.Serve(__func__, call,
+                           [&](Caller) { *response = runs::ListDevices(context_); });
 }
 
 grpc::Status Service::ListKernels(Call* call, const v1::ListKernelsRequest* request,
                                   v1::ListKernelsResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
     *response = runs::ListKernels(context_, caller, *request);
   });
 }
 
 grpc::Status Service::FindMissingFiles(Call* call, const v1::FindMissingFilesRequest* request,
                                        v1::FindMissingFilesResponse* response) {
-  return gate_.Serve(__func__, call,
-                     [&](Caller) { *response = runs::FindMissingFiles(context_, *request); });
+  return authorizer_.Serve(__func__, call,
+                           [&](Caller) { *response = runs::FindMissingFiles(context_, *request); });
 }
 
 grpc::Status Service::UploadFiles(Call* call, grpc::ServerReader<v1::UploadFilesRequest>* reader,
                                   v1::UploadFilesResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller) {
     runs::Upload upload(context_);
     for (v1::UploadFilesRequest piece; reader->Read(&piece);) upload.Add(piece);
     *response = upload.Finish();
@@ -41,21 +42,21 @@ grpc::Status Service::UploadFiles(Call* call, grpc::ServerReader<v1::UploadFiles
 
 grpc::Status Service::PlanRun(Call* call, const v1::PlanRunRequest* request,
                               Writer<v1::PlanRunResponse>* writer) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
     runs::SendInPieces(runs::PlanRun(context_, caller, *request), SendTo(writer));
   });
 }
 
 grpc::Status Service::SubmitRun(Call* call, const v1::SubmitRunRequest* request,
                                 v1::SubmitRunResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
-    *response->mutable_run() = scheduler_.Submit(caller, *request);
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
+    *response->mutable_run() = registry_.Submit(caller, *request);
   });
 }
 
 grpc::Status Service::PostRun(Call* call, grpc::ServerReader<v1::PostRunRequest>* reader,
                               v1::PostRunResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
     runs::Post post(context_, caller);
     for (v1::PostRunRequest piece; reader->Read(&piece);) post.Add(piece);
     *response = post.Finish();
@@ -64,122 +65,122 @@ grpc::Status Service::PostRun(Call* call, grpc::ServerReader<v1::PostRunRequest>
 
 grpc::Status Service::ExportRuns(Call* call, const v1::ExportRunsRequest* request,
                                  Writer<v1::ExportRunsResponse>* writer) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
     runs::ExportRuns(context_, caller, *request, SendTo(writer));
   });
 }
 
 grpc::Status Service::WatchRun(Call* call, const v1::WatchRunRequest* request,
                                Writer<v1::WatchRunResponse>* writer) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
-    const std::function<void()> recheck = gate_.Rechecker(*call);
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
+    const std::function<void()> recheck = authorizer_.Rechecker(*call);
     const auto open = [&] {
       recheck();
       return !closed_ && !call->IsCancelled();
     };
-    scheduler_.Watch(caller, *request, {SendTo(writer), open});
+    registry_.Watch(caller, *request, {SendTo(writer), open});
   });
 }
 
 grpc::Status Service::CancelRun(Call* call, const v1::CancelRunRequest* request,
                                 v1::CancelRunResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
-    *response->mutable_run() = scheduler_.Cancel(caller, request->run());
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
+    *response->mutable_run() = registry_.Cancel(caller, request->run());
   });
 }
 
 grpc::Status Service::GetRun(Call* call, const v1::GetRunRequest* request,
                              v1::GetRunResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
-    *response = runs::GetRun(context_, scheduler_, caller, *request);
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
+    *response = runs::GetRun(context_, registry_, caller, *request);
   });
 }
 
 grpc::Status Service::ReadProfile(Call* call, const v1::ReadProfileRequest* request,
                                   Writer<v1::ReadProfileResponse>* writer) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
     runs::ReadProfile(context_, caller, *request, SendTo(writer));
   });
 }
 
 grpc::Status Service::ListRuns(Call* call, const v1::ListRunsRequest* request,
                                v1::ListRunsResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
-    *response = runs::ListRuns(context_, scheduler_, caller, *request);
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
+    *response = runs::ListRuns(context_, registry_, caller, *request);
   });
 }
 
 grpc::Status Service::DiffRuns(Call* call, const v1::DiffRunsRequest* request,
                                Writer<v1::DiffRunsResponse>* writer) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
     runs::SendInPieces(runs::DiffRuns(context_.db, caller, *request), SendTo(writer));
   });
 }
 
 grpc::Status Service::SetPin(Call* call, const v1::SetPinRequest* request,
                              v1::SetPinResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
     *response = runs::SetPin(context_.db, caller, *request);
   });
 }
 
 grpc::Status Service::RemovePin(Call* call, const v1::RemovePinRequest* request,
                                 v1::RemovePinResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
     *response = runs::RemovePin(context_.db, caller, *request);
   });
 }
 
 grpc::Status Service::ListPins(Call* call, const v1::ListPinsRequest* request,
                                v1::ListPinsResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
     *response = runs::ListPins(context_.db, caller, *request);
   });
 }
 
 grpc::Status Service::SetAlias(Call* call, const v1::SetAliasRequest* request,
                                v1::SetAliasResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
     *response = runs::SetAlias(context_.db, caller, *request);
   });
 }
 
 grpc::Status Service::ListAliases(Call* call, const v1::ListAliasesRequest* request,
                                   v1::ListAliasesResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
     *response = runs::ListAliases(context_.db, caller, *request);
   });
 }
 
 grpc::Status Service::GetHistory(Call* call, const v1::GetHistoryRequest* request,
                                  v1::GetHistoryResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
     *response = runs::GetHistory(context_.db, caller, *request);
   });
 }
 
 grpc::Status Service::GetStatus(Call* call, const v1::GetStatusRequest* /*request*/,
                                 v1::GetStatusResponse* response) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
-    *response = runs::GetStatus(context_, scheduler_, caller);
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
+    *response = runs::GetStatus(context_, registry_, caller);
   });
 }
 
 grpc::Status Service::Diagnose(Call* call, const v1::DiagnoseRequest* request,
                                v1::DiagnoseResponse* response) {
-  return gate_.Serve(__func__, call,
-                     [&](Caller) { *response = runs::Diagnose(context_, *request); });
+  return authorizer_.Serve(__func__, call,
+                           [&](Caller) { *response = runs::Diagnose(context_, *request); });
 }
 
 grpc::Status Service::GetLink(Call* call, const v1::GetLinkRequest* request,
                               v1::GetLinkResponse* response) {
-  return gate_.Serve(__func__, call,
-                     [&](Caller caller) { response->set_url(site_.Link(caller, *request)); });
+  return authorizer_.Serve(__func__, call,
+                           [&](Caller caller) { response->set_url(site_.Link(caller, *request)); });
 }
 
 grpc::Status Service::ReadReport(Call* call, const v1::ReadReportRequest* request,
                                  Writer<v1::ReadReportResponse>* writer) {
-  return gate_.Serve(__func__, call, [&](Caller caller) {
+  return authorizer_.Serve(__func__, call, [&](Caller caller) {
     runs::SendBytes<v1::ReadReportResponse>(site_.Report(caller, request->view()), SendTo(writer));
   });
 }

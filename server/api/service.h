@@ -1,22 +1,26 @@
-// gpubench.v1 over gRPC: each call passes the gate, and is handed to `runs`.
+// gpubench.v1 over gRPC: each call passes the authorizer, and is handed to `runs`.
 #pragma once
 
 #include <atomic>
 
 #include "gpubench/v1/service.grpc.pb.h"
-#include "server/api/doors.h"
-#include "server/api/gate.h"
-#include "server/runs/scheduler.h"
+#include "server/api/authorizer.h"
+#include "server/api/listeners.h"
+#include "server/execution/run_registry.h"
 #include "server/web/site.h"
 
 namespace gpubench::api {
 
 class Service final : public v1::GpuBench::Service {
  public:
-  // Callers may stop the daemon only if it has no TCP door.
-  Service(runs::Context& context, runs::Scheduler& scheduler, Gate& gate, const Doors& doors,
-          web::Site& site)
-      : context_(context), scheduler_(scheduler), gate_(gate), doors_(doors), site_(site) {}
+  // Callers may stop the daemon only if it has no TCP listener.
+  Service(runs::Context& context, runs::RunRegistry& registry, Authorizer& authorizer,
+          const Listeners& listeners, web::Site& site)
+      : context_(context),
+        registry_(registry),
+        authorizer_(authorizer),
+        listeners_(listeners),
+        site_(site) {}
 
   // Ends the streams that would otherwise go on.
   void Close() { closed_ = true; }
@@ -104,9 +108,9 @@ class Service final : public v1::GpuBench::Service {
   }
 
   runs::Context& context_;
-  runs::Scheduler& scheduler_;
-  Gate& gate_;
-  const Doors& doors_;
+  runs::RunRegistry& registry_;
+  Authorizer& authorizer_;
+  const Listeners& listeners_;
   web::Site& site_;
   std::atomic<bool> closed_ = false;
 };

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "proto/digest.h"
-#include "proto/error.h"
-#include "proto/text.h"
+#include "proto/common/digest.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
 
 namespace gpubench::build {
 namespace {
@@ -54,7 +54,7 @@ class BuildQueue::Turn {
       : queue_(queue), user_(user) {
     std::unique_lock lock(queue_.mutex_);
     queue_.waiting_.push_back(this);
-    const auto rank = [&](const Turn* turn) { return queue_.rota_.RankOf(turn->user_); };
+    const auto rank = [&](const Turn* turn) { return queue_.fair_queue_.RankOf(turn->user_); };
     const bool has_come = queue_.changed_.wait(lock, stop, [&] {
       return queue_.compiling_ < queue_.jobs_ &&
              *std::ranges::min_element(queue_.waiting_, {}, rank) == this;
@@ -63,14 +63,14 @@ class BuildQueue::Turn {
     queue_.changed_.notify_all();
     if (!has_come) throw Error(Code::kCancelled, "Cancelled.");
     ++queue_.compiling_;
-    queue_.rota_.Begin(user_);
+    queue_.fair_queue_.Begin(user_);
   }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn() {
     const std::scoped_lock lock(queue_.mutex_);
     --queue_.compiling_;
-    queue_.rota_.End(user_);
+    queue_.fair_queue_.End(user_);
     queue_.changed_.notify_all();
   }
 

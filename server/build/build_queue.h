@@ -10,8 +10,8 @@
 #include <stop_token>
 #include <string>
 
-#include "proto/plan.h"
 #include "server/build/cache.h"
+#include "server/plan/plan.h"
 #include "server/pool/pool.h"
 
 namespace gpubench::build {
@@ -59,7 +59,7 @@ class BuildQueue {
   std::condition_variable_any changed_;
   unsigned compiling_ = 0;
   std::list<const Turn*> waiting_;
-  pool::Rota rota_;
+  pool::FairQueue fair_queue_;
 };
 
 }  // namespace gpubench::build

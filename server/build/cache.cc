@@ -4,9 +4,9 @@
 
 #include <atomic>
 
-#include "proto/digest.h"
-#include "proto/error.h"
-#include "proto/file.h"
+#include "proto/common/digest.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
 
 namespace gpubench::build {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::build {
 

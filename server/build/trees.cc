@@ -5,8 +5,8 @@
 
 #include <cerrno>
 
-#include "proto/digest.h"
-#include "proto/error.h"
+#include "proto/common/digest.h"
+#include "proto/common/error.h"
 
 namespace gpubench::build {
 namespace {

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "proto/file.h"
+#include "proto/common/file.h"
 
 namespace gpubench::build {
 

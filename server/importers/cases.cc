@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "proto/error.h"
-#include "proto/text.h"
-#include "proto/words.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
+#include "proto/common/words.h"
 #include "server/analysis/rounds.h"
 #include "server/importers/import.h"
 

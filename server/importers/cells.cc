@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 
 namespace gpubench::importers {
 

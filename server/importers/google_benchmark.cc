@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 #include "server/importers/formats.h"
 
 namespace gpubench::importers {

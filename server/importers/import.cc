@@ -4,9 +4,9 @@
 #include <array>
 #include <boost/locale/utf.hpp>
 
-#include "proto/error.h"
-#include "proto/text.h"
-#include "proto/words.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
+#include "proto/common/words.h"
 #include "server/importers/formats.h"
 
 namespace gpubench::importers {

@@ -8,7 +8,7 @@
 #include <array>
 #include <deque>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 #include "server/importers/numbers.h"
 
 namespace gpubench::importers {

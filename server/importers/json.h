@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::importers {
 

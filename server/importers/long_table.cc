@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "proto/text.h"
-#include "proto/words.h"
+#include "proto/common/text.h"
+#include "proto/common/words.h"
 #include "server/analysis/statistics.h"
 #include "server/analysis/stopping.h"
 #include "server/importers/cells.h"

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "proto/error.h"
-#include "proto/text.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
 
 namespace gpubench::importers {
 namespace {

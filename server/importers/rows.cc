@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 #include "server/importers/numbers.h"
 
 namespace gpubench::importers {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 #include "server/importers/cells.h"
 #include "server/importers/formats.h"
 

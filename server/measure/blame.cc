@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 
 namespace gpubench::measure {
 namespace {
@@ -38,7 +38,7 @@ v1::CaseStatus StatusOf(wire::Failure::Kind kind) {
   }
 }
 
-void EndCulprit(Contestant& culprit, const pool::Outcome& outcome, const std::string& lateness) {
+void EndCulprit(CaseState& culprit, const pool::Outcome& outcome, const std::string& lateness) {
   culprit.Log(outcome.log);
   if (outcome.end == End::kReplied) {
     const v1::CaseStatus status = StatusOf(outcome.reply.failure().kind());

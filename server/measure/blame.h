@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "server/measure/contestant.h"
+#include "server/measure/case_state.h"
 #include "server/pool/worker.h"
 
 namespace gpubench::measure {
@@ -11,6 +11,6 @@ namespace gpubench::measure {
 v1::CaseStatus StatusOf(wire::Failure::Kind kind);
 
 // `lateness` is the message for an outcome that timed out.
-void EndCulprit(Contestant& culprit, const pool::Outcome& outcome, const std::string& lateness);
+void EndCulprit(CaseState& culprit, const pool::Outcome& outcome, const std::string& lateness);
 
 }  // namespace gpubench::measure

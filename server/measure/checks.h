@@ -3,21 +3,21 @@
 
 #include <functional>
 
-#include "server/measure/bench.h"
+#include "server/measure/group_workers.h"
 
 namespace gpubench::measure {
 
 // Checks each live case that has not passed yet, loaded alone, against its side's reference.
-void CheckEachAlone(Bench& bench);
+void CheckEachAlone(GroupWorkers& workers);
 
 // Warns of each case whose outputs differ from its baseline's, where both take the same args.
-void CompareSides(Bench& bench);
+void CompareSides(GroupWorkers& workers);
 
 // Puts the loaded programs to work as timing did. Those that it leaves out are run once.
-using Exercise = std::function<void(const Contestants& loaded)>;
+using Exercise = std::function<void(const CaseStates& loaded)>;
 
 // Loads all live cases, exercises them on the first inputs, and then checks them on others. That
 // catches one that remembers its answer, or goes wrong only when it is run again and again.
-void CheckOnFreshInputs(Bench& bench, const Exercise& exercise);
+void CheckOnFreshInputs(GroupWorkers& workers, const Exercise& exercise);
 
 }  // namespace gpubench::measure

@@ -4,13 +4,13 @@
 #include <map>
 #include <random>
 
-#include "proto/error.h"
-#include "proto/text.h"
-#include "proto/words.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
+#include "proto/common/words.h"
 #include "server/analysis/rounds.h"
 #include "server/analysis/stopping.h"
-#include "server/measure/contestant.h"
-#include "server/measure/doubts.h"
+#include "server/measure/case_state.h"
+#include "server/measure/warnings.h"
 
 namespace gpubench::measure {
 namespace {
@@ -20,17 +20,17 @@ using Cases = std::vector<v1::CaseResult>;
 // One program, and what its rounds have given.
 class Side {
  public:
-  Side(Contestant& contestant, std::filesystem::path folder)
-      : contestant_(contestant), folder_(std::move(folder)) {}
+  Side(CaseState& state, std::filesystem::path folder)
+      : state_(state), folder_(std::move(folder)) {}
 
-  Contestant& contestant() const { return contestant_; }
+  CaseState& state() const { return state_; }
 
   std::size_t rounds() const { return rounds_; }
 
   // Runs the program once. What it gave counts only after Keep().
   void TakeRound(pool::Lease& lease, const Importer& import) {
-    const OwnProgram& program = *contestant_.plan.own_program;
-    pool::Call call{.patience = contestant_.plan.timeout};
+    const OwnProgram& program = *state_.plan.own_program;
+    pool::Call call{.patience = state_.plan.timeout};
     wire::CommandRequest& request = *call.request.mutable_command() = program.run;
     request.set_folder(folder_);
     request.set_device(lease.device().id());
@@ -39,21 +39,21 @@ class Side {
     lease.EndWorkers();
     const pool::Outcome outcome = lease.Ask(std::move(call));
     const std::string fault = outcome.ok() ? outcome.reply.command().fault() : outcome.Describe();
-    if (rounds_ == 0 || !fault.empty()) contestant_.Log(outcome.log);
+    if (rounds_ == 0 || !fault.empty()) state_.Log(outcome.log);
     if (outcome.end == pool::Outcome::End::kTimedOut) {
-      return contestant_.End(
+      return state_.End(
           v1::CASE_STATUS_TIMED_OUT,
           fmt::format("It did not finish within {:g} s. If it needs longer, raise `timeout`.",
-                      contestant_.plan.timeout.count()));
+                      state_.plan.timeout.count()));
     }
     if (!fault.empty())
-      return contestant_.End(v1::CASE_STATUS_CRASHED, fault + "\n" + Abridge(outcome.log, 1000));
+      return state_.End(v1::CASE_STATUS_CRASHED, fault + "\n" + Abridge(outcome.log, 1000));
     try {
       const std::string& file = program.run.result();
       last_ = import(file == "-" ? "Its stdout" : file, outcome.reply.command().result(),
                      program.options);
     } catch (const Error& error) {
-      contestant_.End(v1::CASE_STATUS_CRASHED, error.what());
+      state_.End(v1::CASE_STATUS_CRASHED, error.what());
     }
   }
 
@@ -108,13 +108,13 @@ class Side {
         metric.clear_standard_error();
         analysis::Summarize(values, metric);
       }
-      if (contestant_.plan.threshold) metric.set_threshold(*contestant_.plan.threshold);
+      if (state_.plan.threshold) metric.set_threshold(*state_.plan.threshold);
       *result.add_metrics() = std::move(metric);
     }
     return result;
   }
 
-  Contestant& contestant_;
+  CaseState& state_;
   std::filesystem::path folder_;
   Cases last_;
   std::size_t rounds_ = 0;
@@ -161,20 +161,20 @@ v1::StopReason TakeTurns(Side& current, Side& baseline, pool::Lease& lease,
   while (true) {
     std::array order = {&current, &baseline};
     std::ranges::shuffle(order, random);
-    const v1::CaseResult sound = baseline.contestant().result;
+    const v1::CaseResult sound = baseline.state().result;
     for (Side* side : order) side->TakeRound(lease, import);
-    if (!current.contestant().live()) return v1::STOP_REASON_UNSPECIFIED;
-    if (!baseline.contestant().live() && baseline.rounds() > 0) {
+    if (!current.state().live()) return v1::STOP_REASON_UNSPECIFIED;
+    if (!baseline.state().live() && baseline.rounds() > 0) {
       // Its good rounds stand, or any slowdown would pass as `fixed`.
-      v1::CaseResult& result = baseline.contestant().result;
+      v1::CaseResult& result = baseline.state().result;
       const v1::CaseResult failed = std::exchange(result, sound);
-      Warn(current.contestant().result, v1::Warning::KIND_REPETITIONS,
+      Warn(current.state().result, v1::Warning::KIND_REPETITIONS,
            fmt::format("The baseline failed in round {}, so only those before count: {}",
                        baseline.rounds() + 1, Abridge(failed.message(), 300)));
       return v1::STOP_REASON_BUDGET;
     }
     current.Keep();
-    if (!baseline.contestant().live()) return v1::STOP_REASON_UNSPECIFIED;
+    if (!baseline.state().live()) return v1::STOP_REASON_UNSPECIFIED;
     baseline.Keep();
     const Seconds spent = std::chrono::steady_clock::now() - start;
     if (const auto reason = ShouldStop(baseline.Summary(), current.Summary(), spent, settings))
@@ -185,11 +185,11 @@ v1::StopReason TakeTurns(Side& current, Side& baseline, pool::Lease& lease,
 // Gives a program's cases their full names, and what they share with it.
 Cases Report(const Side& side, v1::StopReason reason, const pool::Lease& lease,
              const Settings& settings) {
-  const v1::CaseResult& own = side.contestant().result;
-  Cases cases = side.contestant().live() ? side.Summary() : Cases{own};
+  const v1::CaseResult& own = side.state().result;
+  Cases cases = side.state().live() ? side.Summary() : Cases{own};
   for (v1::CaseResult& result : cases) {
     *result.mutable_conditions()->mutable_device() = lease.device();
-    if (!side.contestant().live()) continue;
+    if (!side.state().live()) continue;
     result.set_name(own.name() + "/" + result.name());
     result.set_kernel(own.kernel());
     result.set_variant(own.variant());
@@ -224,23 +224,23 @@ Cases AsFailuresOf(const v1::CaseResult& failed, const Cases& current) {
 Results MeasureCommands(const Group& group, std::span<const Built> builds,
                         std::span<const std::filesystem::path> folders, pool::Lease& lease,
                         const Settings& settings, const Importer& import) {
-  std::vector<Contestant> field = Enter(group, builds);
+  std::vector<CaseState> cases = Enter(group, builds);
   const auto quiet = lease.Quiet();
   Results results;
-  for (std::size_t i = 0; i < field.size(); ++i) {
-    if (field[i].plan.side != v1::SIDE_CURRENT) continue;
-    const auto twin = std::ranges::find_if(field, [&](const Contestant& other) {
-      return other.plan.side == v1::SIDE_BASELINE && other.result.name() == field[i].result.name();
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    if (cases[i].plan.side != v1::SIDE_CURRENT) continue;
+    const auto twin = std::ranges::find_if(cases, [&](const CaseState& other) {
+      return other.plan.side == v1::SIDE_BASELINE && other.result.name() == cases[i].result.name();
     });
-    Side current(field[i], folders[i]);
+    Side current(cases[i], folders[i]);
     std::optional<Side> baseline;
-    if (twin != field.end()) baseline.emplace(*twin, folders[twin - field.begin()]);
+    if (twin != cases.end()) baseline.emplace(*twin, folders[twin - cases.begin()]);
 
     v1::StopReason reason = v1::STOP_REASON_UNSPECIFIED;
-    const bool both = field[i].live() && baseline && twin->live();
+    const bool both = cases[i].live() && baseline && twin->live();
     if (both && settings.config.goal() == v1::GOAL_MEASURE) {
       reason = TakeTurns(current, *baseline, lease, settings, import);
-    } else if (field[i].live()) {
+    } else if (cases[i].live()) {
       current.TakeRound(lease, import);
       current.Keep();
       if (both) baseline->TakeRound(lease, import);
@@ -249,7 +249,7 @@ Results MeasureCommands(const Group& group, std::span<const Built> builds,
     const Cases now = Report(current, reason, lease, settings);
     results.current.insert(results.current.end(), now.begin(), now.end());
     // Beside a program that has failed, the baseline's cases would all read as removed.
-    if (!baseline || (!field[i].live() && twin->live())) continue;
+    if (!baseline || (!cases[i].live() && twin->live())) continue;
     const Cases before =
         twin->live() ? Report(*baseline, reason, lease, settings) : AsFailuresOf(twin->result, now);
     results.baseline.insert(results.baseline.end(), before.begin(), before.end());

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "proto/types.h"
-#include "proto/words.h"
+#include "proto/common/words.h"
+#include "server/common/types.h"
 #include "server/measure/tolerance.h"
 
 namespace gpubench::measure {
@@ -24,12 +24,12 @@ std::string ChangedInput(const wire::Buffer& buffer, const wire::Mismatch& found
       buffer.count());
 }
 
-std::string NameOf(const Contestant& source) {
+std::string NameOf(const CaseState& source) {
   return (source.plan.side == v1::SIDE_BASELINE ? "the baseline's " : "") + source.result.variant();
 }
 
 std::string WrongValue(const wire::Buffer& buffer, const wire::Mismatch& found,
-                       const wire::Comparison& comparison, const Contestant& source) {
+                       const wire::Comparison& comparison, const CaseState& source) {
   const bool exact = comparison.rtol() == 0 && comparison.atol() == 0;
   return fmt::format("{}[{}] {}, and {} has {}. {} of {} elements differ{}.", buffer.name(),
                      found.index(), found.poisoned() ? "was never written" : "is " + found.actual(),
@@ -75,8 +75,9 @@ std::string UnlikeLeaves(const std::vector<wire::Buffer>& leaves, const Expected
 
 class Inspector {
  public:
-  Inspector(Bench& bench, std::uint32_t index, const Contestant& contestant, const Inputs& inputs)
-      : bench_(bench), contestant_(contestant) {
+  Inspector(GroupWorkers& workers, std::uint32_t index, const CaseState& state,
+            const Inputs& inputs)
+      : workers_(workers), state_(state) {
     request_.set_program(index);
     request_.set_seed(inputs.seed);
     request_.set_poison(inputs.poison);
@@ -84,7 +85,7 @@ class Inspector {
 
   Inspection Run(const Expected* expected, Keep keep) {
     AskFor(expected, keep);
-    const wire::CheckReply reply = bench_.Check(request_);
+    const wire::CheckReply reply = workers_.Check(request_);
     for (const wire::BufferReport& report : reply.buffers()) {
       const wire::Buffer& buffer = SpecOf(report);
       if (report.has_leaf()) result_.leaves.push_back(buffer);
@@ -104,7 +105,7 @@ class Inspector {
   }
 
  private:
-  const Case& plan() const { return contestant_.plan; }
+  const Case& plan() const { return state_.plan; }
 
   bool ComparesLeaves(const Expected* expected) const {
     return expected != nullptr && plan().leaf_tolerance && expected->source->plan.leaf_tolerance &&
@@ -138,7 +139,7 @@ class Inspector {
   }
 
   const wire::Buffer& BufferAt(std::uint32_t index) const {
-    return bench_.group().buffers.at(index);
+    return workers_.group().buffers.at(index);
   }
 
   void Note(const std::string& fault) {
@@ -165,7 +166,7 @@ class Inspector {
     });
     // Between the two sides of a run there is no check to refuse, only a difference to report.
     if (report.passes_untouched() && expected != nullptr &&
-        expected->source->plan.side == contestant_.plan.side) {
+        expected->source->plan.side == state_.plan.side) {
       Note(fmt::format(
           "The check of {} is refused: with rtol {:.2g} and atol {:.2g}, leaving it as it was "
           "would pass, although the reference changes it. Tighten `tolerance`, or choose inputs "
@@ -196,20 +197,20 @@ class Inspector {
     again.clear_compare();
     again.clear_keep();
     again.set_poison(request_.poison() ^ 0x3c);
-    return std::ranges::any_of(bench_.Check(again).buffers(), all_poison);
+    return std::ranges::any_of(workers_.Check(again).buffers(), all_poison);
   }
 
-  Bench& bench_;
-  const Contestant& contestant_;
+  GroupWorkers& workers_;
+  const CaseState& state_;
   wire::CheckRequest request_;
   Inspection result_;
 };
 
 }  // namespace
 
-Inspection Inspect(Bench& bench, std::uint32_t index, const Contestant& contestant,
+Inspection Inspect(GroupWorkers& workers, std::uint32_t index, const CaseState& state,
                    const Inputs& inputs, const Expected* expected, Keep keep) {
-  return Inspector(bench, index, contestant, inputs).Run(expected, keep);
+  return Inspector(workers, index, state, inputs).Run(expected, keep);
 }
 
 }  // namespace gpubench::measure

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "server/measure/bench.h"
+#include "server/measure/group_workers.h"
 
 namespace gpubench::measure {
 
@@ -16,9 +16,9 @@ struct Inputs {
   std::uint8_t poison = 0;
 };
 
-// The outputs whose copies the bench keeps.
+// The outputs whose copies the workers keeps.
 struct Expected {
-  const Contestant* source = nullptr;
+  const CaseState* source = nullptr;
   Reductions outputs;
   std::vector<wire::Buffer> leaves;
 };
@@ -37,9 +37,9 @@ struct Inspection {
 
 enum class Keep : std::uint8_t { kNothing, kOutputs };
 
-// Runs the loaded program `index`, which is `contestant`'s. Compares with `expected` unless that is
+// Runs the loaded program `index`, which is `state`'s. Compares with `expected` unless that is
 // null; whatever needs no reference is checked in any case.
-Inspection Inspect(Bench& bench, std::uint32_t index, const Contestant& contestant,
+Inspection Inspect(GroupWorkers& workers, std::uint32_t index, const CaseState& state,
                    const Inputs& inputs, const Expected* expected, Keep keep);
 
 }  // namespace gpubench::measure

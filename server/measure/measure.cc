@@ -3,20 +3,20 @@
 #include <algorithm>
 #include <map>
 
-#include "proto/words.h"
+#include "proto/common/words.h"
 #include "server/analysis/rounds.h"
 #include "server/measure/checks.h"
-#include "server/measure/doubts.h"
 #include "server/measure/metrics.h"
 #include "server/measure/sampler.h"
 #include "server/measure/tools.h"
+#include "server/measure/warnings.h"
 
 namespace gpubench::measure {
 namespace {
 
 // A GPU worker keeps its process through all rounds, and a process could favour one side. So a
 // change counts once the next worker has seen it too.
-void ConfirmChanges(Bench& bench, Sampler& sampler) {
+void ConfirmChanges(GroupWorkers& workers, Sampler& sampler) {
   constexpr int kMostWorkers = 3;
   std::vector<v1::Verdict> before(sampler.Changes().size());
   const auto confirmed = [](v1::Verdict now, v1::Verdict earlier) {
@@ -26,48 +26,46 @@ void ConfirmChanges(Bench& bench, Sampler& sampler) {
        worker < kMostWorkers && !std::ranges::equal(sampler.Changes(), before, confirmed);
        ++worker) {
     before = sampler.Changes();
-    bench.EndNativeWorker();
+    workers.EndNativeWorker();
     sampler.WarmUp();
     sampler.SampleUntilPrecise();
   }
 }
 
-void TakeSteps(Bench& bench) {
-  CheckEachAlone(bench);
-  CompareSides(bench);
-  if (bench.settings().config.goal() != v1::GOAL_MEASURE ||
-      std::ranges::none_of(bench.field(), &Contestant::timed)) {
-    CheckOnFreshInputs(bench, {});
+void TakeSteps(GroupWorkers& workers) {
+  CheckEachAlone(workers);
+  CompareSides(workers);
+  if (workers.settings().config.goal() != v1::GOAL_MEASURE ||
+      std::ranges::none_of(workers.cases(), &CaseState::timed)) {
+    CheckOnFreshInputs(workers, {});
     return;
   }
-  const auto quiet = bench.lease().Quiet();
-  Sampler sampler(bench);
+  const auto quiet = workers.lease().Quiet();
+  Sampler sampler(workers);
   sampler.WarmUp();
   sampler.SampleUntilPrecise();
-  if (!pool::IsCpu(bench.lease().device())) ConfirmChanges(bench, sampler);
+  if (!pool::IsCpu(workers.lease().device())) ConfirmChanges(workers, sampler);
   sampler.ConfirmPythonChanges();
-  CheckOnFreshInputs(bench, [&](const Contestants& loaded) { sampler.Exercise(loaded); });
+  CheckOnFreshInputs(workers, [&](const CaseStates& loaded) { sampler.Exercise(loaded); });
 }
 
 // Or a change that needs more memory than there is would pass any gate.
-void FailIfOnlyTheBaselineFits(Contestant& contestant, std::span<Contestant> field) {
-  if (contestant.plan.side == v1::SIDE_CURRENT && contestant.plan.interpreter &&
-      !contestant.first_call && contestant.result.status() == v1::CASE_STATUS_SKIPPED &&
-      BaselineOf(contestant, field) != nullptr) {
-    contestant.End(v1::CASE_STATUS_CRASHED, "The baseline ran. " + contestant.result.message());
+void FailIfOnlyTheBaselineFits(CaseState& state, std::span<CaseState> cases) {
+  if (state.plan.side == v1::SIDE_CURRENT && state.plan.interpreter && !state.first_call &&
+      state.result.status() == v1::CASE_STATUS_SKIPPED && BaselineOf(state, cases) != nullptr) {
+    state.End(v1::CASE_STATUS_CRASHED, "The baseline ran. " + state.result.message());
   }
 }
 
-void AddTiming(Contestant& contestant, std::span<Contestant> field, pool::Lease& lease) {
-  v1::CaseResult& result = contestant.result;
-  result.set_timer(contestant.plan.program.timer());
-  result.set_stop_reason(contestant.record.stop_reason);
+void AddTiming(CaseState& state, std::span<CaseState> cases, pool::Lease& lease) {
+  v1::CaseResult& result = state.result;
+  result.set_timer(state.plan.program.timer());
+  result.set_stop_reason(state.record.stop_reason);
   *result.mutable_conditions()->mutable_calibration() = lease.Calibration();
-  AddTimeMetrics(contestant, ReferenceOf(contestant.plan.side, field), lease.device(),
-                 lease.Calibration());
-  AddConditions(contestant);
-  WarnIfShared(result, contestant.record, lease);
-  result.mutable_turns()->Add(contestant.record.turns.begin(), contestant.record.turns.end());
+  AddTimeMetrics(state, ReferenceOf(state.plan.side, cases), lease.device(), lease.Calibration());
+  AddConditions(state);
+  WarnIfShared(result, state.record, lease);
+  result.mutable_turns()->Add(state.record.turns.begin(), state.record.turns.end());
 }
 
 void MarkBest(std::vector<v1::CaseResult>& results) {
@@ -83,19 +81,19 @@ void MarkBest(std::vector<v1::CaseResult>& results) {
   for (const auto& [timer, result] : best) result->set_best(true);
 }
 
-Results Collect(const Group& group, std::vector<Contestant>& field) {
+Results Collect(const Group& group, std::vector<CaseState>& cases) {
   Results results;
-  for (Contestant& contestant : field) {
-    if (!contestant.plan.reported) continue;
-    if (contestant.live()) {
-      AddResourceMetrics(contestant, group);
-      contestant.result.set_status(v1::CASE_STATUS_OK);
+  for (CaseState& state : cases) {
+    if (!state.plan.reported) continue;
+    if (state.live()) {
+      AddResourceMetrics(state, group);
+      state.result.set_status(v1::CASE_STATUS_OK);
     }
-    const std::string& compiler = contestant.first_call ? contestant.first_call->versions()
-                                                        : contestant.built.result.compiler();
-    if (!compiler.empty()) contestant.result.mutable_conditions()->set_compiler(compiler);
-    (contestant.plan.side == v1::SIDE_CURRENT ? results.current : results.baseline)
-        .push_back(std::move(contestant.result));
+    const std::string& compiler =
+        state.first_call ? state.first_call->versions() : state.built.result.compiler();
+    if (!compiler.empty()) state.result.mutable_conditions()->set_compiler(compiler);
+    (state.plan.side == v1::SIDE_CURRENT ? results.current : results.baseline)
+        .push_back(std::move(state.result));
   }
   MarkBest(results.current);
   return results;
@@ -104,45 +102,45 @@ Results Collect(const Group& group, std::vector<Contestant>& field) {
 }  // namespace
 
 bool NeedsDevice(const Group& group, std::span<const Built> builds) {
-  return std::ranges::any_of(Enter(group, builds), [](const Contestant& contestant) {
-    return contestant.live() && contestant.plan.reported;
+  return std::ranges::any_of(Enter(group, builds), [](const CaseState& state) {
+    return state.live() && state.plan.reported;
   });
 }
 
 Results ReportBuilds(const Group& group, std::span<const Built> builds) {
-  std::vector<Contestant> field = Enter(group, builds);
-  return Collect(group, field);
+  std::vector<CaseState> cases = Enter(group, builds);
+  return Collect(group, cases);
 }
 
 Results MeasureGroup(const Group& group, std::span<const Built> builds, pool::Lease& lease,
                      const Settings& settings) {
-  std::vector<Contestant> field = Enter(group, builds);
+  std::vector<CaseState> cases = Enter(group, builds);
   if (settings.config.goal() == v1::GOAL_MEASURE) lease.Calibration();
-  Bench bench({group, field, lease, settings});
+  GroupWorkers workers({group, cases, lease, settings});
   // This ends, since every new start but one has a case fewer.
   for (bool done = false; !done;) {
     try {
-      TakeSteps(bench);
+      TakeSteps(workers);
       done = true;
     } catch (const StartAgain&) {
-      for (Contestant& contestant : field) contestant.record = {};
+      for (CaseState& state : cases) state.record = {};
     }
   }
-  if (settings.config.sanitizer() != v1::SANITIZER_UNSPECIFIED) Sanitize(bench);
-  Profiles profiles = settings.config.goal() == v1::GOAL_PROFILE ? Profile(bench) : Profiles();
-  bench.Clear();
+  if (settings.config.sanitizer() != v1::SANITIZER_UNSPECIFIED) Sanitize(workers);
+  Profiles profiles = settings.config.goal() == v1::GOAL_PROFILE ? Profile(workers) : Profiles();
+  workers.Clear();
 
-  for (Contestant& contestant : field) {
-    *contestant.result.mutable_conditions()->mutable_device() = lease.device();
-    FailIfOnlyTheBaselineFits(contestant, field);
-    if (!contestant.live() || !contestant.plan.reported) continue;
-    if (!contestant.record.rounds.empty()) AddTiming(contestant, field, lease);
-    WarnIfItReturnsAView(contestant);
-    WarnIfImprecise(contestant, settings.config);
-    AddSignals(contestant, group);
-    WarnIfUnchecked(contestant, field);
+  for (CaseState& state : cases) {
+    *state.result.mutable_conditions()->mutable_device() = lease.device();
+    FailIfOnlyTheBaselineFits(state, cases);
+    if (!state.live() || !state.plan.reported) continue;
+    if (!state.record.rounds.empty()) AddTiming(state, cases, lease);
+    WarnIfItReturnsAView(state);
+    WarnIfImprecise(state, settings.config);
+    AddSignals(state, group);
+    WarnIfUnchecked(state, cases);
   }
-  Results results = Collect(group, field);
+  Results results = Collect(group, cases);
   results.profiles = std::move(profiles);
   return results;
 }

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "gpubench/v1/run.pb.h"
-#include "proto/plan.h"
+#include "server/plan/plan.h"
 #include "server/pool/lease.h"
 
 namespace gpubench::measure {

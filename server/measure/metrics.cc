@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "proto/error.h"
-#include "proto/types.h"
-#include "proto/words.h"
+#include "proto/common/error.h"
+#include "proto/common/words.h"
 #include "server/analysis/rounds.h"
+#include "server/common/types.h"
 #include "server/measure/tolerance.h"
 #include "server/pool/lease.h"
 
@@ -24,43 +24,42 @@ v1::Metric MetricOf(const std::string& name, const std::string& unit, v1::Metric
 }
 
 // A metric that is `amounts`, one for each round, over the time of that round.
-void AddRate(Contestant& contestant, const v1::Metric& time, const std::string& name,
+void AddRate(CaseState& state, const v1::Metric& time, const std::string& name,
              const std::string& unit, std::vector<double> amounts) {
   amounts.resize(std::min<std::size_t>(amounts.size(), time.rounds_size()));
   std::ranges::transform(amounts, time.rounds(), amounts.begin(), std::divides());
-  v1::Metric& metric = *contestant.result.add_metrics() =
+  v1::Metric& metric = *state.result.add_metrics() =
       MetricOf(name, unit, v1::METRIC_KIND_DERIVED, v1::BETTER_HIGHER);
   analysis::Summarize(amounts, metric);
   metric.set_floor(std::abs(metric.value()) * time.floor() / time.value());
   if (time.has_threshold()) metric.set_threshold(time.threshold());
 }
 
-void AddResource(Contestant& contestant, const std::string& name, const std::string& unit,
-                 double value) {
-  v1::Metric& metric = *contestant.result.add_metrics() =
+void AddResource(CaseState& state, const std::string& name, const std::string& unit, double value) {
+  v1::Metric& metric = *state.result.add_metrics() =
       MetricOf(name, unit, v1::METRIC_KIND_RESOURCE, v1::BETTER_LOWER);
   metric.set_value(value);
   metric.set_exact(true);
 }
 
-const wire::Buffer& BufferNamed(const Contestant& contestant, const Group& group,
+const wire::Buffer& BufferNamed(const CaseState& state, const Group& group,
                                 const std::string& name) {
-  return group
-      .buffers[*std::ranges::find(contestant.plan.program.buffers(), name,
-                                  [&](std::uint32_t i) { return group.buffers[i].name(); })];
+  return group.buffers[*std::ranges::find(state.plan.program.buffers(), name, [&](std::uint32_t i) {
+    return group.buffers[i].name();
+  })];
 }
 
 // How far the signal moves when each float output that it reads is off by its whole tolerance.
-double SignalFloor(const Signal& signal, const Contestant& contestant, const Group& group,
-                   Seconds time, const Reductions& outputs) {
+double SignalFloor(const Signal& signal, const CaseState& state, const Group& group, Seconds time,
+                   const Reductions& outputs) {
   double floor = 0;
   for (const std::string& name : signal.outputs) {
-    const auto own = contestant.plan.compared.find(name);
+    const auto own = state.plan.compared.find(name);
     Reductions shifted = outputs;
     wire::Reduction& values = shifted.at(name);
     const wire::Comparison tolerance =
-        Resolve(own != contestant.plan.compared.end() ? own->second : Tolerance(),
-                BufferNamed(contestant, group, name).type(), values);
+        Resolve(own != state.plan.compared.end() ? own->second : Tolerance(),
+                BufferNamed(state, group, name).type(), values);
     // The errors of a sum's terms partly cancel.
     const double terms = std::sqrt(static_cast<double>(values.finite()));
     values.set_sum(values.sum() + tolerance.rtol() * std::abs(values.sum()) +
@@ -72,10 +71,10 @@ double SignalFloor(const Signal& signal, const Contestant& contestant, const Gro
   return floor;
 }
 
-v1::Metric SignalMetric(const Signal& signal, const Contestant& contestant, const Group& group) {
-  const Record& record = contestant.record;
+v1::Metric SignalMetric(const Signal& signal, const CaseState& state, const Group& group) {
+  const Record& record = state.record;
   const std::vector<Reductions>& outputs =
-      record.rounds.empty() ? contestant.checked_outputs : record.outputs;
+      record.rounds.empty() ? state.checked_outputs : record.outputs;
   const auto time = [&](std::size_t i) {
     return record.rounds.empty() ? Seconds() : record.rounds[i].time;
   };
@@ -85,12 +84,12 @@ v1::Metric SignalMetric(const Signal& signal, const Contestant& contestant, cons
   v1::Metric metric = signal.metric;
   metric.set_kind(signal.uses_time ? v1::METRIC_KIND_DERIVED : v1::METRIC_KIND_SIGNAL);
   const bool from_floats = std::ranges::any_of(signal.outputs, [&](const std::string& name) {
-    return IsFloat(BufferNamed(contestant, group, name).type());
+    return IsFloat(BufferNamed(state, group, name).type());
   });
   metric.set_exact(!signal.uses_time && !from_floats &&
                    std::ranges::min(values) == std::ranges::max(values));
   analysis::Summarize(analysis::Values(values).first(metric.exact() ? 1 : values.size()), metric);
-  if (from_floats) metric.set_floor(SignalFloor(signal, contestant, group, time(0), outputs[0]));
+  if (from_floats) metric.set_floor(SignalFloor(signal, state, group, time(0), outputs[0]));
   return metric;
 }
 
@@ -100,79 +99,78 @@ Seconds TimeFloor(const v1::Device& device, const v1::Calibration& calibration) 
   return pool::IsCpu(device) ? Seconds() : Seconds(std::max(100e-9, calibration.tick_seconds()));
 }
 
-v1::Metric TimeMetric(const Contestant& contestant, Seconds floor) {
+v1::Metric TimeMetric(const CaseState& state, Seconds floor) {
   // Work too short for the timer to see must still have a logarithm.
   constexpr double kShortest = 1e-12;
   std::vector<double> rounds;
   v1::Metric metric = MetricOf("time", "s", v1::METRIC_KIND_TIME, v1::BETTER_LOWER);
-  for (const Round& round : contestant.record.rounds) {
+  for (const Round& round : state.record.rounds) {
     rounds.push_back(std::max(round.time.count(), kShortest));
     metric.add_uncapped_rounds(std::max(round.uncapped_time.count(), kShortest));
   }
   analysis::Summarize(rounds, metric);
   metric.set_floor(floor.count());
-  if (contestant.plan.threshold) metric.set_threshold(*contestant.plan.threshold);
+  if (state.plan.threshold) metric.set_threshold(*state.plan.threshold);
   return metric;
 }
 
-void AddTimeMetrics(Contestant& contestant, const Contestant* reference, const v1::Device& device,
+void AddTimeMetrics(CaseState& state, const CaseState* reference, const v1::Device& device,
                     const v1::Calibration& calibration) {
-  const v1::Metric time = *contestant.result.add_metrics() =
-      TimeMetric(contestant, TimeFloor(device, calibration));
+  const v1::Metric time = *state.result.add_metrics() =
+      TimeMetric(state, TimeFloor(device, calibration));
   const auto each_round = [&](double amount) {
     return std::vector<double>(time.rounds_size(), amount);
   };
-  if (const std::optional<double>& bytes = contestant.plan.bytes) {
-    AddRate(contestant, time, "bandwidth", "B/s", each_round(*bytes));
+  if (const std::optional<double>& bytes = state.plan.bytes) {
+    AddRate(state, time, "bandwidth", "B/s", each_round(*bytes));
     if (calibration.copy_bytes_per_second() > 0) {
-      AddRate(contestant, time, "bandwidth_share", "fraction",
+      AddRate(state, time, "bandwidth_share", "fraction",
               each_round(*bytes / calibration.copy_bytes_per_second()));
     }
   }
-  if (contestant.plan.flops)
-    AddRate(contestant, time, "flops", "FLOP/s", each_round(*contestant.plan.flops));
-  if (reference != nullptr && reference != &contestant && !reference->record.rounds.empty() &&
-      reference->plan.program.timer() == contestant.plan.program.timer()) {
+  if (state.plan.flops) AddRate(state, time, "flops", "FLOP/s", each_round(*state.plan.flops));
+  if (reference != nullptr && reference != &state && !reference->record.rounds.empty() &&
+      reference->plan.program.timer() == state.plan.program.timer()) {
     // Over the rounds that both took part in, so that drift cancels.
     const v1::Metric theirs = TimeMetric(*reference, {});
-    AddRate(contestant, time, "speedup", "x", {theirs.rounds().begin(), theirs.rounds().end()});
+    AddRate(state, time, "speedup", "x", {theirs.rounds().begin(), theirs.rounds().end()});
   }
 }
 
-void AddSignals(Contestant& contestant, const Group& group) {
-  for (const Signal& signal : contestant.plan.signals) {
-    if (signal.uses_time && contestant.record.rounds.empty()) continue;
+void AddSignals(CaseState& state, const Group& group) {
+  for (const Signal& signal : state.plan.signals) {
+    if (signal.uses_time && state.record.rounds.empty()) continue;
     try {
-      v1::Metric metric = SignalMetric(signal, contestant, group);
-      *contestant.result.add_metrics() = std::move(metric);
+      v1::Metric metric = SignalMetric(signal, state, group);
+      *state.result.add_metrics() = std::move(metric);
     } catch (const Error& error) {
-      Warn(contestant.result, v1::Warning::KIND_SIGNAL,
+      Warn(state.result, v1::Warning::KIND_SIGNAL,
            fmt::format("The signal {} is left out: {}", signal.metric.name(), error.what()));
     }
   }
 }
 
-void AddResourceMetrics(Contestant& contestant, const Group& group) {
-  const wire::BuildResult& build = contestant.built.result;
-  v1::Metric& compile_time = *contestant.result.add_metrics() =
+void AddResourceMetrics(CaseState& state, const Group& group) {
+  const wire::BuildResult& build = state.built.result;
+  v1::Metric& compile_time = *state.result.add_metrics() =
       MetricOf("compile_time", "s", v1::METRIC_KIND_COMPILE_TIME, v1::BETTER_LOWER);
   compile_time.set_value(build.seconds());
-  if (const auto& first_call = contestant.first_call) {
+  if (const auto& first_call = state.first_call) {
     // One side may find in a cache what the other has to compile, so this must not gate.
     compile_time.set_better(v1::BETTER_NONE);
     compile_time.set_value(first_call->seconds());
-    AddResource(contestant, "memory", "B", static_cast<double>(first_call->memory_bytes()));
+    AddResource(state, "memory", "B", static_cast<double>(first_call->memory_bytes()));
     // NumPy's count includes a few of the interpreter's own objects.
-    contestant.result.mutable_metrics()->rbegin()->set_floor(1024);
+    state.result.mutable_metrics()->rbegin()->set_floor(1024);
     return;
   }
 
   double memory = 0;
-  for (const std::uint32_t index : contestant.plan.program.buffers()) {
+  for (const std::uint32_t index : state.plan.program.buffers()) {
     const wire::Buffer& buffer = group.buffers[index];
     if (buffer.role() != wire::Buffer::ROLE_IN) memory += static_cast<double>(BytesOf(buffer));
   }
-  AddResource(contestant, "memory", "B", memory);
+  AddResource(state, "memory", "B", memory);
 
   // Of several launches, the one that needs the most.
   std::optional<std::uint32_t> registers;
@@ -181,7 +179,7 @@ void AddResourceMetrics(Contestant& contestant, const Group& group) {
   const auto raise = [](std::optional<std::uint32_t>& most, std::uint32_t value) {
     most = std::max(most.value_or(0), value);
   };
-  for (const wire::Call& call : contestant.plan.program.calls()) {
+  for (const wire::Call& call : state.plan.program.calls()) {
     if (std::cmp_greater_equal(call.entry(), build.resources_size())) continue;
     const wire::Resources& used = build.resources(static_cast<int>(call.entry()));
     if (used.has_registers()) raise(registers, used.registers());
@@ -189,9 +187,9 @@ void AddResourceMetrics(Contestant& contestant, const Group& group) {
     if (used.has_static_shared_bytes())
       raise(shared, used.static_shared_bytes() + call.shared_bytes());
   }
-  if (registers) AddResource(contestant, "registers", "", *registers);
-  if (spills) AddResource(contestant, "spills", "B", *spills);
-  if (shared) AddResource(contestant, "shared_memory", "B", *shared);
+  if (registers) AddResource(state, "registers", "", *registers);
+  if (spills) AddResource(state, "spills", "B", *spills);
+  if (shared) AddResource(state, "shared_memory", "B", *shared);
 }
 
 }  // namespace gpubench::measure

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpubench/v1/device.pb.h"
-#include "server/measure/contestant.h"
+#include "server/measure/case_state.h"
 
 namespace gpubench::measure {
 
@@ -10,18 +10,18 @@ namespace gpubench::measure {
 Seconds TimeFloor(const v1::Device& device, const v1::Calibration& calibration);
 
 // For a case that has at least one round.
-v1::Metric TimeMetric(const Contestant& contestant, Seconds floor);
+v1::Metric TimeMetric(const CaseState& state, Seconds floor);
 
 // These append to the case's result.
 
 // `time`, and what follows from it. `reference` may be null.
-void AddTimeMetrics(Contestant& contestant, const Contestant* reference, const v1::Device& device,
+void AddTimeMetrics(CaseState& state, const CaseState* reference, const v1::Device& device,
                     const v1::Calibration& calibration);
 
 // The suite's signals. Those that need a time are left out where there is none.
-void AddSignals(Contestant& contestant, const Group& group);
+void AddSignals(CaseState& state, const Group& group);
 
 // `memory`, and what the compiler reported.
-void AddResourceMetrics(Contestant& contestant, const Group& group);
+void AddResourceMetrics(CaseState& state, const Group& group);
 
 }  // namespace gpubench::measure

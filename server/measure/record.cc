@@ -6,27 +6,27 @@
 
 namespace gpubench::measure {
 
-void AskForSignalOutputs(const Contestant& contestant, const Group& group,
+void AskForSignalOutputs(const CaseState& state, const Group& group,
                          wire::SampleRequest::Turn& turn) {
-  for (const std::uint32_t index : contestant.plan.program.buffers()) {
+  for (const std::uint32_t index : state.plan.program.buffers()) {
     const auto reads_it = [&](const Signal& signal) {
       return std::ranges::count(signal.outputs, group.buffers[index].name()) > 0;
     };
-    if (std::ranges::any_of(contestant.plan.signals, reads_it)) turn.add_reduce(index);
+    if (std::ranges::any_of(state.plan.signals, reads_it)) turn.add_reduce(index);
   }
 }
 
 void RecordRound(std::uint32_t round, const wire::SampleRequest& request,
-                 const wire::SampleReply& reply, const Contestants& loaded, const Group& group,
+                 const wire::SampleReply& reply, const CaseStates& loaded, const Group& group,
                  const v1::Calibration& calibration) {
   std::vector<std::vector<double>> samples(loaded.size());
-  for (Contestant* contestant : loaded) contestant->record.outputs.emplace_back();
+  for (CaseState* state : loaded) state->record.outputs.emplace_back();
   for (int order = 0; order < request.turns_size(); ++order) {
     const wire::SampleRequest::Turn& asked = request.turns(order);
     const wire::SampleReply::Turn& taken = reply.turns().at(order);
-    Contestant& contestant = *loaded[asked.program()];
-    v1::Turn& turn = contestant.record.turns.emplace_back();
-    turn.set_side(contestant.plan.side);
+    CaseState& state = *loaded[asked.program()];
+    v1::Turn& turn = state.record.turns.emplace_back();
+    turn.set_side(state.plan.side);
     turn.set_round(round);
     turn.set_order(order);
     turn.set_launches(asked.launches());
@@ -35,8 +35,7 @@ void RecordRound(std::uint32_t round, const wire::SampleRequest& request,
     *turn.mutable_clock_hz() = taken.clock_hz();
     std::ranges::copy(taken.seconds(), std::back_inserter(samples[asked.program()]));
     for (int i = 0; i < asked.reduce_size(); ++i) {
-      contestant.record.outputs.back()[group.buffers[asked.reduce(i)].name()] =
-          taken.reductions().at(i);
+      state.record.outputs.back()[group.buffers[asked.reduce(i)].name()] = taken.reductions().at(i);
     }
   }
   for (std::size_t i = 0; i < loaded.size(); ++i) {

@@ -3,17 +3,17 @@
 
 #include <cstdint>
 
-#include "server/measure/contestant.h"
+#include "server/measure/case_state.h"
 
 namespace gpubench::measure {
 
 // Makes `turn` end with a summary of each output that the case's signals read.
-void AskForSignalOutputs(const Contestant& contestant, const Group& group,
+void AskForSignalOutputs(const CaseState& state, const Group& group,
                          wire::SampleRequest::Turn& turn);
 
 // Adds a round to the record of each of `loaded`, all of which took turns in `request`.
 void RecordRound(std::uint32_t round, const wire::SampleRequest& request,
-                 const wire::SampleReply& reply, const Contestants& loaded, const Group& group,
+                 const wire::SampleReply& reply, const CaseStates& loaded, const Group& group,
                  const v1::Calibration& calibration);
 
 }  // namespace gpubench::measure

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <set>
 
-#include "proto/types.h"
-#include "proto/words.h"
+#include "proto/common/words.h"
 #include "server/analysis/stopping.h"
+#include "server/common/types.h"
 #include "server/measure/metrics.h"
 #include "server/measure/record.h"
 
@@ -29,8 +29,8 @@ constexpr int kPartsOfLongRound = 5;
 // Up to here, new buffers for each round are cheap. They even out where in memory a buffer lies.
 constexpr std::uint64_t kCheapBytes = std::uint64_t{256} << 20;
 
-std::uint32_t IndexIn(const Contestants& loaded, const Contestant* contestant) {
-  return std::ranges::find(loaded, contestant) - loaded.begin();
+std::uint32_t IndexIn(const CaseStates& loaded, const CaseState* state) {
+  return std::ranges::find(loaded, state) - loaded.begin();
 }
 
 analysis::Grounds GroundsOf(const Settings& settings) {
@@ -48,17 +48,18 @@ struct Trial {
   bool printed = false;
 };
 
-Trial Try(Bench& bench, std::uint32_t program, std::uint32_t samples, std::uint32_t launches) {
+Trial Try(GroupWorkers& workers, std::uint32_t program, std::uint32_t samples,
+          std::uint32_t launches) {
   wire::SampleRequest request;
-  request.set_mode(bench.settings().config.mode());
+  request.set_mode(workers.settings().config.mode());
   wire::SampleRequest::Turn& turn = *request.add_turns();
   turn.set_program(program);
   turn.set_samples(samples);
   turn.set_launches(launches);
   Trial trial;
-  bench.Ready(program);
+  workers.Ready(program);
   const auto start = Clock::now();
-  const wire::SampleReply reply = bench.Sample(request, &trial.printed);
+  const wire::SampleReply reply = workers.Sample(request, &trial.printed);
   trial.cost = (Clock::now() - start) / samples;
   trial.launch = Seconds(std::ranges::min(reply.turns().at(0).seconds()));
   return trial;
@@ -66,28 +67,28 @@ Trial Try(Bench& bench, std::uint32_t program, std::uint32_t samples, std::uint3
 
 }  // namespace
 
-Sampler::Sampler(Bench& bench)
-    : bench_(bench),
-      config_(bench.settings().config),
-      calibration_(bench.lease().Calibration()),
-      random_(config_.seed() ^ std::hash<std::string>()(bench.group().name)) {
-  std::set<const Contestant*> taken;
+Sampler::Sampler(GroupWorkers& workers)
+    : workers_(workers),
+      config_(workers.settings().config),
+      calibration_(workers.lease().Calibration()),
+      random_(config_.seed() ^ std::hash<std::string>()(workers.group().name)) {
+  std::set<const CaseState*> taken;
   for (const v1::Side side : {v1::SIDE_CURRENT, v1::SIDE_BASELINE}) {
-    for (Contestant* contestant : LiveOn(side, bench.field())) {
-      if (!contestant->timed() || taken.contains(contestant)) continue;
-      Contestant* baseline =
-          side == v1::SIDE_CURRENT ? BaselineOf(*contestant, bench.field()) : nullptr;
-      Contestants& sides = entries_.emplace_back().sides = {contestant};
+    for (CaseState* state : LiveOn(side, workers.cases())) {
+      if (!state->timed() || taken.contains(state)) continue;
+      CaseState* baseline =
+          side == v1::SIDE_CURRENT ? BaselineOf(*state, workers.cases()) : nullptr;
+      CaseStates& sides = entries_.emplace_back().sides = {state};
       if (baseline != nullptr && baseline->timed() &&
-          baseline->plan.program.timer() == contestant->plan.program.timer()) {
+          baseline->plan.program.timer() == state->plan.program.timer()) {
         taken.insert(sides.emplace_back(baseline));
       }
     }
   }
 }
 
-Contestants Sampler::Running() const {
-  Contestants running;
+CaseStates Sampler::Running() const {
+  CaseStates running;
   for (const Entry& entry : entries_) {
     if (entry.sides[0]->record.stop_reason != v1::STOP_REASON_UNSPECIFIED) continue;
     running.insert(running.end(), entry.sides.begin(), entry.sides.end());
@@ -98,23 +99,23 @@ Contestants Sampler::Running() const {
 void Sampler::WarmUp() {
   for (Entry& entry : entries_) {
     entry.spent = {};
-    for (Contestant* side : entry.sides) side->record = {};
+    for (CaseState* side : entry.sides) side->record = {};
   }
-  const Contestants loaded = Running();
+  const CaseStates loaded = Running();
   if (loaded.empty()) return;
-  bench_.Load(loaded, Buffers::kKept);
+  workers_.Load(loaded, Buffers::kKept);
   for (Entry& entry : entries_) Size(entry, loaded);
   // A GPU's clocks ramp up under load.
-  if (!pool::IsCpu(bench_.lease().device())) Exercise(loaded);
+  if (!pool::IsCpu(workers_.lease().device())) Exercise(loaded);
 }
 
-void Sampler::Size(Entry& entry, const Contestants& loaded) {
-  const Seconds round_share =
-      Seconds(config_.max_seconds()) /
-      (pool::IsCpu(bench_.lease().device()) ? analysis::kBudgetRounds : analysis::kGpuBudgetRounds);
+void Sampler::Size(Entry& entry, const CaseStates& loaded) {
+  const Seconds round_share = Seconds(config_.max_seconds()) /
+                              (pool::IsCpu(workers_.lease().device()) ? analysis::kBudgetRounds
+                                                                      : analysis::kGpuBudgetRounds);
   Seconds slowest{};
-  for (const Contestant* side : entry.sides) {
-    const Trial first = Try(bench_, IndexIn(loaded, side), 1, 1);
+  for (const CaseState* side : entry.sides) {
+    const Trial first = Try(workers_, IndexIn(loaded, side), 1, 1);
     slowest = std::max(slowest, first.launch);
   }
   if (config_.mode() == v1::MODE_WARM) {
@@ -124,9 +125,9 @@ void Sampler::Size(Entry& entry, const Contestants& loaded) {
         std::bit_floor(static_cast<std::uint32_t>(std::clamp(launches, 1.0, kMaxLaunches)));
   }
   Seconds cost{};
-  for (Contestant* side : entry.sides) {
+  for (CaseState* side : entry.sides) {
     const Trial trial =
-        Try(bench_, IndexIn(loaded, side), slowest > round_share / 4 ? 1 : 4, entry.launches);
+        Try(workers_, IndexIn(loaded, side), slowest > round_share / 4 ? 1 : 4, entry.launches);
     cost += trial.cost;
     const auto kind = v1::Warning::KIND_PRINTS;
     if (trial.printed &&
@@ -142,7 +143,7 @@ void Sampler::Size(Entry& entry, const Contestants& loaded) {
   entry.turns = samples / entry.samples_per_turn;
 }
 
-wire::SampleRequest Sampler::Schedule(const Contestants& loaded) {
+wire::SampleRequest Sampler::Schedule(const CaseStates& loaded) {
   wire::SampleRequest request;
   request.set_mode(config_.mode());
   // In each pass the entries come in random order, and so do an entry's two sides, back to back.
@@ -153,41 +154,41 @@ wire::SampleRequest Sampler::Schedule(const Contestants& loaded) {
       // An entry with fewer turns has them spread evenly over the passes, the last one included.
       if ((pass + 1) * entry.turns / kMaxTurns == pass * entry.turns / kMaxTurns) continue;
       std::ranges::shuffle(entry.sides, random_);
-      for (const Contestant* side : entry.sides) {
+      for (const CaseState* side : entry.sides) {
         if (IndexIn(loaded, side) == loaded.size()) continue;
         wire::SampleRequest::Turn& turn = *request.add_turns();
         turn.set_program(IndexIn(loaded, side));
         turn.set_samples(entry.samples_per_turn);
         turn.set_launches(entry.launches);
-        if (pass + 1 == kMaxTurns) AskForSignalOutputs(*side, bench_.group(), turn);
+        if (pass + 1 == kMaxTurns) AskForSignalOutputs(*side, workers_.group(), turn);
       }
     }
   }
-  bench_.Arrange(request);
+  workers_.Arrange(request);
   return request;
 }
 
-void Sampler::Exercise(const Contestants& loaded) { bench_.Sample(Schedule(loaded)); }
+void Sampler::Exercise(const CaseStates& loaded) { workers_.Sample(Schedule(loaded)); }
 
 void Sampler::TakeRound(std::uint32_t round) {
   // On the cpu device, a process's layout in memory biases its times. So does the order of loading.
-  if (pool::IsCpu(bench_.lease().device())) bench_.EndNativeWorker();
-  Contestants loaded = Running();
+  if (pool::IsCpu(workers_.lease().device())) workers_.EndNativeWorker();
+  CaseStates loaded = Running();
   const bool confirming = std::ranges::any_of(entries_, &Entry::is_confirming);
   if (confirming) {
-    for (const Contestant* contestant : loaded) bench_.EndWorkerOf(*contestant);
+    for (const CaseState* state : loaded) workers_.EndWorkerOf(*state);
   }
   std::ranges::shuffle(loaded, random_);
   std::uint64_t bytes = 0;
-  for (const wire::Buffer& buffer : bench_.group().buffers) bytes += BytesOf(buffer);
-  bench_.Load(loaded, bytes <= kCheapBytes ? Buffers::kFresh : Buffers::kKept);
+  for (const wire::Buffer& buffer : workers_.group().buffers) bytes += BytesOf(buffer);
+  workers_.Load(loaded, bytes <= kCheapBytes ? Buffers::kFresh : Buffers::kKept);
   wire::SampleRequest request = Schedule(loaded);
   if (confirming) {
-    bench_.Sample(request);
+    workers_.Sample(request);
     for (int part = 1; part < kPartsOfLongRound; ++part) request.MergeFrom(Schedule(loaded));
-    bench_.Arrange(request);
+    workers_.Arrange(request);
   }
-  RecordRound(round, request, bench_.Sample(request), loaded, bench_.group(), calibration_);
+  RecordRound(round, request, workers_.Sample(request), loaded, workers_.group(), calibration_);
 }
 
 void Sampler::SampleUntilPrecise() {
@@ -200,7 +201,7 @@ void Sampler::SampleUntilPrecise() {
       if (entry.sides[0]->record.stop_reason != v1::STOP_REASON_UNSPECIFIED) continue;
       entry.spent += share * entry.sides.size();
       const v1::StopReason reason = ShouldStop(entry).value_or(v1::STOP_REASON_UNSPECIFIED);
-      for (Contestant* side : entry.sides) side->record.stop_reason = reason;
+      for (CaseState* side : entry.sides) side->record.stop_reason = reason;
     }
   }
 }
@@ -209,11 +210,11 @@ std::optional<v1::StopReason> Sampler::ShouldStop(const Entry& entry) const {
   const analysis::Budget budget{
       Seconds(config_.max_seconds()),
       config_.has_precision() ? std::optional(config_.precision()) : std::nullopt};
-  const Seconds floor = TimeFloor(bench_.lease().device(), calibration_);
+  const Seconds floor = TimeFloor(workers_.lease().device(), calibration_);
   const v1::Metric current = TimeMetric(*entry.sides[0], floor);
   if (entry.sides.size() == 1) return analysis::ShouldStop(current, entry.spent, budget);
   const v1::Metric baseline = TimeMetric(*entry.sides[1], floor);
-  const analysis::Grounds grounds = GroundsOf(bench_.settings());
+  const analysis::Grounds grounds = GroundsOf(workers_.settings());
   return entry.is_confirming
              ? analysis::ShouldStopConfirming(baseline, current, grounds, entry.spent, budget)
              : analysis::ShouldStop(baseline, current, grounds, entry.spent, budget);
@@ -221,11 +222,11 @@ std::optional<v1::StopReason> Sampler::ShouldStop(const Entry& entry) const {
 
 v1::Verdict Sampler::ChangeOf(const Entry& entry) const {
   if (entry.sides.size() == 1) return v1::VERDICT_UNSPECIFIED;
-  const Seconds floor = TimeFloor(bench_.lease().device(), calibration_);
+  const Seconds floor = TimeFloor(workers_.lease().device(), calibration_);
   const v1::Metric current = TimeMetric(*entry.sides[0], floor);
   const v1::Metric baseline = TimeMetric(*entry.sides[1], floor);
   const v1::Verdict verdict =
-      analysis::Judge(&baseline, &current, GroundsOf(bench_.settings())).diff.verdict();
+      analysis::Judge(&baseline, &current, GroundsOf(workers_.settings())).diff.verdict();
   const bool changed = verdict == v1::VERDICT_REGRESSED || verdict == v1::VERDICT_IMPROVED;
   return changed ? verdict : v1::VERDICT_UNSPECIFIED;
 }
@@ -244,7 +245,7 @@ void Sampler::ConfirmPythonChanges() {
     // The rounds so far are left out, since they were chosen for what they show.
     entry.is_confirming = true;
     entry.spent = {};
-    for (Contestant* side : entry.sides) side->record = {};
+    for (CaseState* side : entry.sides) side->record = {};
   }
   SampleUntilPrecise();
 }

@@ -6,14 +6,14 @@
 #include <random>
 #include <vector>
 
-#include "server/measure/bench.h"
+#include "server/measure/group_workers.h"
 
 namespace gpubench::measure {
 
 class Sampler {
  public:
-  // Takes on the cases that are to be timed. `bench` must outlive it.
-  explicit Sampler(Bench& bench);
+  // Takes on the cases that are to be timed. `workers` must outlive it.
+  explicit Sampler(GroupWorkers& workers);
 
   // Clears the records, runs every case until its cost is known, and sizes its turns by that.
   void WarmUp();
@@ -22,7 +22,7 @@ class Sampler {
   void SampleUntilPrecise();
 
   // Takes one more round of those of `loaded` that are timed, and discards it.
-  void Exercise(const Contestants& loaded);
+  void Exercise(const CaseStates& loaded);
 
   // For each pair that shares a worker, its verdict on time if that is regressed or improved.
   std::vector<v1::Verdict> Changes() const;
@@ -34,7 +34,7 @@ class Sampler {
  private:
   // A case with its baseline, if it has one. Both get the same work, and stop together.
   struct Entry {
-    Contestants sides;
+    CaseStates sides;
     std::uint32_t launches = 1;
     std::uint32_t turns = 1;
     std::uint32_t samples_per_turn = 1;
@@ -46,14 +46,14 @@ class Sampler {
     }
   };
 
-  Contestants Running() const;
-  void Size(Entry& entry, const Contestants& loaded);
-  wire::SampleRequest Schedule(const Contestants& loaded);
+  CaseStates Running() const;
+  void Size(Entry& entry, const CaseStates& loaded);
+  wire::SampleRequest Schedule(const CaseStates& loaded);
   void TakeRound(std::uint32_t round);
   v1::Verdict ChangeOf(const Entry& entry) const;
   std::optional<v1::StopReason> ShouldStop(const Entry& entry) const;
 
-  Bench& bench_;
+  GroupWorkers& workers_;
   const v1::RunConfig& config_;
   v1::Calibration calibration_;
   std::mt19937_64 random_;

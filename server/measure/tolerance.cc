@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "proto/types.h"
+#include "server/common/types.h"
 
 namespace gpubench::measure {
 namespace {

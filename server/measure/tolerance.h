@@ -1,7 +1,7 @@
 // How closely an output must match the reference's.
 #pragma once
 
-#include "proto/plan.h"
+#include "server/plan/plan.h"
 
 namespace gpubench::measure {
 

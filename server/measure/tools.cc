@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "proto/error.h"
-#include "proto/words.h"
+#include "proto/common/error.h"
+#include "proto/common/words.h"
 
 namespace gpubench::measure {
 namespace {
@@ -13,17 +13,17 @@ namespace {
 constexpr Seconds kToolStart(60);
 constexpr int kToolSlowdown = 10;
 
-Seconds PatienceFor(const Contestants& cases) {
+Seconds PatienceFor(const CaseStates& cases) {
   Seconds longest{};
-  for (const Contestant* contestant : cases) longest = std::max(longest, contestant->plan.timeout);
+  for (const CaseState* state : cases) longest = std::max(longest, state->plan.timeout);
   return kToolStart + kToolSlowdown * longest;
 }
 
 // Empty if the tool could not finish, in which case a lone case that was still live has ended.
-std::optional<wire::ExamineReply> Examine(Bench& bench, const Contestants& cases,
+std::optional<wire::ExamineReply> Examine(GroupWorkers& workers, const CaseStates& cases,
                                           const wire::ExamineRequest& request) {
   const Seconds patience = PatienceFor(cases);
-  pool::Outcome outcome = bench.Examine(cases, request, patience);
+  pool::Outcome outcome = workers.Examine(cases, request, patience);
   if (outcome.ok()) return std::move(*outcome.reply.mutable_examine());
   const bool late = outcome.end == pool::Outcome::End::kTimedOut;
   if (!late && outcome.reply.failure().kind() != wire::Failure::KIND_UNSUPPORTED)
@@ -54,64 +54,62 @@ std::string FirstFinding(const std::string& text) {
   return finding;
 }
 
-void SkipPython(Bench& bench) {
-  for (Contestant& contestant : bench.field()) {
-    if (!contestant.live() || !contestant.plan.interpreter) continue;
-    contestant.End(v1::CASE_STATUS_SKIPPED,
-                   "It passed its check, but NVIDIA's tools are not run on the python kind.");
+void SkipPython(GroupWorkers& workers) {
+  for (CaseState& state : workers.cases()) {
+    if (!state.live() || !state.plan.interpreter) continue;
+    state.End(v1::CASE_STATUS_SKIPPED,
+              "It passed its check, but NVIDIA's tools are not run on the python kind.");
   }
 }
 
-bool WorthSanitizing(const Contestant& contestant) {
-  const v1::CaseStatus status = contestant.result.status();
-  return contestant.plan.reported && !contestant.plan.interpreter &&
-         !contestant.plan.program.host_memory() &&
-         (contestant.live() || status == v1::CASE_STATUS_WRONG_RESULT ||
+bool WorthSanitizing(const CaseState& state) {
+  const v1::CaseStatus status = state.result.status();
+  return state.plan.reported && !state.plan.interpreter && !state.plan.program.host_memory() &&
+         (state.live() || status == v1::CASE_STATUS_WRONG_RESULT ||
           status == v1::CASE_STATUS_CRASHED);
 }
 
 }  // namespace
 
-void Sanitize(Bench& bench) {
-  SkipPython(bench);
-  const v1::Sanitizer sanitizer = bench.settings().config.sanitizer();
+void Sanitize(GroupWorkers& workers) {
+  SkipPython(workers);
+  const v1::Sanitizer sanitizer = workers.settings().config.sanitizer();
   wire::ExamineRequest request;
   request.set_sanitizer(sanitizer);
-  Contestants cases;
-  for (Contestant& contestant : bench.field()) {
-    if (WorthSanitizing(contestant)) cases.push_back(&contestant);
+  CaseStates cases;
+  for (CaseState& state : workers.cases()) {
+    if (WorthSanitizing(state)) cases.push_back(&state);
   }
   // Findings do not say whose they are, and a process for each case takes seconds.
-  if (cases.size() > 1 && std::ranges::all_of(cases, &Contestant::live)) {
-    if (const auto all = Examine(bench, cases, request); all && all->clean()) return;
+  if (cases.size() > 1 && std::ranges::all_of(cases, &CaseState::live)) {
+    if (const auto all = Examine(workers, cases, request); all && all->clean()) return;
   }
-  for (Contestant* contestant : cases) {
-    const auto reply = Examine(bench, {contestant}, request);
+  for (CaseState* state : cases) {
+    const auto reply = Examine(workers, {state}, request);
     if (!reply || reply->clean()) continue;
-    contestant->Log(reply->text());
-    const v1::CaseResult& result = contestant->result;
-    contestant->End(
-        contestant->live() ? v1::CASE_STATUS_WRONG_RESULT : result.status(),
-        fmt::format("{}{}It fails under {}. `gpubench show --logs` has more than this:{}",
-                    result.message(), contestant->live() ? "" : "\n", Word(sanitizer),
-                    FirstFinding(reply->text())));
+    state->Log(reply->text());
+    const v1::CaseResult& result = state->result;
+    state->End(state->live() ? v1::CASE_STATUS_WRONG_RESULT : result.status(),
+               fmt::format("{}{}It fails under {}. `gpubench show --logs` has more than this:{}",
+                           result.message(), state->live() ? "" : "\n", Word(sanitizer),
+                           FirstFinding(reply->text())));
   }
 }
 
-Profiles Profile(Bench& bench) {
-  SkipPython(bench);
+Profiles Profile(GroupWorkers& workers) {
+  SkipPython(workers);
   wire::ExamineRequest request;
-  request.set_profile(bench.settings().config.mode());
+  request.set_profile(workers.settings().config.mode());
   Profiles profiles;
-  for (Contestant& contestant : bench.field()) {
-    if (!contestant.live() || !contestant.plan.reported) continue;
-    auto reply = Examine(bench, {&contestant}, request);
+  for (CaseState& state : workers.cases()) {
+    if (!state.live() || !state.plan.reported) continue;
+    auto reply = Examine(workers, {&state}, request);
     if (!reply) continue;
-    contestant.result.set_log(reply->text());
+    state.result.set_log(reply->text());
     if (reply->clean()) {
-      profiles[contestant.plan.side] = std::move(*reply->mutable_profile());
+      profiles[state.plan.side] = std::move(*reply->mutable_profile());
     } else {
-      contestant.End(v1::CASE_STATUS_CRASHED, "It fails under Nsight Compute:\n" + reply->text());
+      state.End(v1::CASE_STATUS_CRASHED, "It fails under Nsight Compute:\n" + reply->text());
     }
   }
   return profiles;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 #include "server/pool/gpu_lock.h"
 
 namespace gpubench::pool {
@@ -99,10 +99,10 @@ Dispatcher::Slot* Dispatcher::SlotFor(const Waiter& waiter) {
 std::vector<Dispatcher::Waiter*> Dispatcher::InTurn() const {
   // A user's second request comes after everyone's first.
   std::map<std::string_view, int> earlier;
-  std::multimap<std::pair<int, Rota::Rank>, Waiter*> ranked;
+  std::multimap<std::pair<int, FairQueue::Rank>, Waiter*> ranked;
   for (Waiter* waiter : waiters_) {
     const std::string& user = waiter->request.user;
-    ranked.emplace(std::pair(earlier[user]++, rota_.RankOf(user)), waiter);
+    ranked.emplace(std::pair(earlier[user]++, fair_queue_.RankOf(user)), waiter);
   }
   std::vector<Waiter*> order;
   order.reserve(ranked.size());
@@ -113,13 +113,13 @@ std::vector<Dispatcher::Waiter*> Dispatcher::InTurn() const {
 bool Dispatcher::GrantNext() {
   std::vector<Waiter*> order(waiters_.begin(), waiters_.end());
   std::ranges::stable_sort(
-      order, {}, [&](const Waiter* waiter) { return rota_.RankOf(waiter->request.user); });
+      order, {}, [&](const Waiter* waiter) { return fair_queue_.RankOf(waiter->request.user); });
   for (Waiter* waiter : order) {
     Slot* slot = waiter->granted = SlotFor(*waiter);
     if (slot == nullptr) continue;
     slot->taken = true;
     slot->run_id = waiter->request.run_id;
-    rota_.Begin(slot->user.emplace(waiter->request.user));
+    fair_queue_.Begin(slot->user.emplace(waiter->request.user));
     waiters_.remove(waiter);
     return true;
   }
@@ -165,7 +165,7 @@ void Dispatcher::Give(std::size_t device, bool kept) {
   Slot& slot = slots_[device];
   slot.taken = false;
   slot.freed = Clock::now();
-  if (const auto user = std::exchange(slot.user, std::nullopt)) rota_.End(*user);
+  if (const auto user = std::exchange(slot.user, std::nullopt)) fair_queue_.End(*user);
   if (!kept) {
     slot.run_id = 0;
     slot.gpu_lock.Close();

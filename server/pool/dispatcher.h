@@ -14,9 +14,9 @@
 #include <vector>
 
 #include "gpubench/v1/service.pb.h"
-#include "proto/file.h"
-#include "proto/units.h"
-#include "server/pool/rota.h"
+#include "proto/common/file.h"
+#include "proto/common/units.h"
+#include "server/pool/fair_queue.h"
 
 namespace gpubench::pool {
 
@@ -124,7 +124,7 @@ class Dispatcher {
   std::condition_variable_any changed_;
   std::vector<Slot> slots_;
   std::list<Waiter*> waiters_;
-  Rota rota_;
+  FairQueue fair_queue_;
   // Since when foreign processes have held all of a run's GPUs.
   std::map<std::int64_t, Clock::time_point> shut_out_;
   Clock::time_point dispatched_;

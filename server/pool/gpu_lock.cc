@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::pool {
 

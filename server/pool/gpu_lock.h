@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "proto/file.h"
+#include "proto/common/file.h"
 
 namespace gpubench::pool {
 

@@ -1,7 +1,7 @@
 #include "server/pool/host.h"
 
-#include "proto/error.h"
-#include "proto/findings.h"
+#include "proto/common/error.h"
+#include "proto/common/findings.h"
 #include "server/pool/sandbox_faults.h"
 
 namespace gpubench::pool {

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "gpubench/v1/device.pb.h"
-#include "proto/file.h"
-#include "proto/process.h"
+#include "proto/common/file.h"
+#include "proto/common/process.h"
 
 namespace gpubench::pool {
 

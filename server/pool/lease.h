@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "gpubench/v1/device.pb.h"
-#include "proto/error.h"
+#include "proto/common/error.h"
 #include "server/pool/builders.h"
 #include "server/pool/worker.h"
 

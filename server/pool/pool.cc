@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "proto/error.h"
-#include "proto/text.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
 #include "server/pool/slot_lease.h"
 #include "server/pool/slurm/cluster.h"
 
@@ -21,7 +21,7 @@ wire::DescribeReply Describe(Host& own, const HostOptions& options,
   wire::DescribeReply all = host;
   if (!slurm) return all;
   all.clear_devices();
-  for (const v1::Device& berth : BerthsOf(*slurm, CpuOf(host))) *all.add_devices() = berth;
+  for (const v1::Device& slot : SlurmDevices(*slurm, CpuOf(host))) *all.add_devices() = slot;
   *all.add_devices() = CpuOf(host);
   all.clear_notices();
   // The nodes' drivers are not known here.
@@ -94,7 +94,7 @@ std::unique_ptr<Lease> Pool::Acquire(const LeaseRequest& request) {
   }
 }
 
-void Pool::Reprieve(const std::vector<std::string>& device_ids) {
+void Pool::RetryFailedDevices(const std::vector<std::string>& device_ids) {
   const std::vector<v1::DeviceStatus> statuses = Status();
   const auto failed = [&](const std::string& id) {
     return statuses[IndexOf(id)].state() == v1::DEVICE_STATE_FAILED;

@@ -45,7 +45,7 @@ class Pool {
   std::unique_ptr<Lease> Acquire(const LeaseRequest& request);
 
   // If all of these devices have failed, gives them another probe: a new run has nothing to lose.
-  void Reprieve(const std::vector<std::string>& device_ids);
+  void RetryFailedDevices(const std::vector<std::string>& device_ids);
 
   // Ends the workers that were kept for the run's next lease.
   void Forget(std::int64_t run_id);

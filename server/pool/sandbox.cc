@@ -7,9 +7,9 @@
 #include <array>
 #include <cerrno>
 
-#include "proto/error.h"
-#include "proto/text.h"
-#include "proto/warden.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
+#include "server/common/sandbox_init.h"
 
 namespace gpubench::pool {
 namespace {
@@ -124,14 +124,16 @@ class SandboxedProcess final : public Process {
     printed = std::move(err.read);
   }
 
-  void Pause(bool paused) override { child_->Signal(paused ? warden::kPause : warden::kResume); }
+  void Pause(bool paused) override {
+    child_->Signal(paused ? sandbox_init::kPause : sandbox_init::kResume);
+  }
 
   // bwrap is not killed, since it ends by itself just when the last process inside has, and so when
   // the GPU is free.
   Exit Stop() override {
     requests.Close();
     const Exit exit = child_->Wait();
-    const int signal = exit.code - warden::kSignalled;
+    const int signal = exit.code - sandbox_init::kSignalled;
     return signal > 0 && signal < NSIG ? Exit{.signal = signal} : exit;
   }
 
@@ -175,7 +177,7 @@ Words Sandbox::CommandFor(const Grant& grant) const {
   // Or these two would be writable, with no limit on their size.
   Add(argv, {"--remount-ro", "/dev", "--remount-ro", "/"});
   Add(argv,
-      {"--", worker_, std::string(warden::kFlag), std::to_string(options_.memory_bytes),
+      {"--", worker_, std::string(sandbox_init::kFlag), std::to_string(options_.memory_bytes),
        std::to_string(options_.processes), std::to_string(options_.disk_bytes), grant.folder});
   return argv;
 }

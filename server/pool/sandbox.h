@@ -1,4 +1,4 @@
-// The launcher that puts each worker into a bubblewrap sandbox of its own, under a warden.
+// The launcher that puts each worker into a bubblewrap sandbox of its own, under an init process.
 #pragma once
 
 #include <cstdint>

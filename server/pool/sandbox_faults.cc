@@ -4,8 +4,8 @@
 
 #include <fstream>
 
-#include "proto/findings.h"
-#include "proto/process.h"
+#include "proto/common/findings.h"
+#include "proto/common/process.h"
 
 namespace gpubench::pool {
 

@@ -10,12 +10,12 @@
 #include <cerrno>
 #include <csignal>
 
-#include "proto/error.h"
-#include "proto/failure.h"
-#include "proto/frame.h"
-#include "proto/limits.h"
-#include "proto/sleep.h"
-#include "proto/text.h"
+#include "proto/common/error.h"
+#include "proto/common/limits.h"
+#include "proto/common/text.h"
+#include "server/common/failure.h"
+#include "server/common/frame.h"
+#include "server/common/sleep.h"
 #include "server/pool/replies.h"
 
 namespace gpubench::pool {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "gpubench/worker/worker.pb.h"
-#include "proto/plan.h"
+#include "server/plan/plan.h"
 #include "server/pool/launcher.h"
 
 namespace gpubench::pool {

@@ -1,8 +1,8 @@
 #include "server/runs/context.h"
 
-#include "proto/error.h"
-#include "server/runs/files.h"
-#include "server/runs/toolkits.h"
+#include "proto/common/error.h"
+#include "server/execution/toolkits.h"
+#include "server/ingest/upload.h"
 #include "storage/files.h"
 
 namespace gpubench::runs {

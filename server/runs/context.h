@@ -9,14 +9,14 @@
 #include <string>
 
 #include "gpubench/v1/suite.pb.h"
-#include "proto/plan.h"
 #include "server/build/build_queue.h"
 #include "server/build/trees.h"
+#include "server/config/daemon_config.h"
+#include "server/plan/plan.h"
 #include "server/pool/pool.h"
-#include "server/runs/daemon_config.h"
-#include "server/runs/file_store.h"
-#include "server/runs/meters.h"
-#include "server/runs/scratch.h"
+#include "server/records/scratch.h"
+#include "server/records/source_store.h"
+#include "server/telemetry/meters.h"
 #include "storage/database.h"
 
 namespace gpubench::runs {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "proto/arch.h"
+#include "server/common/arch.h"
 
 namespace gpubench::suite {
 

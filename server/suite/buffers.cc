@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "proto/digest.h"
-#include "proto/types.h"
+#include "proto/common/digest.h"
+#include "server/common/types.h"
 #include "server/suite/element_types.h"
 #include "server/suite/npy.h"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "proto/digest.h"
-#include "proto/types.h"
-#include "proto/words.h"
+#include "proto/common/digest.h"
+#include "proto/common/words.h"
+#include "server/common/types.h"
 #include "server/suite/arch.h"
 #include "server/suite/buffers.h"
 #include "server/suite/calls.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 #include "server/suite/element_types.h"
 #include "server/suite/parse.h"
 #include "server/suite/space.h"

@@ -4,9 +4,9 @@
 #include <array>
 #include <limits>
 
-#include "proto/error.h"
-#include "proto/text.h"
-#include "proto/types.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
+#include "server/common/types.h"
 #include "server/suite/expression.h"
 
 namespace gpubench::suite {

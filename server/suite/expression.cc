@@ -4,8 +4,8 @@
 #include <bit>
 #include <cmath>
 
-#include "proto/error.h"
-#include "proto/types.h"
+#include "proto/common/error.h"
+#include "server/common/types.h"
 #include "server/suite/element_types.h"
 
 namespace gpubench::suite {

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <limits>
 
-#include "proto/error.h"
-#include "proto/text.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
 #include "server/suite/expression.h"
 
 namespace gpubench::suite {

@@ -6,7 +6,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 
 namespace gpubench::suite {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "proto/error.h"
-#include "proto/text.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
 
 namespace gpubench::suite {
 namespace {

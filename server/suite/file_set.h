@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "gpubench/v1/suite.pb.h"
-#include "proto/plan.h"
+#include "server/plan/plan.h"
 #include "server/suite/npy.h"
 
 namespace gpubench::suite {

@@ -4,8 +4,8 @@
 
 #include <sstream>
 
-#include "proto/error.h"
-#include "proto/text.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
 
 namespace gpubench::suite {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "proto/words.h"
+#include "proto/common/words.h"
 #include "server/suite/selection.h"
 #include "server/suite/space.h"
 

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "proto/error.h"
-#include "proto/types.h"
-#include "proto/units.h"
+#include "proto/common/error.h"
+#include "proto/common/units.h"
+#include "server/common/types.h"
 
 namespace gpubench::suite {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 #include "server/suite/parse.h"
 #include "server/suite/space.h"
 

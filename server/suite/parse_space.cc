@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 #include "server/suite/parse.h"
 #include "server/suite/space.h"
 

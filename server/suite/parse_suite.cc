@@ -2,7 +2,7 @@
 #include <cctype>
 #include <filesystem>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 #include "server/suite/parse.h"
 #include "server/suite/space.h"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 #include "server/suite/arch.h"
 #include "server/suite/command.h"
 #include "server/suite/element_types.h"

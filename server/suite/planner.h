@@ -7,8 +7,8 @@
 
 #include "gpubench/v1/device.pb.h"
 #include "gpubench/v1/run.pb.h"
-#include "proto/aliases.h"
-#include "proto/plan.h"
+#include "server/plan/aliases.h"
+#include "server/plan/plan.h"
 
 namespace gpubench::suite {
 

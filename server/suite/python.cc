@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 
 namespace gpubench::suite {
 namespace {

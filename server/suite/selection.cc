@@ -4,7 +4,7 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <set>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 #include "server/suite/kernel_list.h"
 #include "server/suite/space.h"
 

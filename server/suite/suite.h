@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "gpubench/v1/suite.pb.h"
-#include "proto/error.h"
-#include "proto/plan.h"
+#include "proto/common/error.h"
+#include "server/plan/plan.h"
 #include "server/suite/expression.h"
 
 namespace gpubench::suite {

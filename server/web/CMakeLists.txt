@@ -10,8 +10,7 @@ else()
 endif()
 gpubench_share("${CMAKE_CURRENT_SOURCE_DIR}/files" web)
 
-# Numbers and phrases read the same on a page as in a terminal.
-gpubench_library(web USES gpubench_runs gpubench_client_format)
+gpubench_library(web USES gpubench_runs)
 file(GLOB pages CONFIGURE_DEPENDS pages/*.cc)
 target_sources(gpubench_web PRIVATE ${pages})
 target_link_libraries(gpubench_web PRIVATE ${httplib} PkgConfig::libgit2 OpenSSL::SSL absl::strings)

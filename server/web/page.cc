@@ -5,8 +5,8 @@
 #include <boost/algorithm/hex.hpp>
 #include <map>
 
-#include "proto/digest.h"
-#include "proto/process.h"
+#include "proto/common/digest.h"
+#include "proto/common/process.h"
 
 namespace gpubench::web {
 namespace {

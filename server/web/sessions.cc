@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "proto/digest.h"
-#include "server/runs/tokens.h"
+#include "proto/common/digest.h"
+#include "server/access/tokens.h"
 
 namespace gpubench::web {
 

@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "server/runs/access.h"
+#include "server/access/caller.h"
 
 namespace gpubench::web {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 
-#include "client/format/text.h"
-#include "proto/digest.h"
-#include "server/runs/queries.h"
-#include "server/runs/refs.h"
-#include "server/runs/tokens.h"
+#include "proto/common/digest.h"
+#include "proto/common/text.h"
+#include "server/access/tokens.h"
+#include "server/query/queries.h"
+#include "server/records/refs.h"
 #include "server/web/pages/pages.h"
 
 namespace gpubench::web {
@@ -36,7 +36,7 @@ int StatusOf(Code code) {
 }
 
 Page PageOf(const Visit& visit) {
-  const std::vector<std::string> parts = client::Split(visit.route.path, '/');
+  const std::vector<std::string> parts = Split(visit.route.path, '/');
   const auto is = [&](std::size_t count, const char* first) {
     return parts.size() == count && parts[0] == first;
   };
@@ -64,9 +64,9 @@ std::string Take(Query& query, const std::string& name) {
 
 }  // namespace
 
-Site::Site(runs::Context& context, runs::Scheduler& scheduler, bool is_private)
+Site::Site(runs::Context& context, runs::RunRegistry& registry, bool is_private)
     : context_(context),
-      scheduler_(scheduler),
+      registry_(registry),
       root_(is_private ? "/" + runs::RandomSecret().substr(0, 32) : "") {}
 
 // A browser sends a host's cookies to all of its ports, and so to other daemons too.
@@ -74,7 +74,7 @@ std::string Site::CookieName() const { return "gpubench-" + Digest(origin_).subs
 
 std::string Site::SessionOf(const Request& request) const {
   const std::string start = CookieName() + "=";
-  for (std::string cookie : client::Split(request.cookies, ';')) {
+  for (std::string cookie : Split(request.cookies, ';')) {
     boost::algorithm::trim(cookie);
     if (cookie.starts_with(start)) return cookie.substr(start.size());
   }
@@ -111,12 +111,12 @@ Response Site::Enter(Request request) {
 Response Site::Serve(const runs::Caller& caller, const Route& route) {
   last_visit_ = std::chrono::steady_clock::now();
   if (route.path != "/metrics") {
-    return {.body = RenderForSite(PageOf({context_, scheduler_, caller, route, root_}), root_,
+    return {.body = RenderForSite(PageOf({context_, registry_, caller, route, root_}), root_,
                                   caller.name())};
   }
   caller.RequireCall("GetStatus");
   return {.type = "text/plain; version=0.0.4; charset=utf-8",
-          .body = runs::GetMetrics(context_, scheduler_, caller)};
+          .body = runs::GetMetrics(context_, registry_, caller)};
 }
 
 Response Site::Answer(Request request) {
@@ -166,7 +166,7 @@ std::string Site::Link(const runs::Caller& caller, const v1::GetLinkRequest& req
 }
 
 std::string Site::Report(const runs::Caller& caller, const v1::View& view) {
-  return RenderAlone(PageOf({context_, scheduler_, caller, Resolve(caller, view), std::nullopt}));
+  return RenderAlone(PageOf({context_, registry_, caller, Resolve(caller, view), std::nullopt}));
 }
 
 }  // namespace gpubench::web

@@ -32,7 +32,7 @@ struct Response {
 class Site {
  public:
   // A private site has no tokens. Its URLs hold a secret instead.
-  Site(runs::Context& context, runs::Scheduler& scheduler, bool is_private);
+  Site(runs::Context& context, runs::RunRegistry& registry, bool is_private);
 
   bool is_private() const { return !root_.empty(); }
 
@@ -57,7 +57,7 @@ class Site {
   Response Serve(const runs::Caller& caller, const Route& route);
 
   runs::Context& context_;
-  runs::Scheduler& scheduler_;
+  runs::RunRegistry& registry_;
   const std::string root_;
   std::string origin_;
   Sessions tickets_{std::chrono::minutes(1)};

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::web {
 namespace {

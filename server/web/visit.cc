@@ -3,9 +3,9 @@
 #include <cctype>
 #include <charconv>
 
-#include "proto/error.h"
-#include "proto/text.h"
-#include "proto/words.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
+#include "proto/common/words.h"
 
 namespace gpubench::web {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "server/runs/scheduler.h"
+#include "server/execution/run_registry.h"
 
 namespace gpubench::web {
 
@@ -24,7 +24,7 @@ struct Route {
 
 struct Visit {
   runs::Context& context;
-  runs::Scheduler& scheduler;
+  runs::RunRegistry& registry;
   const runs::Caller& caller;
   Route route;
   // What comes before each path. Unset in a report, which has no links and so no further pages.

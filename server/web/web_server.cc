@@ -4,7 +4,7 @@
 #include <httplib.h>
 #include <spdlog/spdlog.h>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 #include "server/web/page.h"
 #include "server/web/peer.h"
 

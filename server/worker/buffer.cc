@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "proto/error.h"
-#include "proto/types.h"
+#include "proto/common/error.h"
+#include "server/common/types.h"
 #include "server/worker/base/arguments.h"
 #include "server/worker/pattern.h"
 

@@ -12,8 +12,8 @@
 #include <iostream>
 #include <thread>
 
-#include "proto/error.h"
-#include "proto/frame.h"
+#include "proto/common/error.h"
+#include "server/common/frame.h"
 
 namespace gpubench::worker {
 namespace {
@@ -65,7 +65,7 @@ void Channel::Send(const wire::Reply& reply) {
 
 void EndWorker(int code) {
   // Stepping out of the group first keeps the exit code. Where that fails, the signal serves.
-  // Under a warden, the rest end by themselves.
+  // In a sandbox, the rest end by themselves.
   if (::getsid(0) != ::getpid()) {
     ::setpgid(0, ::getpgid(::getppid()));
     ::kill(-::getpid(), SIGKILL);

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "gpubench/worker/worker.pb.h"
-#include "proto/file.h"
+#include "proto/common/file.h"
 
 namespace gpubench::worker {
 

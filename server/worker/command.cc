@@ -6,10 +6,10 @@
 
 #include <set>
 
-#include "proto/error.h"
-#include "proto/file.h"
-#include "proto/limits.h"
-#include "proto/process.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
+#include "proto/common/limits.h"
+#include "proto/common/process.h"
 #include "server/worker/base/visible.h"
 
 namespace gpubench::worker {

@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "gpubench/worker/worker.pb.h"
-#include "proto/units.h"
+#include "proto/common/units.h"
 #include "server/worker/runtime/elements.h"
 
 namespace gpubench::worker {

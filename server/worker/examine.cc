@@ -4,11 +4,11 @@
 
 #include <csignal>
 
-#include "proto/error.h"
-#include "proto/file.h"
-#include "proto/process.h"
-#include "proto/text.h"
-#include "proto/words.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
+#include "proto/common/process.h"
+#include "proto/common/text.h"
+#include "proto/common/words.h"
 #include "server/worker/trial.h"
 
 namespace gpubench::worker {

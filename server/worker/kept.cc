@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "proto/error.h"
-#include "proto/types.h"
+#include "proto/common/error.h"
+#include "server/common/types.h"
 
 namespace gpubench::worker {
 

@@ -5,19 +5,19 @@
 
 #include <cstdio>
 
-#include "proto/warden.h"
+#include "server/common/sandbox_init.h"
 #include "server/worker/examine.h"
+#include "server/worker/sandbox_init.h"
 #include "server/worker/serve.h"
-#include "server/worker/warden.h"
 
 int main(int argc, char** argv) {
   if (argc == 3 && argv[1] == gpubench::worker::kExaminedFlag) {
     gpubench::worker::RunExamined(argv[2]);
     return 0;
   }
-  if (argc == 6 && argv[1] == gpubench::warden::kFlag) {
+  if (argc == 6 && argv[1] == gpubench::sandbox_init::kFlag) {
     try {
-      gpubench::worker::ForkUnderWarden(
+      gpubench::worker::ForkUnderSandboxInit(
           {std::stoull(argv[2]), std::stoull(argv[3]), std::stoull(argv[4]), argv[5]});
     } catch (const std::exception& error) {
       fmt::print(stderr, "gpubench-worker: {}\n", error.what());

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 #include "server/worker/base/arguments.h"
 
 namespace gpubench::worker {

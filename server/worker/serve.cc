@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "proto/failure.h"
+#include "server/common/failure.h"
 #include "server/worker/session.h"
 
 namespace gpubench::worker {

@@ -2,10 +2,10 @@
 
 #include <sys/resource.h>
 
-#include "proto/error.h"
-#include "proto/failure.h"
-#include "proto/text.h"
-#include "proto/types.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
+#include "server/common/failure.h"
+#include "server/common/types.h"
 #include "server/worker/command.h"
 #include "server/worker/examine.h"
 #include "server/worker/python/become.h"
@@ -179,7 +179,8 @@ Session::Slot Session::LoadFunction(const wire::Program& program) {
   };
   slot.trial = std::make_unique<Trial>(*device_, program, load, buffers_, *seed_);
   slot.trial->Run();
-  // A second call may still load kernels or record a graph, which cannot be done behind the gate.
+  // A second call may still load kernels or record a graph, which cannot be done behind the stream
+  // blocker.
   if (device_->stream() != nullptr) slot.trial->Run();
   if (program.python().weigh()) {
     slot.function->Weigh();

@@ -1,7 +1,7 @@
 #include "server/worker/trial.h"
 
-#include "proto/error.h"
-#include "proto/types.h"
+#include "proto/common/error.h"
+#include "server/common/types.h"
 #include "server/worker/base/arguments.h"
 
 namespace gpubench::worker {

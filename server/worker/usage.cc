@@ -13,8 +13,8 @@
 #include <memory>
 #include <string>
 
-#include "proto/error.h"
-#include "proto/file.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
 
 namespace gpubench::worker {
 namespace {

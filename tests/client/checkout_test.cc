@@ -3,8 +3,8 @@
 #include "client/checkout/revision.h"
 #include "client/checkout/suite.h"
 #include "client/format/text.h"
-#include "proto/file.h"
-#include "proto/process.h"
+#include "proto/common/file.h"
+#include "proto/common/process.h"
 #include "tests/support.h"
 
 namespace gpubench::client {

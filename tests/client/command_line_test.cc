@@ -5,8 +5,8 @@
 #include <future>
 
 #include "client/format/text.h"
-#include "proto/digest.h"
-#include "proto/process.h"
+#include "proto/common/digest.h"
+#include "proto/common/process.h"
 #include "tests/client/scripted_daemon.h"
 #include "tests/support.h"
 

@@ -2,8 +2,8 @@
 
 #include <google/protobuf/util/json_util.h>
 
-#include "client/format/describe.h"
 #include "client/format/markdown.h"
+#include "proto/common/describe.h"
 #include "tests/support.h"
 
 namespace gpubench::client {

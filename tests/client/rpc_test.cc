@@ -7,8 +7,8 @@
 
 #include "client/rpc/runs.h"
 #include "client/rpc/upload.h"
-#include "proto/digest.h"
-#include "proto/file.h"
+#include "proto/common/digest.h"
+#include "proto/common/file.h"
 #include "tests/client/scripted_daemon.h"
 #include "tests/support.h"
 

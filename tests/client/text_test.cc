@@ -6,9 +6,9 @@
 #include <limits>
 
 #include "client/format/csv.h"
-#include "client/format/quantity.h"
 #include "client/format/table.h"
-#include "proto/process.h"
+#include "proto/common/process.h"
+#include "proto/common/quantity.h"
 #include "tests/support.h"
 
 namespace gpubench::client {

@@ -5,7 +5,7 @@
 #include <future>
 
 #include "gpubench/v1/service.grpc.pb.h"
-#include "proto/digest.h"
+#include "proto/common/digest.h"
 #include "tests/e2e/lab.h"
 
 namespace gpubench::e2e {

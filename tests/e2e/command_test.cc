@@ -1,7 +1,7 @@
 // The `command` kind: programs that build and time themselves.
 #include <set>
 
-#include "proto/words.h"
+#include "proto/common/words.h"
 #include "tests/e2e/fake_gpu.h"
 #include "tests/e2e/posts.h"
 

@@ -7,7 +7,7 @@
 #include <sstream>
 #include <thread>
 
-#include "proto/words.h"
+#include "proto/common/words.h"
 
 namespace gpubench::e2e {
 

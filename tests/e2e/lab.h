@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "gpubench/v1/service.pb.h"
-#include "proto/process.h"
+#include "proto/common/process.h"
 #include "tests/support.h"
 
 namespace gpubench::e2e {

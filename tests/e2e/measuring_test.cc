@@ -2,7 +2,7 @@
 #include <array>
 #include <set>
 
-#include "proto/words.h"
+#include "proto/common/words.h"
 #include "tests/e2e/lab.h"
 
 namespace gpubench::e2e {

@@ -3,7 +3,7 @@
 
 #include <fmt/ranges.h>
 
-#include "proto/file.h"
+#include "proto/common/file.h"
 #include "tests/e2e/lab.h"
 
 namespace gpubench::e2e {

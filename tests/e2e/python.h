@@ -1,7 +1,7 @@
 // A Lab for the `python` kind, whose default environment is the system's Python with NumPy.
 #pragma once
 
-#include "proto/words.h"
+#include "proto/common/words.h"
 #include "tests/e2e/lab.h"
 
 namespace gpubench::e2e {

@@ -144,7 +144,7 @@ TEST_F(Sandbox, ACrashKeepsItsSignal) {
   EXPECT_THAT(TryInKernel("raise(SIGSEGV);").message(), HasSubstr("Segmentation fault"));
 }
 
-TEST_F(Sandbox, NothingOutlivesAKilledDaemonThoughItLeftItsGroupAndSignalledTheWarden) {
+TEST_F(Sandbox, NothingOutlivesAKilledDaemonThoughItLeftItsGroupAndSignalledItsInit) {
   Start();
   WriteScript(
       R"(kill -STOP 1; kill -KILL 1; setsid sleep 100 & kill -STOP $PPID; touch ready; wait)");

@@ -1,7 +1,7 @@
 // The fuzz targets on seeded mutations of their seeds, for every build and without libFuzzer.
 #include <random>
 
-#include "proto/file.h"
+#include "proto/common/file.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support.h"
 

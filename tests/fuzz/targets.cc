@@ -4,9 +4,9 @@
 #include <set>
 #include <stdexcept>
 
-#include "proto/digest.h"
-#include "proto/error.h"
-#include "proto/text.h"
+#include "proto/common/digest.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
 #include "server/analysis/diff.h"
 #include "server/importers/import.h"
 #include "server/suite/expression.h"

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "proto/text.h"
+#include "proto/common/text.h"
 #include "tests/kernels/private_client.h"
 #include "tests/support.h"
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "gpubench/v1/service.pb.h"
-#include "proto/process.h"
+#include "proto/common/process.h"
 
 namespace gpubench {
 

@@ -1,26 +1,15 @@
 #include <csignal>
 
-#include "proto/aliases.h"
-#include "proto/digest.h"
-#include "proto/frame.h"
-#include "proto/process.h"
-#include "proto/text.h"
-#include "proto/units.h"
+#include "proto/common/digest.h"
+#include "proto/common/process.h"
+#include "proto/common/text.h"
+#include "proto/common/units.h"
 #include "tests/support.h"
 
 namespace gpubench {
 namespace {
 
 using testing::HasSubstr;
-
-Aliases AliasesOf(const std::vector<std::pair<std::string, std::string>>& pairs) {
-  std::vector<v1::Alias> aliases;
-  for (const auto& [old_name, new_name] : pairs) {
-    aliases.emplace_back().set_old_name(old_name);
-    aliases.back().set_new_name(new_name);
-  }
-  return Aliases(aliases);
-}
 
 TEST(Digest, IsSha256) {
   EXPECT_EQ(Digest("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
@@ -53,33 +42,6 @@ TEST(Text, IsAbridgedBetweenCharacters) {
     EXPECT_THAT(abridged, testing::AllOf(testing::StartsWith("start"), testing::EndsWith("end")));
     EXPECT_EQ(ValidUtf8(abridged), abridged);
   }
-}
-
-TEST(Frames, ArriveInAnyPieces) {
-  const auto sent = Parse<v1::Alias>("old_name: 'a'");
-  std::string received;
-  int whole = 0;
-  for (const char byte : Frame(sent) + Frame(sent)) {
-    v1::Alias message;
-    received += byte;
-    if (Unframe(received, message) && message.old_name() == "a") ++whole;
-  }
-  EXPECT_EQ(whole, 2);
-  EXPECT_EQ(received, "");
-}
-
-TEST(Aliases, FollowAChainOfWholeParts) {
-  const Aliases aliases = AliasesOf({{"sum", "total"}, {"total/v1", "total/v2"}});
-  EXPECT_THAT(aliases.Lineage("sum/v1/n=1"),
-              testing::ElementsAre("sum/v1/n=1", "total/v1/n=1", "total/v2/n=1"));
-  EXPECT_THAT(aliases.Lineage("summit/v1"), testing::ElementsAre("summit/v1"));
-  EXPECT_THAT(aliases.Ancestry("total/v2"), testing::Contains("sum/v1"));
-}
-
-TEST(Aliases, LeaveANameThatIsStillInUse) {
-  const Aliases aliases = AliasesOf({{"a", "b"}, {"b", "a"}});
-  EXPECT_EQ(aliases.Between({"a/x"}, {"b/x"})("a/x"), "b/x");
-  EXPECT_EQ(aliases.Between({"a/x"}, {"a/x", "b/x"})("a/x"), "a/x");
 }
 
 TEST(Process, GivesBothStreamsAndTheEnd) {

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "proto/file.h"
+#include "proto/common/file.h"
 #include "storage/files.h"
 #include "storage/names.h"
 #include "storage/results.h"

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "proto/sleep.h"
+#include "server/common/sleep.h"
 
 namespace gpubench::pool {
 namespace {
@@ -109,7 +109,7 @@ void Node::Begin(std::int64_t run_id) {
 
 // Gives the call a folder here, in place of the one that it names on the daemon's host. A sandbox
 // shows it under that name, which a build may have written into its programs.
-void Node::Furnish(wire::NodeCall& call) {
+void Node::ProvideFolder(wire::NodeCall& call) {
   wire::Request& request = *call.mutable_request();
   if (!request.has_python() && !request.has_command()) return;
   // Or the case would be blamed, on some nodes and not on others.
@@ -132,7 +132,7 @@ void Node::Furnish(wire::NodeCall& call) {
 }
 
 wire::NodeOutcome Node::Ask(wire::NodeCall call) {
-  Furnish(call);
+  ProvideFolder(call);
   Call own{.request = std::move(*call.mutable_request()),
            .worker = call.worker(),
            .digests = {call.digests().begin(), call.digests().end()},

@@ -20,7 +20,7 @@ class Node {
  private:
   void Open(const wire::OpenNode& open);
   void Begin(std::int64_t run_id);
-  void Furnish(wire::NodeCall& call);
+  void ProvideFolder(wire::NodeCall& call);
   wire::NodeOutcome Ask(wire::NodeCall call);
 
   const std::stop_token stop_;

@@ -1,7 +1,7 @@
 #include "server/pool/slurm/allocation.h"
 
-#include "proto/frame.h"
-#include "proto/text.h"
+#include "proto/common/text.h"
+#include "server/common/frame.h"
 
 namespace gpubench::pool {
 namespace {

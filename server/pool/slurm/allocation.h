@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "gpubench/worker/node.pb.h"
-#include "proto/error.h"
+#include "proto/common/error.h"
 #include "server/pool/slurm/job.h"
 #include "server/pool/worker.h"
 

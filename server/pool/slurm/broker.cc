@@ -4,7 +4,7 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "proto/sleep.h"
+#include "server/common/sleep.h"
 
 namespace gpubench::pool {
 namespace {
@@ -12,9 +12,9 @@ namespace {
 using std::chrono::seconds;
 
 // Long enough for an operator to drain it.
-constexpr seconds kShunBroken(600);
+constexpr seconds kAvoidBroken(600);
 // Slurm itself avoids a node that is down, and one that has pre-empted a job is as good as any.
-constexpr seconds kShunLost(30);
+constexpr seconds kAvoidLost(30);
 // Each look is a call to the controller, which the whole cluster shares.
 constexpr Seconds kFirstLook(0.25);
 constexpr Seconds kRarestLook(15);
@@ -82,7 +82,7 @@ Broker::Broker(SlurmOptions options, const HostOptions& host, v1::Device cpu, Se
     sandbox.add_dependencies(path);
   for (const std::filesystem::path& path : host.sandbox->secrets) sandbox.add_secrets(path);
   for (const std::string& name : host.sandbox->environment) sandbox.add_environment(name);
-  // The warden names the cause, and the kernel would not.
+  // The init process names the cause, and the kernel would not.
   sandbox.set_memory_bytes(
       std::min(host.sandbox->memory_bytes, options_.memory_bytes.value_or(UINT64_MAX) / 10 * 9));
   sandbox.set_processes(host.sandbox->processes);
@@ -91,15 +91,15 @@ Broker::Broker(SlurmOptions options, const HostOptions& host, v1::Device cpu, Se
 
 std::unique_ptr<Allocation> Broker::Obtain(const GpuType& type, const Report& report,
                                            const std::stop_token& stop) {
-  bool is_choosy = true;
+  bool avoids_nodes = true;
   for (int failures = 0;;) {
-    const Nodes excluded = Excluded(is_choosy);
+    const Nodes excluded = Excluded(avoids_nodes);
     auto job = std::make_unique<Job>(options_, type, excluded);
     std::string node;
     try {
-      const Queued queued = Queue(*job, is_choosy, report, stop);
-      if (queued == Queued::kOnlyShunnedNodesFit) {
-        is_choosy = false;
+      const Queued queued = Queue(*job, avoids_nodes, report, stop);
+      if (queued == Queued::kOnlyAvoidedNodesFit) {
+        avoids_nodes = false;
         continue;
       }
       if (queued == Queued::kStarted) {
@@ -117,15 +117,15 @@ std::unique_ptr<Allocation> Broker::Obtain(const GpuType& type, const Report& re
         throw NodeLost(false, "Its Slurm job did not start: " + said);
       if (excluded == Excluded(false))
         throw Error(Code::kInternal, "Slurm refuses the job: {}{}", said, AdviceOn(said, type));
-      is_choosy = false;
+      avoids_nodes = false;
     } catch (const NodeLost& lost) {
-      Shun(node, lost);
+      Avoid(node, lost);
       if (++failures > options_.retries || stop.stop_requested()) throw;
     }
   }
 }
 
-Broker::Queued Broker::Queue(Job& job, bool is_choosy, const Report& report,
+Broker::Queued Broker::Queue(Job& job, bool avoids_nodes, const Report& report,
                              const std::stop_token& stop) {
   report("Slurm");
   Seconds pause = kFirstLook;
@@ -136,8 +136,8 @@ Broker::Queued Broker::Queue(Job& job, bool is_choosy, const Report& report,
     if (job.id().empty() || Clock::now() - looked < pause) continue;
     const std::string reason = job.Reason();
     const bool fits_nowhere = reason == "BadConstraints" || reason.starts_with("ReqNodeNotAvail");
-    if (fits_nowhere && job.excluded() != Excluded(false)) return Queued::kOnlyShunnedNodesFit;
-    job.Exclude(Excluded(is_choosy));
+    if (fits_nowhere && job.excluded() != Excluded(false)) return Queued::kOnlyAvoidedNodesFit;
+    job.Exclude(Excluded(avoids_nodes));
     report(fmt::format("Slurm job {}{}", job.id(), reason.empty() ? "" : " (" + reason + ")"));
     looked = Clock::now();
     pause = std::min(2 * pause, kRarestLook);
@@ -163,19 +163,19 @@ std::unique_ptr<Allocation> Broker::Open(std::unique_ptr<Job> job, const GpuType
   return allocation;
 }
 
-void Broker::Shun(const std::string& node, const NodeLost& cause) {
+void Broker::Avoid(const std::string& node, const NodeLost& cause) {
   spdlog::warn("An allocation is lost: {:?}", cause.what());
   if (node.empty()) return;
   const std::scoped_lock lock(mutex_);
-  Clock::time_point& until = shunned_until_[node];
-  until = std::max(until, Clock::now() + (cause.is_broken() ? kShunBroken : kShunLost));
+  Clock::time_point& until = avoided_until_[node];
+  until = std::max(until, Clock::now() + (cause.is_broken() ? kAvoidBroken : kAvoidLost));
 }
 
-Nodes Broker::Excluded(bool is_choosy) {
+Nodes Broker::Excluded(bool avoids_nodes) {
   const std::scoped_lock lock(mutex_);
   Nodes nodes(options_.exclude.begin(), options_.exclude.end());
-  for (const auto& [node, until] : shunned_until_) {
-    if (is_choosy && Clock::now() < until) nodes.insert(node);
+  for (const auto& [node, until] : avoided_until_) {
+    if (avoids_nodes && Clock::now() < until) nodes.insert(node);
   }
   return nodes;
 }

@@ -30,15 +30,15 @@ class Broker {
                                      const std::stop_token& stop);
 
   // Keeps new jobs off the node for a while, unless there is no other.
-  void Shun(const std::string& node, const NodeLost& cause);
+  void Avoid(const std::string& node, const NodeLost& cause);
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  // The operator's and, if `is_choosy`, those that are shunned.
-  Nodes Excluded(bool is_choosy);
-  enum class Queued : std::uint8_t { kStarted, kSrunEnded, kOnlyShunnedNodesFit };
-  Queued Queue(Job& job, bool is_choosy, const Report& report, const std::stop_token& stop);
+  // The operator's and, if `avoids_nodes`, those that are avoided.
+  Nodes Excluded(bool avoids_nodes);
+  enum class Queued : std::uint8_t { kStarted, kSrunEnded, kOnlyAvoidedNodesFit };
+  Queued Queue(Job& job, bool avoids_nodes, const Report& report, const std::stop_token& stop);
   std::unique_ptr<Allocation> Open(std::unique_ptr<Job> job, const GpuType& type,
                                    const std::stop_token& stop);
 
@@ -47,7 +47,7 @@ class Broker {
   const v1::Device cpu_;
   wire::OpenNode open_;
   std::mutex mutex_;
-  std::map<std::string, Clock::time_point> shunned_until_;
+  std::map<std::string, Clock::time_point> avoided_until_;
 };
 
 }  // namespace gpubench::pool

@@ -14,9 +14,9 @@
 #include <csignal>
 #include <sstream>
 
-#include "proto/digest.h"
-#include "proto/error.h"
-#include "proto/text.h"
+#include "proto/common/digest.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
 
 namespace gpubench::pool {
 namespace {
@@ -27,7 +27,7 @@ constexpr std::size_t kMaxSaidBytes = 1500;
 
 Words SrunOf(const SlurmOptions& options, const GpuType& type, const Nodes& excluded) {
   const std::filesystem::path program = "bin/gpubench-node";
-  Words words = {InstallPrefix() / program, std::string(kKeepFlag), "srun"};
+  Words words = {InstallPrefix() / program, std::string(kParentFlag), "srun"};
   words.insert(words.end(), options.options.begin(), options.options.end());
   words.insert(words.end(),
                {"--job-name=" + options.job_name, "--nodes=1", "--ntasks=1",
@@ -67,7 +67,7 @@ Job::Job(const SlurmOptions& options, const GpuType& type, Nodes excluded)
   Pipe in;
   Pipe out;
   Pipe err;
-  keeper_.emplace(Command{.argv = SrunOf(options, type, excluded_),
+  parent_.emplace(Command{.argv = SrunOf(options, type, excluded_),
                           .directory = "/",
                           .in = in.read.get(),
                           .out = out.write.get(),
@@ -81,10 +81,10 @@ Job::Job(const SlurmOptions& options, const GpuType& type, Nodes excluded)
 
 Job::~Job() {
   in_.Close();
-  if (node_.empty()) keeper_->Signal(SIGTERM);
+  if (node_.empty()) parent_->Signal(SIGTERM);
   // srun must be able to write what it still has.
   while (Pump(Seconds(1), {})) received.clear();
-  if (!keeper_->Wait().ok() && !id_.empty()) Tell({"scancel", "--quiet", id_});
+  if (!parent_->Wait().ok() && !id_.empty()) Tell({"scancel", "--quiet", id_});
 }
 
 bool Job::Pump(Seconds time, const std::stop_token& stop) {

@@ -6,15 +6,15 @@
 #include <stop_token>
 #include <string>
 
-#include "proto/process.h"
+#include "proto/common/process.h"
 #include "server/pool/slurm/options.h"
 
 namespace gpubench::pool {
 
 using Nodes = std::set<std::string>;
 
-// gpubench-node takes this flag, and then the command to keep. See node/keeper.h.
-constexpr std::string_view kKeepFlag = "--keep";
+// gpubench-node takes this flag, and then the command to run. See node/keeper.h.
+constexpr std::string_view kParentFlag = "--parent-of";
 // Starts the first line that gpubench-node prints, which goes on with its build, job and node.
 constexpr std::string_view kGreeting = "gpubench-node ";
 
@@ -63,7 +63,7 @@ class Job {
   Fd in_;
   Fd out_;
   Fd err_;
-  std::optional<Child> keeper_;
+  std::optional<Child> parent_;
   std::size_t sent_ = 0;
   std::string said_;
   std::string id_;

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "proto/units.h"
+#include "proto/common/units.h"
 
 namespace gpubench::pool {
 

@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "client/format/describe.h"
-#include "client/format/describe_diff.h"
-#include "client/format/quantity.h"
-#include "proto/words.h"
-#include "server/runs/diffs.h"
-#include "server/runs/queries.h"
-#include "server/runs/refs.h"
+#include "proto/common/describe.h"
+#include "proto/common/describe_diff.h"
+#include "proto/common/quantity.h"
+#include "proto/common/words.h"
+#include "server/query/diffs.h"
+#include "server/query/queries.h"
+#include "server/records/refs.h"
 #include "server/web/pages/distribution.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
@@ -49,7 +49,7 @@ class Scale {
     double threshold = 0.005;
     for (const v1::CaseDiff* diff : cases) {
       for (const v1::MetricDiff& metric : diff->metrics()) {
-        if (!metric.has_change() || !metric.gates() || !client::IsShown(metric)) continue;
+        if (!metric.has_change() || !metric.gates() || !IsShown(metric)) continue;
         threshold = std::max(threshold, metric.threshold());
         reaches.push_back(std::max({std::abs(metric.change()), std::abs(metric.interval().low()),
                                     std::abs(metric.interval().high())}));
@@ -89,7 +89,7 @@ class Scale {
 Object Line(const std::string& label, const v1::MetricDiff& metric, v1::Verdict verdict,
             const Scale& scale) {
   const auto quantity = [&](bool has, double value) {
-    return has ? client::Quantity(value, metric.unit()) : "";
+    return has ? Quantity(value, metric.unit()) : "";
   };
   Object line = Badge(Word(verdict));
   // Up is worse only where lower is better.
@@ -97,16 +97,15 @@ Object Line(const std::string& label, const v1::MetricDiff& metric, v1::Verdict 
   if (metric.better() == v1::BETTER_HIGHER && verdict == v1::VERDICT_IMPROVED) line["sign"] = "▲";
   const bool is_aside = metric.has_delta() && !metric.gates();
   if (is_aside) line["tone"] = "plain";
-  line.insert(
-      {{"label", label},
-       {"aside", IfAny(client::Join({metric.better() == v1::BETTER_HIGHER ? "higher is better" : "",
+  line.insert({{"label", label},
+               {"aside", IfAny(Join({metric.better() == v1::BETTER_HIGHER ? "higher is better" : "",
                                      is_aside ? "does not gate" : ""},
                                     ", "))},
-       {"before", quantity(metric.has_baseline(), metric.baseline())},
-       {"after", quantity(metric.has_current(), metric.current())},
-       {"change", metric.has_change() ? client::Change(metric.change()) : ""},
-       {"margin", client::Margin(metric.interval())},
-       {"bar", scale.Bar(metric)}});
+               {"before", quantity(metric.has_baseline(), metric.baseline())},
+               {"after", quantity(metric.has_current(), metric.current())},
+               {"change", metric.has_change() ? Change(metric.change()) : ""},
+               {"margin", Margin(metric.interval())},
+               {"bar", scale.Bar(metric)}});
   return line;
 }
 
@@ -121,7 +120,7 @@ Object Row(const Visit& visit, const v1::CaseDiff& diff, const Scale& scale, Foo
   }
   List others;
   for (const v1::MetricDiff& metric : diff.metrics()) {
-    if (client::IsShown(metric) && (!with_time || &metric != &*time))
+    if (IsShown(metric) && (!with_time || &metric != &*time))
       others.emplace_back(Line(metric.name(), metric, metric.verdict(), scale));
   }
   row.insert({{"others", others},
@@ -191,16 +190,16 @@ Object Heading(const Visit& visit, const v1::DiffRunsResponse& diff) {
           {"created", TimeOf(run.created())},
           {"owner", run.owner()},
           {"counts", counts},
-          {"gate", IfAny(gates ? client::DescribeGate(summary.gate()) : "")},
+          {"gate", IfAny(gates ? DescribeGate(summary.gate()) : "")},
           {"gate_passed", summary.gate().passed()},
-          {"mean", IfAny(client::DescribeMeanChange(summary))},
-          {"baseline", client::DescribeBaseline(summary)},
+          {"mean", IfAny(DescribeMeanChange(summary))},
+          {"baseline", DescribeBaseline(summary)},
           {"baseline_link",
            IfAny(summary.paired() || summary.has_baseline() ? visit.Link(baseline) : "")},
-          {"current", client::DescribeSide(run)},
+          {"current", DescribeSide(run)},
           {"current_link", IfAny(visit.Link(RunRoute(run.id())))},
-          {"evidence", IfAny(client::DescribeEvidence(diff))},
-          {"notices", TextsOf(client::NoticesOf(summary))}};
+          {"evidence", IfAny(DescribeEvidence(diff))},
+          {"notices", TextsOf(NoticesOf(summary))}};
 }
 
 }  // namespace
@@ -234,7 +233,7 @@ Page DiffPage(const Visit& visit, const std::string& ref) {
                  {"footnotes", notes.all()},
                  {"find", visit.Get("find")},
                  {"kept", KeptFields(visit, {"find", "case"})},
-                 {"narrowed", IfAny(is_narrowed ? client::Count(cases.size(), "case") : "")},
+                 {"narrowed", IfAny(is_narrowed ? Count(cases.size(), "case") : "")},
                  {"all_link", visit.LinkWith({{"case", ""}, {"verdict", ""}, {"find", ""}})},
                  {"history_link",
                   IfAny(only.empty() || cases.empty() ? "" : HistoryLink(visit, run, *cases[0]))},

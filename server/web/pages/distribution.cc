@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "client/format/quantity.h"
+#include "proto/common/quantity.h"
 #include "server/analysis/rounds.h"
 
 namespace gpubench::web {
@@ -63,7 +63,7 @@ std::optional<Chart> Distributions(const v1::CaseResult& baseline, const v1::Cas
       series.points.push_back(
           {.x = x,
            .y = static_cast<double>(count) / static_cast<double>(samples.size()),
-           .tip = fmt::format("{} near {}", count, client::Quantity(x, "s"))});
+           .tip = fmt::format("{} near {}", count, Quantity(x, "s"))});
     }
   }
   return chart;

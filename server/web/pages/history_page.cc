@@ -1,19 +1,17 @@
 #include <algorithm>
 
-#include "client/format/describe.h"
-#include "client/format/quantity.h"
-#include "proto/error.h"
-#include "proto/text.h"
-#include "proto/words.h"
-#include "server/runs/history.h"
+#include "proto/common/describe.h"
+#include "proto/common/error.h"
+#include "proto/common/quantity.h"
+#include "proto/common/text.h"
+#include "proto/common/words.h"
+#include "server/query/history.h"
 #include "server/web/chart.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
 
 namespace gpubench::web {
 namespace {
-
-using client::Quantity;
 
 v1::GetHistoryRequest RequestOf(const Visit& visit) {
   v1::GetHistoryRequest request;
@@ -31,7 +29,7 @@ v1::GetHistoryRequest RequestOf(const Visit& visit) {
 }
 
 std::string ChangeOf(const v1::ChangePoint& change) {
-  return change.has_change() ? client::Change(change.change()) : "";
+  return change.has_change() ? Change(change.change()) : "";
 }
 
 Chart ChartOf(const Visit& visit, const v1::History& history) {
@@ -40,13 +38,12 @@ Chart ChartOf(const Visit& visit, const v1::History& history) {
   for (const v1::HistoryPoint& point : history.points()) {
     const std::string run = fmt::format("run {}", point.run_id());
     const std::string& commit = point.git().commit();
-    Point& drawn = values.points.emplace_back(
-        Point{.x = static_cast<double>(chart.x.labels.size()),
-              .y = point.value(),
-              .tip = client::Join(
-                  {Quantity(point.value(), history.unit()), run, client::DescribeGit(point.git())},
-                  " · "),
-              .link = visit.Link(RunRoute(point.run_id()))});
+    Point& drawn = values.points.emplace_back(Point{
+        .x = static_cast<double>(chart.x.labels.size()),
+        .y = point.value(),
+        .tip =
+            Join({Quantity(point.value(), history.unit()), run, DescribeGit(point.git())}, " · "),
+        .link = visit.Link(RunRoute(point.run_id()))});
     if (point.has_interval()) {
       drawn.low = point.interval().low();
       drawn.high = point.interval().high();
@@ -61,7 +58,7 @@ Chart ChartOf(const Visit& visit, const v1::History& history) {
   for (const v1::ChangePoint& change : history.changes()) {
     const double x = change.index() - 0.5;
     levels.points.insert(levels.points.end(), {{x, change.before()}, {x, change.after()}});
-    chart.marks.push_back({x, client::Join({ChangeOf(change), Word(change.verdict())}, " ")});
+    chart.marks.push_back({x, Join({ChangeOf(change), Word(change.verdict())}, " ")});
   }
   levels.points.push_back({history.points_size() - 1.0, history.changes().rbegin()->after()});
   chart.series.push_back(levels);
@@ -79,7 +76,7 @@ List ChangesOf(const Visit& visit, const v1::History& history) {
     const Query query = {{"baseline", std::to_string(before.run_id())},
                          {"case", after.case_name()}};
     row.insert({{"created", TimeOf(after.created())},
-                {"commits", client::CommitRange(before.git(), after.git())},
+                {"commits", CommitRange(before.git(), after.git())},
                 {"before", Quantity(change.before(), history.unit())},
                 {"after", Quantity(change.after(), history.unit())},
                 {"change", ChangeOf(change)},
@@ -114,8 +111,8 @@ Page HistoryPage(const Visit& visit) {
                {"link", visit.Link(RunRoute(point->run_id()))},
                {"created", TimeOf(point->created())},
                {"value", Quantity(point->value(), history.unit())},
-               {"margin", client::Margin(point->interval(), point->value())},
-               {"git", client::DescribeGit(point->git())},
+               {"margin", Margin(point->interval(), point->value())},
+               {"git", DescribeGit(point->git())},
                {"then_named",
                 IfAny(point->case_name() == history.case_name() ? "" : point->case_name())}});
   }
@@ -123,9 +120,9 @@ Page HistoryPage(const Visit& visit) {
           history.case_name() + " · history",
           {{"case", history.case_name()},
            {"metric", history.metric()},
-           {"scope", client::Join({history.project(), history.device_model(), Word(history.mode()),
-                                   client::Count(points.size(), "run")},
-                                  " · ")},
+           {"scope", Join({history.project(), history.device_model(), Word(history.mode()),
+                           Count(points.size(), "run")},
+                          " · ")},
            {"metrics", Choices(visit, "metric", MetricsOf(visit, *history.points().rbegin()),
                                history.metric())},
            {"branch", visit.Get("branch")},

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "client/format/describe.h"
-#include "proto/text.h"
-#include "proto/words.h"
-#include "server/runs/queries.h"
+#include "proto/common/describe.h"
+#include "proto/common/text.h"
+#include "proto/common/words.h"
+#include "server/query/queries.h"
 
 namespace gpubench::web {
 namespace {
@@ -61,14 +61,14 @@ Object RunRow(const Visit& visit, const v1::Run& run) {
       {"owner", run.owner()},
       {"owner_link", only("user", run.owner())},
       {"device", run.device_model()},
-      {"method", is_open ? client::DescribeMethod(run) : ""},
-      {"git", client::DescribeGit(run.git())},
-      {"labels", IfAny(client::DescribeLabels(run))},
+      {"method", is_open ? DescribeMethod(run) : ""},
+      {"git", DescribeGit(run.git())},
+      {"labels", IfAny(DescribeLabels(run))},
       {"has_ended", HasEnded(run.state())},
       {"done", std::to_string(progress.done())},
       {"total", std::to_string(progress.total())},
       {"failed", IfAny(progress.failed() > 0 ? std::to_string(progress.failed()) : "")},
-      {"activity", client::DescribeActivity(progress)}};
+      {"activity", DescribeActivity(progress)}};
 }
 
 Object Choices(const Visit& visit, const std::string& name, const std::vector<std::string>& values,
@@ -91,7 +91,7 @@ List KeptFields(const Visit& visit, const std::vector<std::string>& but) {
 }
 
 std::function<bool(const std::string&)> NameFilter(const Visit& visit) {
-  return [words = client::Split(Lower(visit.Get("find")), ' ')](const std::string& name) {
+  return [words = Split(Lower(visit.Get("find")), ' ')](const std::string& name) {
     return std::ranges::all_of(words, [&](const std::string& word) {
       return Lower(name).find(word) != std::string::npos;
     });
@@ -150,7 +150,7 @@ std::optional<v1::CaseResult> WholeCase(const Visit& visit, std::int64_t run_id,
   request.set_include_logs(true);
   request.set_include_samples(true);
   const v1::GetRunResponse found =
-      runs::GetRun(visit.context, visit.scheduler, visit.caller, request);
+      runs::GetRun(visit.context, visit.registry, visit.caller, request);
   return found.results().empty() ? std::nullopt : std::optional(found.results(0));
 }
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "client/format/describe.h"
-#include "client/format/quantity.h"
-#include "proto/words.h"
-#include "server/runs/queries.h"
+#include "proto/common/describe.h"
+#include "proto/common/quantity.h"
+#include "proto/common/words.h"
+#include "server/query/queries.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
 
@@ -18,14 +18,13 @@ Object DeviceCard(const Visit& visit, const v1::DeviceStatus& status,
   const auto run = std::ranges::find(pool.runs(), status.run_id(), &v1::Run::id);
   std::string state = status.run_id() != 0 ? "busy" : "free";
   if (status.state() != v1::DEVICE_STATE_IN_SERVICE) state = Word(status.state());
-  const std::string memory = client::Quantity(static_cast<double>(device.memory_bytes()), "B");
+  const std::string memory = Quantity(static_cast<double>(device.memory_bytes()), "B");
   return {{"name", device.id()},
           {"model", device.model()},
-          {"facts",
-           client::Join({client::DescribePlace(device), device.arch() == "cpu" ? "" : device.arch(),
-                         device.memory_bytes() > 0 ? memory : "",
-                         device.driver().empty() ? "" : "driver " + device.driver()},
-                        " · ")},
+          {"facts", Join({DescribePlace(device), device.arch() == "cpu" ? "" : device.arch(),
+                          device.memory_bytes() > 0 ? memory : "",
+                          device.driver().empty() ? "" : "driver " + device.driver()},
+                         " · ")},
           {"condition", Badge(state)},
           {"reason", IfAny(status.reason())},
           {"holder", run == pool.runs().end() ? Data(false) : Data(RunRow(visit, *run))}};
@@ -36,7 +35,7 @@ Object DeviceCard(const Visit& visit, const v1::DeviceStatus& status,
 Page PoolPage(const Visit& visit) {
   visit.caller.RequireCall("GetStatus");
   visit.caller.RequireCall("ListRuns");
-  const v1::GetStatusResponse pool = runs::GetStatus(visit.context, visit.scheduler, visit.caller);
+  const v1::GetStatusResponse pool = runs::GetStatus(visit.context, visit.registry, visit.caller);
   List devices;
   for (const v1::DeviceStatus& device : pool.devices())
     devices.emplace_back(DeviceCard(visit, device, pool));
@@ -45,7 +44,7 @@ Page PoolPage(const Visit& visit) {
 
   v1::ListRunsRequest request;
   request.set_page_size(kNewestRuns + pool.runs_size());
-  const auto listed = runs::ListRuns(visit.context, visit.scheduler, visit.caller, request);
+  const auto listed = runs::ListRuns(visit.context, visit.registry, visit.caller, request);
   List ended;
   for (const v1::Run& run : listed.runs()) {
     if (HasEnded(run.state()) && ended.size() < kNewestRuns) ended.emplace_back(RunRow(visit, run));

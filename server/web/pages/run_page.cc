@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "client/format/describe.h"
-#include "client/format/quantity.h"
-#include "proto/words.h"
+#include "proto/common/describe.h"
+#include "proto/common/quantity.h"
+#include "proto/common/words.h"
 #include "server/analysis/rounds.h"
-#include "server/runs/queries.h"
+#include "server/query/queries.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
 #include "server/web/pages/sweep.h"
@@ -27,7 +27,7 @@ std::vector<v1::GetRunResponse> ReadPages(const Visit& visit, const std::string&
   request.set_side(side);
   std::vector<v1::GetRunResponse> pages;
   do {
-    pages.push_back(runs::GetRun(visit.context, visit.scheduler, visit.caller, request));
+    pages.push_back(runs::GetRun(visit.context, visit.registry, visit.caller, request));
     request.set_page_token(pages.back().next_page_token());
   } while (!request.page_token().empty());
   return pages;
@@ -69,12 +69,11 @@ void AddCharts(const Visit& visit, const Results& results, Object& values) {
         {"axes", Choices(visit, "axis", sweep.axes(), axis)},
         {"charts", charts},
         {"undrawn",
-         IfAny(count > charts.size() ? client::Count(count - charts.size(), "more chart") : "")}});
+         IfAny(count > charts.size() ? Count(count - charts.size(), "more chart") : "")}});
   }
   values.emplace("kernels", sections);
-  values.emplace(
-      "other_kernels",
-      IfAny(seen < kernels.size() ? client::Count(kernels.size() - seen, "more kernel") : ""));
+  values.emplace("other_kernels",
+                 IfAny(seen < kernels.size() ? Count(kernels.size() - seen, "more kernel") : ""));
 }
 
 // Time and what follows from it, then signals, and then the rest; and how many of them to show. As
@@ -102,8 +101,7 @@ std::pair<std::vector<std::string>, std::size_t> ColumnsOf(const Results& result
 void AddTable(const Visit& visit, const v1::Run& run, const Results& results, Object& values) {
   auto [columns, wanted] = ColumnsOf(results);
   const std::size_t shown = std::min(wanted, kMostColumns);
-  values.emplace("other_columns",
-                 IfAny(client::Join({columns.begin() + shown, columns.end()}, ", ")));
+  values.emplace("other_columns", IfAny(Join({columns.begin() + shown, columns.end()}, ", ")));
   columns.resize(shown);
   const bool has_history = run.state() == v1::RUN_STATE_FINISHED && run.repeat_of() == 0;
   Footnotes notes;
@@ -113,7 +111,7 @@ void AddTable(const Visit& visit, const v1::Run& run, const Results& results, Ob
     std::string first;
     for (const std::string& column : columns) {
       const v1::Metric* metric = FindMetric(result, column);
-      std::string text = metric != nullptr ? client::Quantity(metric->value(), metric->unit()) : "";
+      std::string text = metric != nullptr ? Quantity(metric->value(), metric->unit()) : "";
       if (column == "speedup" && result.reference() == result.name()) text = "ref";
       if (first.empty() && metric != nullptr) first = column;
       cells.emplace_back(text);
@@ -125,12 +123,12 @@ void AddTable(const Visit& visit, const v1::Run& run, const Results& results, Ob
         {"name", result.name()},
         {"link", IfAny(is_linked ? visit.Link(HistoryRoute(run, result.name(), first)) : "")},
         {"cells", cells},
-        {"margin", time != nullptr ? client::Margin(time->interval(), time->value()) : ""},
+        {"margin", time != nullptr ? Margin(time->interval(), time->value()) : ""},
         {"status", is_ok ? Data(false) : Data(Badge(Word(result.status())))},
-        {"remark", client::Join({result.best() ? "best" : "",
-                                 result.timer() == v1::TIMER_WALL ? "wall clock" : "",
-                                 client::DescribePlace(result.conditions().device())},
-                                ", ")},
+        {"remark",
+         Join({result.best() ? "best" : "", result.timer() == v1::TIMER_WALL ? "wall clock" : "",
+               DescribePlace(result.conditions().device())},
+              ", ")},
         {"marks",
          notes.Add(result.warnings(), IsFailure(result.status()) ? "" : result.message())}};
   });
@@ -146,9 +144,9 @@ std::string DescribeConditions(const Results& results) {
     const double rate = conditions.calibration().copy_bytes_per_second();
     if (rate <= 0) continue;
     const std::string& driver = conditions.device().driver();
-    return client::Join({driver.empty() ? "" : "driver " + driver,
-                         "a plain copy moves " + client::Quantity(rate, "B/s")},
-                        " · ");
+    return Join(
+        {driver.empty() ? "" : "driver " + driver, "a plain copy moves " + Quantity(rate, "B/s")},
+        " · ");
   }
   return "";
 }
@@ -173,13 +171,13 @@ Page RunPage(const Visit& visit, const std::string& ref) {
   const bool is_narrowed = !kernel.empty() || !visit.Get("find").empty();
   Object values = {{"run", RunRow(visit, run)},
                    {"is_baseline", side == v1::SIDE_BASELINE},
-                   {"outcome", client::DescribeOutcome(run)},
+                   {"outcome", DescribeOutcome(run)},
                    {"conditions", IfAny(DescribeConditions(results))},
                    {"notices", TextsOf(run.notices())},
                    {"compare", IfAny(HasEnded(run.state()) ? visit.Link(DiffRoute(run.id())) : "")},
                    {"find", visit.Get("find")},
                    {"kept", KeptFields(visit, {"find"})},
-                   {"narrowed", IfAny(is_narrowed ? client::Count(results.size(), "case") : "")},
+                   {"narrowed", IfAny(is_narrowed ? Count(results.size(), "case") : "")},
                    {"all_link", visit.LinkWith({{"kernel", ""}, {"find", ""}})},
                    {"has_cases", !results.empty()},
                    {"failures", Failures(visit, run.id(), side, failed)}};

@@ -1,8 +1,8 @@
 #include <google/protobuf/util/time_util.h>
 
-#include "proto/error.h"
-#include "proto/text.h"
-#include "server/runs/queries.h"
+#include "proto/common/error.h"
+#include "proto/common/text.h"
+#include "server/query/queries.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
 
@@ -20,7 +20,7 @@ google::protobuf::Timestamp Day(const Visit& visit, const std::string& name) {
   return day;
 }
 
-v1::ListRunsRequest RequestOf(const Visit& visit) {
+v1::ListRunsRequest ListRequestOf(const Visit& visit) {
   v1::ListRunsRequest request;
   request.set_project(visit.Get("project"));
   request.set_branch(visit.Get("branch"));
@@ -44,7 +44,7 @@ v1::ListRunsRequest RequestOf(const Visit& visit) {
 Page RunsPage(const Visit& visit) {
   visit.caller.RequireCall("ListRuns");
   const auto listed =
-      runs::ListRuns(visit.context, visit.scheduler, visit.caller, RequestOf(visit));
+      runs::ListRuns(visit.context, visit.registry, visit.caller, ListRequestOf(visit));
   List rows;
   for (const v1::Run& run : listed.runs()) rows.emplace_back(RunRow(visit, run));
   Object asked;

@@ -6,8 +6,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
-#include "client/format/text.h"
-#include "proto/text.h"
+#include "proto/common/text.h"
 
 namespace gpubench::web {
 namespace {
@@ -93,7 +92,7 @@ Object SourceDiff(const v1::Sources& before, const v1::Sources& after,
                {"excuse", IfAny(excuse)}});
   }
   const std::size_t more = digests.size() - files.size();
-  return {{"files", files}, {"more", IfAny(more > 0 ? client::Count(more, "more file") : "")}};
+  return {{"files", files}, {"more", IfAny(more > 0 ? Count(more, "more file") : "")}};
 }
 
 }  // namespace gpubench::web

@@ -5,17 +5,15 @@
 #include <algorithm>
 #include <set>
 
-#include "client/format/quantity.h"
-#include "client/format/text.h"
-#include "proto/units.h"
+#include "proto/common/quantity.h"
+#include "proto/common/text.h"
+#include "proto/common/units.h"
 #include "server/analysis/rounds.h"
 
 namespace gpubench::web {
 namespace {
 
 using analysis::FindMetric;
-using client::Join;
-using client::Split;
 
 // Beyond these, a chart is no help, and its cases go on in the next.
 constexpr std::size_t kMostLines = 12;
@@ -51,8 +49,8 @@ std::optional<double> Ceiling(const v1::CaseResult& result, const v1::Metric& me
 Point PointOf(const v1::CaseResult& result, const v1::Metric& metric, double x) {
   Point point{.x = x,
               .y = metric.value(),
-              .tip = Join({result.name() + ":", client::Quantity(metric.value(), metric.unit()),
-                           client::Margin(metric.interval(), metric.value())},
+              .tip = Join({result.name() + ":", Quantity(metric.value(), metric.unit()),
+                           Margin(metric.interval(), metric.value())},
                           " ")};
   if (metric.has_interval()) {
     point.low = metric.interval().low();
@@ -234,7 +232,7 @@ Chart Sweep::Draw(const std::vector<const Placed*>& cases, const std::string& me
         chart.series.emplace_back(Series{"ceiling: a plain copy", Series::Kind::kGuide});
     for (const auto& [x, y] : ceiling)
       series.points.push_back(
-          {.x = x, .y = y, .tip = "A plain copy: " + client::Quantity(y, chart.y.unit)});
+          {.x = x, .y = y, .tip = "A plain copy: " + Quantity(y, chart.y.unit)});
   }
   ChooseScales(chart);
   return chart;

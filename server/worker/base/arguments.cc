@@ -2,8 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include "proto/types.h"
-#include "proto/words.h"
+#include "proto/common/words.h"
+#include "server/common/types.h"
 
 namespace gpubench::worker {
 namespace {

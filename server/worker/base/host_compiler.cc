@@ -8,9 +8,9 @@
 #include <ranges>
 #include <sstream>
 
-#include "proto/findings.h"
-#include "proto/process.h"
-#include "proto/spawn.h"
+#include "proto/common/findings.h"
+#include "proto/common/process.h"
+#include "proto/common/spawn.h"
 #include "server/worker/base/thunk.h"
 
 namespace gpubench::worker {

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 #include "server/worker/base/arguments.h"
 
 namespace gpubench::worker {

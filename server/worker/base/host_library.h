@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "proto/file.h"
+#include "proto/common/file.h"
 #include "server/worker/device.h"
 #include "server/worker/runtime/exports.h"
 

@@ -15,7 +15,7 @@ std::optional<int> OrdinalOf(const std::string& id);
 std::string OnlyVisible(const std::string& id);
 
 // Whether the driver is to load a kernel only at its first launch. Python's frameworks have
-// gigabytes of them, and a function's first call is never behind the timer's gate.
+// gigabytes of them, and a function's first call is never behind the timer's stream blocker.
 inline bool& LoadsLazily() {
   static bool lazily = false;
   return lazily;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
-#include "proto/error.h"
-#include "proto/process.h"
+#include "proto/common/error.h"
+#include "proto/common/process.h"
 
 namespace gpubench::worker {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "proto/file.h"
+#include "proto/common/file.h"
 #include "server/worker/device.h"
 
 namespace gpubench::worker {

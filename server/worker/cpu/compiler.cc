@@ -1,8 +1,8 @@
 #include "server/worker/cpu/compiler.h"
 
-#include "proto/error.h"
-#include "proto/process.h"
-#include "proto/spawn.h"
+#include "proto/common/error.h"
+#include "proto/common/process.h"
+#include "proto/common/spawn.h"
 #include "server/worker/base/host_compiler.h"
 #include "server/worker/base/thunk.h"
 #include "server/worker/cpu/gpu_only.h"

@@ -5,9 +5,9 @@
 #include <boost/container_hash/hash.hpp>
 #include <cstring>
 
-#include "proto/error.h"
-#include "proto/findings.h"
-#include "proto/spawn.h"
+#include "proto/common/error.h"
+#include "proto/common/findings.h"
+#include "proto/common/spawn.h"
 #include "server/worker/base/host_compiler.h"
 #include "server/worker/cpu/compiler.h"
 #include "server/worker/cpu/host.h"

@@ -1,6 +1,6 @@
 #include "server/worker/cpu/fiber.h"
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::worker {
 

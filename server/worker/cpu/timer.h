@@ -5,7 +5,7 @@
 
 #include "gpubench/v1/device.pb.h"
 #include "gpubench/v1/run.pb.h"
-#include "proto/units.h"
+#include "proto/common/units.h"
 
 namespace gpubench::worker {
 

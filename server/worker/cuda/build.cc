@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 #include "server/worker/base/host_compiler.h"
 #include "server/worker/cuda/compilers.h"
 #include "server/worker/cuda/cubin.h"

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 #include "server/worker/base/host_compiler.h"
 #include "server/worker/base/thunk.h"
 #include "server/worker/cuda/toolkit.h"

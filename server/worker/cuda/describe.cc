@@ -4,9 +4,9 @@
 
 #include <fstream>
 
-#include "proto/digest.h"
-#include "proto/file.h"
-#include "proto/findings.h"
+#include "proto/common/digest.h"
+#include "proto/common/file.h"
+#include "proto/common/findings.h"
 #include "server/worker/cuda/compilers.h"
 #include "server/worker/cuda/gpu.h"
 #include "server/worker/cuda/monitor.h"

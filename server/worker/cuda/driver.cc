@@ -87,7 +87,7 @@ Driver Load() {
 
 Driver Start() {
   // A lazy load waits for running kernels, and a blocking launch for its own: both would wait for a
-  // gate that only this thread can open.
+  // stream blocker that only this thread can release.
   ::setenv("CUDA_MODULE_LOADING", LoadsLazily() ? "LAZY" : "EAGER", 1);
   ::unsetenv("CUDA_LAUNCH_BLOCKING");
   Driver driver = Load();

@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 #define GPUBENCH_QUOTE(name) #name
 // Declares a member that points to the function `name` of the member `library`. cuda.h renames many

@@ -6,7 +6,7 @@
 #include <sstream>
 #include <string_view>
 
-#include "proto/arch.h"
+#include "server/common/arch.h"
 
 namespace gpubench::worker::cuda {
 namespace {

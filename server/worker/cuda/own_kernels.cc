@@ -1,7 +1,7 @@
 #include "server/worker/cuda/own_kernels.h"
 
-#include "proto/file.h"
-#include "proto/process.h"
+#include "proto/common/file.h"
+#include "proto/common/process.h"
 
 namespace gpubench::worker::cuda {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "proto/types.h"
+#include "server/common/types.h"
 #include "server/worker/base/arguments.h"
 #include "server/worker/cuda/cubin.h"
 

@@ -1,6 +1,6 @@
 #include "server/worker/cuda/program.h"
 
-#include "proto/failure.h"
+#include "server/common/failure.h"
 
 namespace gpubench::worker::cuda {
 namespace {

@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::chrono::nanoseconds kGateTimeout = 2s;
+constexpr std::chrono::nanoseconds kBlockerTimeout = 2s;
 constexpr std::chrono::nanoseconds kClockSpan = 8us;
 // Well above what it costs to wait for streams that have nothing left to do.
 constexpr std::chrono::nanoseconds kPlainLag = 50us;
@@ -22,17 +22,17 @@ constexpr unsigned kMaxDelayCycles = 8192;
 constexpr std::uint64_t kFlushesPerL2 = 3;
 constexpr std::uint64_t kFlushUnit = 16;
 
-// Keeps the gate closed while it lives, and no longer, whatever is thrown.
-class ClosedGate {
+// Keeps the stream blocked while it lives, and no longer, whatever is thrown.
+class StreamBlocker {
  public:
-  explicit ClosedGate(volatile Signals& signals) : signals_(signals) {
+  explicit StreamBlocker(volatile Signals& signals) : signals_(signals) {
     signals_.timed_out = 0;
     signals_.open = 0;
     std::atomic_thread_fence(std::memory_order_seq_cst);
   }
-  ClosedGate(const ClosedGate&) = delete;
-  ClosedGate& operator=(const ClosedGate&) = delete;
-  ~ClosedGate() {
+  StreamBlocker(const StreamBlocker&) = delete;
+  StreamBlocker& operator=(const StreamBlocker&) = delete;
+  ~StreamBlocker() {
     // The driver's writes to its queue must reach the GPU first.
     std::atomic_thread_fence(std::memory_order_seq_cst);
     signals_.open = 1;
@@ -76,7 +76,7 @@ Timer::Timer(const Gpu& gpu)
     Check(Cuda().cuEventCreate(event->out(), CU_EVENT_DEFAULT), "create an event");
   }
   QueueOverFlushBuffer(gpu.stream(), "gpubench_scribble");
-  // A kernel's first launch may wait for the device, so none may have it behind the gate.
+  // A kernel's first launch may wait for the device, so none may have it behind the stream blocker.
   Flush(gpu.stream());
   Spin(gpu.stream(), 0);
   FinishWithClock(gpu.stream());
@@ -84,12 +84,12 @@ Timer::Timer(const Gpu& gpu)
 
 Sample Timer::Cold(const Work& work) {
   Flush(work.stream);
-  // Work that the gate does not hold would start, and perhaps end, during the flush.
+  // Work that the stream blocker does not hold would start, and perhaps end, during the flush.
   if (work.suspect) Synchronize();
   {
-    const ClosedGate gate(signals());
+    const StreamBlocker blocker(signals());
     // Starting at a random phase of the timer's tick lets a mean resolve less than a tick.
-    QueueGate(work.stream, signals_, random_() % kMaxDelayCycles);
+    QueueBlocker(work.stream, signals_, random_() % kMaxDelayCycles);
     Check(Cuda().cuEventRecordWithFlags(start_.get(), work.stream, CU_EVENT_RECORD_DEFAULT),
           "record an event");
     work.queue();
@@ -104,7 +104,7 @@ Sample Timer::Cold(const Work& work) {
                               "timing. It synchronises, allocates, frees or copies to the host, or "
                               "queues very many launches. Move that into `setup`, or set "
                               "timer = \"wall\".",
-                              work.name, kGateTimeout / 1s));
+                              work.name, kBlockerTimeout / 1s));
   }
   if (unjoined) throw Unjoined(work);
   return {.time = Elapsed(), .clock_hz = clock_hz};
@@ -152,7 +152,7 @@ Sample Timer::Wall(const Work& work, bool flush) {
 }
 
 void Timer::Spin(CUstream stream, unsigned cycles) {
-  QueueGate(stream, signals_ + sizeof(Signals), cycles);
+  QueueBlocker(stream, signals_ + sizeof(Signals), cycles);
 }
 
 void Timer::Flush(CUstream stream) {
@@ -169,8 +169,9 @@ void Timer::QueueOverFlushBuffer(CUstream stream, const char* kernel) {
   gpu_.LaunchOn(stream, kernel, (count + kThreads - 1) / kThreads, kThreads, flush_.get(), count);
 }
 
-void Timer::QueueGate(CUstream stream, CUdeviceptr signals, unsigned delay_cycles) {
-  gpu_.LaunchOn(stream, "gpubench_gate", 1, 1, signals, kGateTimeout.count(), delay_cycles);
+void Timer::QueueBlocker(CUstream stream, CUdeviceptr signals, unsigned delay_cycles) {
+  gpu_.LaunchOn(stream, "gpubench_block_stream", 1, 1, signals, kBlockerTimeout.count(),
+                delay_cycles);
 }
 
 float Timer::FinishWithClock(CUstream stream) {

@@ -16,7 +16,7 @@ namespace gpubench::worker::cuda {
 struct Work {
   // For messages.
   std::string name;
-  // Gets the gate and the events.
+  // Gets the stream blocker and the events.
   CUstream stream;
   // Puts it on that stream, or on one that takes turns with it.
   std::function<void()> queue;
@@ -32,8 +32,8 @@ class Timer {
  public:
   explicit Timer(const Gpu& gpu);
 
-  // Flushes L2, and times the work between two events that are queued behind a closed gate, so that
-  // the host's delays stay out. KIND_BLOCKED if the work waits for the device.
+  // Flushes L2, and times the work between two events that are queued behind a stream blocker, so
+  // that the host's delays stay out. KIND_BLOCKED if the work waits for the device.
   Sample Cold(const Work& work);
 
   // Gives `graph` the work between two events. KIND_UNSUPPORTED if it cannot be captured whole.
@@ -50,7 +50,7 @@ class Timer {
  private:
   void Flush(CUstream stream);
   void QueueOverFlushBuffer(CUstream stream, const char* kernel);
-  void QueueGate(CUstream stream, CUdeviceptr signals, unsigned delay_cycles);
+  void QueueBlocker(CUstream stream, CUdeviceptr signals, unsigned delay_cycles);
   float FinishWithClock(CUstream stream);
   Seconds Elapsed() const;
   volatile Signals& signals() const { return *static_cast<Signals*>(pinned_.get()); }
@@ -58,7 +58,7 @@ class Timer {
   const Gpu& gpu_;
   std::uint64_t flush_bytes_;
   DeviceMemory flush_;
-  // Two Signals: those of samples, and one whose gate is always open.
+  // Two Signals: those of samples, and one that never blocks.
   PinnedMemory pinned_;
   CUdeviceptr signals_ = 0;
   Event start_;

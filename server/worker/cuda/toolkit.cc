@@ -8,10 +8,10 @@
 #include <optional>
 #include <sstream>
 
-#include "proto/arch.h"
-#include "proto/environment.h"
-#include "proto/error.h"
-#include "proto/spawn.h"
+#include "proto/common/environment.h"
+#include "proto/common/error.h"
+#include "proto/common/spawn.h"
+#include "server/common/arch.h"
 
 namespace gpubench::worker::cuda {
 namespace {

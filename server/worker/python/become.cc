@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <vector>
 
-#include "proto/error.h"
-#include "proto/file.h"
-#include "proto/process.h"
+#include "proto/common/error.h"
+#include "proto/common/file.h"
+#include "proto/common/process.h"
 #include "server/worker/base/visible.h"
 
 namespace gpubench::worker::python {

@@ -2,10 +2,10 @@
 
 #include <google/protobuf/util/json_util.h>
 
-#include "proto/error.h"
-#include "proto/findings.h"
-#include "proto/process.h"
-#include "proto/text.h"
+#include "proto/common/error.h"
+#include "proto/common/findings.h"
+#include "proto/common/process.h"
+#include "proto/common/text.h"
 
 namespace gpubench::worker::python {
 

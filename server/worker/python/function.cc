@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "proto/types.h"
+#include "server/common/types.h"
 
 namespace gpubench::worker::python {
 namespace {

@@ -1,7 +1,7 @@
 #include "server/worker/python/host.h"
 
-#include "proto/error.h"
-#include "proto/json.h"
+#include "proto/common/error.h"
+#include "proto/common/json.h"
 
 namespace gpubench::worker::python {
 namespace {

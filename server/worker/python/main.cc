@@ -1,5 +1,5 @@
 // gpubench-python.so: the worker, as a library for the interpreter that it has become.
-#include "proto/process.h"
+#include "proto/common/process.h"
 #include "server/worker/base/visible.h"
 #include "server/worker/serve.h"
 

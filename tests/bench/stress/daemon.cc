@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "proto/error.h"
+#include "proto/common/error.h"
 
 namespace gpubench::stress {
 namespace {

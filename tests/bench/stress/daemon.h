@@ -5,7 +5,7 @@
 #include <string>
 
 #include "client/rpc/logins.h"
-#include "proto/process.h"
+#include "proto/common/process.h"
 
 namespace gpubench::stress {
 

@@ -16,7 +16,7 @@
 #include <thread>
 
 #include "client/rpc/runs.h"
-#include "proto/units.h"
+#include "proto/common/units.h"
 #include "tests/bench/stress/daemon.h"
 #include "tests/bench/stress/user.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "client/rpc/connection.h"
-#include "proto/file.h"
+#include "proto/common/file.h"
 
 namespace gpubench::stress {
 

@@ -7,7 +7,7 @@
 
 #include <regex>
 
-#include "proto/file.h"
+#include "proto/common/file.h"
 #include "tests/kernels/private_client.h"
 #include "tests/support.h"
 

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "proto/file.h"
+#include "proto/common/file.h"
 #include "tests/kernels/private_client.h"
 
 namespace gpubench {

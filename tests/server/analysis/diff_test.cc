@@ -1,6 +1,6 @@
 #include "server/analysis/diff.h"
 
-#include "proto/words.h"
+#include "proto/common/words.h"
 #include "tests/server/analysis/metrics.h"
 
 namespace gpubench::analysis {

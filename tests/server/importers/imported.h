@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "proto/file.h"
-#include "proto/words.h"
+#include "proto/common/file.h"
+#include "proto/common/words.h"
 #include "server/importers/import.h"
 #include "tests/support.h"
 

@@ -1,6 +1,6 @@
 #include "server/pool/sandbox_faults.h"
 
-#include "proto/file.h"
+#include "proto/common/file.h"
 #include "tests/support.h"
 
 namespace gpubench::pool {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "proto/digest.h"
+#include "proto/common/digest.h"
 #include "server/suite/planner.h"
 #include "tests/support.h"
 

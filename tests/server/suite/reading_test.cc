@@ -1,5 +1,5 @@
 // What a suite's text means, and how a wrong one is refused.
-#include "proto/file.h"
+#include "proto/common/file.h"
 #include "server/suite/expression.h"
 #include "server/worker/runtime/formula.h"
 #include "tests/server/suite/project.h"

@@ -1,5 +1,5 @@
 add_library(gpubench_worker_harness STATIC harness.cc)
-target_link_libraries(gpubench_worker_harness PUBLIC gpubench_testing)
+target_link_libraries(gpubench_worker_harness PUBLIC gpubench_common gpubench_testing)
 target_precompile_headers(gpubench_worker_harness REUSE_FROM gpubench_testing)
 
 gpubench_test(worker USES gpubench_worker_base NEEDS gpubench-worker)

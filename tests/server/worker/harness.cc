@@ -5,8 +5,8 @@
 
 #include <array>
 
-#include "proto/digest.h"
-#include "proto/frame.h"
+#include "proto/common/digest.h"
+#include "server/common/frame.h"
 #include "tests/support.h"
 
 namespace gpubench::worker {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "gpubench/worker/worker.pb.h"
-#include "proto/file.h"
-#include "proto/process.h"
+#include "proto/common/file.h"
+#include "proto/common/process.h"
 
 namespace gpubench::worker {
 

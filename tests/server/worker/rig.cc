@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "proto/words.h"
+#include "proto/common/words.h"
 
 namespace gpubench::worker {
 

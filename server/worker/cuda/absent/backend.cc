@@ -1,5 +1,5 @@
 // The cuda device of a build that had no CUDA Toolkit.
-#include "proto/findings.h"
+#include "proto/common/findings.h"
 #include "server/worker/device.h"
 
 namespace gpubench::worker {

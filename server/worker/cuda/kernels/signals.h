@@ -10,7 +10,7 @@ constexpr unsigned kThreads = 256;
 struct Signals {
   // Set by the host.
   unsigned open;
-  // Set by gpubench_gate when it has given up.
+  // Set by gpubench_block_stream when it has given up.
   unsigned timed_out;
   // Set by gpubench_clock.
   unsigned long long cycles;

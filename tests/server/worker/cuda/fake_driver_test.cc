@@ -1,5 +1,5 @@
 // The other tests mean something only if each rule of the fake driver fires.
-#include "proto/process.h"
+#include "proto/common/process.h"
 #include "server/worker/cuda/nvrtc.h"
 #include "server/worker/cuda/open.h"
 #include "server/worker/cuda/timer.h"
@@ -37,7 +37,7 @@ struct Scene {
     return cuda.cuLaunchKernelEx(&config, function, arguments, nullptr);
   }
 
-  void CloseGate() {
+  void BlockStream() {
     void* pinned = nullptr;
     CUdeviceptr signals = 0;
     std::uint64_t zero = 0;
@@ -45,7 +45,7 @@ struct Scene {
     cuda.cuMemHostGetDevicePointer(&signals, pinned, 0);
     *static_cast<Signals*>(pinned) = {};
     std::array<void*, 3> arguments = {&signals, &zero, &zero};
-    Launch("gpubench_gate", arguments.data());
+    Launch("gpubench_block_stream", arguments.data());
   }
 
   void Capture() const { cuda.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL); }
@@ -73,15 +73,15 @@ const auto kRules = std::to_array<Rule>({
     {"no current context", [](Scene& s) { s.cuda.cuCtxSetCurrent(nullptr); s.Launch("k"); }},
     {"the event was not recorded", [](Scene& s) { s.Read(); }},
     {"the event was not waited for", [](Scene& s) { s.Record(0); s.Read(); }},
-    {"cuCtxSynchronize: waits behind a closed gate",
-     [](Scene& s) { s.CloseGate(); s.cuda.cuCtxSynchronize(); }},
-    {"cuMemAlloc_v2: waits behind a closed gate",
-     [](Scene& s) { s.CloseGate(); s.cuda.cuMemAlloc(&s.memory, 1); }},
-    {"cuMemFree_v2: waits behind a closed gate",
-     [](Scene& s) { s.CloseGate(); s.cuda.cuMemFree(s.memory); }},
-    {"cuModuleLoadData: waits behind a closed gate",
-     [](Scene& s) { s.CloseGate(); s.cuda.cuModuleLoadData(&s.module, s.cubin.data()); }},
-    {"first launch is behind a closed gate", [](Scene& s) { s.CloseGate(); s.Launch("k"); }},
+    {"cuCtxSynchronize: waits behind a stream blocker",
+     [](Scene& s) { s.BlockStream(); s.cuda.cuCtxSynchronize(); }},
+    {"cuMemAlloc_v2: waits behind a stream blocker",
+     [](Scene& s) { s.BlockStream(); s.cuda.cuMemAlloc(&s.memory, 1); }},
+    {"cuMemFree_v2: waits behind a stream blocker",
+     [](Scene& s) { s.BlockStream(); s.cuda.cuMemFree(s.memory); }},
+    {"cuModuleLoadData: waits behind a stream blocker",
+     [](Scene& s) { s.BlockStream(); s.cuda.cuModuleLoadData(&s.module, s.cubin.data()); }},
+    {"first launch is behind a stream blocker", [](Scene& s) { s.BlockStream(); s.Launch("k"); }},
     {"modules would load lazily",
      [](Scene& s) {
        ::unsetenv("CUDA_MODULE_LOADING");
@@ -106,7 +106,7 @@ const auto kRules = std::to_array<Rule>({
      [](Scene& s) { s.config.sharedMemBytes = 49153; s.Launch("k"); }},
     {"the cluster does not divide the grid", [](Scene& s) { s.Launch("pairs"); }},
     {"the cluster is too large", [](Scene& s) { s.config.gridDimX = 16; s.Launch("sixteen"); }},
-    {"the arguments are missing", [](Scene& s) { s.Launch("gpubench_gate"); }},
+    {"the arguments are missing", [](Scene& s) { s.Launch("gpubench_block_stream"); }},
     {"the default stream cannot be captured", [](Scene& s) { s.stream = nullptr; s.Capture(); }},
     {"uses the default stream during a capture", [](Scene& s) { s.Capture(); s.Launch("k"); }},
     {"not allowed during a capture", [](Scene& s) { s.Capture(); s.cuda.cuCtxSynchronize(); }},
@@ -121,7 +121,7 @@ TEST(FakeDriverDeathTest, EachMisuseIsAViolation) {
       __global__ void fake_fault() {}
       __global__ void __cluster_dims__(2, 1, 1) pairs() {}
       __global__ void __cluster_dims__(16, 1, 1) sixteen() {}
-      __global__ void gpubench_gate(void*, long, unsigned) {}
+      __global__ void gpubench_block_stream(void*, long, unsigned) {}
       })",
                                              "sm_90", {}, {});
   ASSERT_NE(compiled.cubin, "") << compiled.log;

@@ -136,7 +136,7 @@ TEST_F(CudaLauncher, OneThatSynchronisesIsToldOfTheWallTimer) {
   EXPECT_EQ(gpu.Violations(), "");
   EXPECT_THAT(gpu.Sample(v1::MODE_COLD, kWaits, 1).failure(),
               FailsAs(wire::Failure::KIND_BLOCKED, "timer = \"wall\""));
-  EXPECT_EQ(gpu.Violations(), "cuStreamSynchronize: waits behind a closed gate\n");
+  EXPECT_EQ(gpu.Violations(), "cuStreamSynchronize: waits behind a stream blocker\n");
 }
 
 // The runtime does not start on the fake driver, which is one way for a launch to fail unseen.

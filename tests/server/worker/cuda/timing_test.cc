@@ -47,14 +47,14 @@ TEST_F(CudaTiming, AColdSampleHoldsTheLaunchesAndNothingElse) {
   const auto turn = gpu.Sample(v1::MODE_COLD, 0, 40).sample().turns().at(0);
   EXPECT_THAT(turn.seconds(), Reads(27e-6, 40));
   EXPECT_THAT(turn.clock_hz(), AllOf(SizeIs(40), Each(FloatEq(1.5e9F))));
-  std::set<std::string> gates;
+  std::set<std::string> blockers;
   for (const std::string& line : gpu.Trace()) {
-    if (line.starts_with("gpubench_gate")) gates.insert(line);
+    if (line.starts_with("gpubench_block_stream")) blockers.insert(line);
   }
-  EXPECT_GT(gates.size(), 20) << "The gate's delay must vary.";
+  EXPECT_GT(blockers.size(), 20) << "The stream blocker's delay must vary.";
 
   gpu.Sample(v1::MODE_COLD, 0, 1);
-  EXPECT_THAT(Names(gpu.Trace()), ElementsAre("reset L2", "gpubench_flush", "gpubench_gate",
+  EXPECT_THAT(Names(gpu.Trace()), ElementsAre("reset L2", "gpubench_flush", "gpubench_block_stream",
                                               "event", "work_25us", "event", "gpubench_clock"));
   EXPECT_THAT(gpu.Sample(v1::MODE_COLD, 1, 2).sample().turns().at(0).seconds(), Reads(34e-6, 2));
 }
@@ -77,7 +77,7 @@ TEST_F(CudaTiming, WarmSamplesReplayOneGraphWithoutAFlush) {
   EXPECT_THAT(gpu.Sample(v1::MODE_WARM, 0, 2, 7).sample().turns().at(0).seconds(), Reads(27e-6, 2));
 }
 
-TEST_F(CudaTiming, TheWallTimerUsesNeitherGateNorEvents) {
+TEST_F(CudaTiming, TheWallTimerUsesNeitherBlockerNorEvents) {
   FakeGpu gpu;
   Prepare(gpu);
   EXPECT_GT(gpu.Sample(v1::MODE_COLD, 2, 1).sample().turns().at(0).seconds().at(0), 0);

@@ -83,7 +83,7 @@ extern "C" {
 CUresult cuInit(unsigned Flags) {
   if (Flags != 0) Violation("cuInit: the flags must be 0");
   if (std::getenv("CUDA_LAUNCH_BLOCKING") != nullptr) {
-    Violation("cuInit: CUDA_LAUNCH_BLOCKING would deadlock a gate");
+    Violation("cuInit: CUDA_LAUNCH_BLOCKING would deadlock a stream blocker");
   }
   if (const auto error = Setting("FAKE_CUDA_INIT_ERROR", 0)) return static_cast<CUresult>(error);
   if (!Now().initialised) Now().gpus = VisibleGpus();

@@ -81,7 +81,7 @@ void Reduce(const Launch& launch) {
   });
 }
 
-void Gate(const Launch& launch) {
+void BlockStream(const Launch& launch) {
   Signals& signals = *Objects<Signals>(launch.arguments[0]);
   if (signals.open == 0) signals.timed_out = 1;
   Now().nanoseconds += static_cast<double>(launch.arguments[2]) / kCyclesPerNanosecond;
@@ -137,11 +137,16 @@ void Simulate(const Launch& launch) {
 
 void Execute(const Launch& launch) {
   static const std::map<std::string, void (*)(const Launch&)> own = {
-      {"gpubench_fill", Fill},       {"gpubench_verify", Verify},
-      {"gpubench_compare", Compare}, {"gpubench_reduce", Reduce},
-      {"gpubench_gate", Gate},       {"gpubench_clock", Clock},
-      {"gpubench_scribble", Move},   {"gpubench_flush", Move},
-      {"gpubench_copy", Move},       {"gpubench_empty", [](const Launch&) {}}};
+      {"gpubench_fill", Fill},
+      {"gpubench_verify", Verify},
+      {"gpubench_compare", Compare},
+      {"gpubench_reduce", Reduce},
+      {"gpubench_block_stream", BlockStream},
+      {"gpubench_clock", Clock},
+      {"gpubench_scribble", Move},
+      {"gpubench_flush", Move},
+      {"gpubench_copy", Move},
+      {"gpubench_empty", [](const Launch&) {}}};
   Now().nanoseconds += kLaunchNanoseconds;
   const auto found = own.find(launch.function->name);
   (found == own.end() ? Simulate : found->second)(launch);

@@ -73,7 +73,8 @@ void Queue(const CUlaunchConfig& config, CUfunction handle, void** arguments) {
   if (function.name.find("fake_refused") != std::string::npos) {
     throw Refusal{CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES};
   }
-  Require(function.has_run || !GateIsClosed(), "a kernel's first launch is behind a closed gate");
+  Require(function.has_run || !StreamIsBlocked(),
+          "a kernel's first launch is behind a stream blocker");
   Require(function.parameters.empty() || arguments != nullptr, "the arguments are missing");
   std::string line = function.name + " grid=" + Text(launch.grid) + " block=" + Text(launch.block) +
                      " shared=" + std::to_string(config.sharedMemBytes) +
@@ -94,9 +95,9 @@ void Queue(const CUlaunchConfig& config, CUfunction handle, void** arguments) {
     Trace(line);
     Execute(launch);
   });
-  if (function.name == "gpubench_gate" && !GateIsClosed()) {
+  if (function.name == "gpubench_block_stream" && !StreamIsBlocked()) {
     using worker::cuda::Signals;
-    Now().gate = reinterpret_cast<Signals*>(Resolve(launch.arguments[0], sizeof(Signals)));
+    Now().blocker = reinterpret_cast<Signals*>(Resolve(launch.arguments[0], sizeof(Signals)));
   }
 }
 

@@ -151,7 +151,7 @@ extern "C" {
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return Call(__func__, Needs::kIdle, [&] {
     const char* loading = std::getenv("CUDA_MODULE_LOADING");
-    // Python may, and is still held to having no first launch behind a gate.
+    // Python may, and is still held to having no first launch behind a stream blocker.
     const bool is_python = ::dlsym(RTLD_DEFAULT, "Py_Initialize") != nullptr;
     Require(is_python || (loading != nullptr && loading == std::string("EAGER")),
             "modules would load lazily");

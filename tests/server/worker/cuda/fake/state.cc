@@ -28,8 +28,8 @@ void Admit(const std::string& name, Needs needs) {
   if (state.fault != CUDA_SUCCESS) throw Refusal{state.fault};
   if (needs == Needs::kContext) return;
   if (state.capture) Spoil(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "not allowed during a capture");
-  // A GPU would go on once the gate had given up, and so does this.
-  if (GateIsClosed()) Violation(name + ": waits behind a closed gate");
+  // A GPU would go on once the stream blocker had given up, and so does this.
+  if (StreamIsBlocked()) Violation(name + ": waits behind a stream blocker");
   Drain();
 }
 
@@ -69,11 +69,11 @@ CUresult Call(const char* name, Needs needs, const std::function<void()>& body) 
   }
 }
 
-bool GateIsClosed() { return Now().gate != nullptr && Now().gate->open == 0; }
+bool StreamIsBlocked() { return Now().blocker != nullptr && Now().blocker->open == 0; }
 
 void Drain() {
   State& state = Now();
-  state.gate = nullptr;
+  state.blocker = nullptr;
   state.queue_stream = nullptr;
   try {
     for (const auto& work : std::exchange(state.queue, {})) work();

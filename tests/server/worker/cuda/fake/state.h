@@ -135,8 +135,8 @@ struct State {
   CUstream queue_stream = nullptr;
   // What other streams have taken since the last wait for all of them.
   double nanoseconds_beside = 0;
-  // The last gate in the queue.
-  const volatile worker::cuda::Signals* gate = nullptr;
+  // The last stream blocker in the queue.
+  const volatile worker::cuda::Signals* blocker = nullptr;
   std::optional<Capture> capture;
   double nanoseconds = 0;
   CUresult fault = CUDA_SUCCESS;
@@ -149,14 +149,14 @@ CUcontext& CurrentContext();
 enum class Needs : std::uint8_t {
   kDriver,
   kContext,
-  // Also waits for all queued work, which is wrong behind a closed gate or during a capture.
+  // Also waits for all queued work, which is wrong behind a stream blocker or during a capture.
   kIdle,
 };
 
 // Runs the body of the exported function `name`.
 CUresult Call(const char* name, Needs needs, const std::function<void()>& body);
 
-bool GateIsClosed();
+bool StreamIsBlocked();
 // Runs the queue, and throws its fault.
 void Drain();
 // Queues or captures `work`.

@@ -1,0 +1,87 @@
+#include "proto/common/describe_diff.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "proto/common/describe.h"
+#include "proto/common/quantity.h"
+#include "proto/common/words.h"
+
+namespace gpubench {
+
+std::string DescribeSide(const v1::Run& run) {
+  return Join({fmt::format("run {}", run.id()), DescribeRun(run)}, " · ");
+}
+
+std::string DescribeBaseline(const v1::DiffSummary& summary) {
+  const std::int64_t id = summary.baseline().id();
+  if (!summary.paired()) return id == 0 ? "none" : DescribeSide(summary.baseline());
+  // Only its sources served, so the device and mode of its own run would mislead.
+  const v1::Baseline& baseline = summary.current().baseline();
+  return Join(
+      {baseline.ref() == std::to_string(id) ? "" : baseline.ref(),
+       id == 0 ? "" : fmt::format("the sources of run {}", id), DescribeGit(baseline.git())},
+      " · ");
+}
+
+std::string DescribeEvidence(const v1::DiffRunsResponse& response) {
+  std::set<std::string> kinds;
+  std::set<double> thresholds;
+  for (const v1::CaseDiff& diff : response.cases()) {
+    for (const v1::MetricDiff& metric : diff.metrics()) {
+      if (metric.kind() != v1::METRIC_KIND_TIME || !metric.has_delta()) continue;
+      kinds.insert(Word(metric.evidence()));
+      thresholds.insert(100 * metric.threshold());
+    }
+  }
+  if (kinds.empty()) return "";
+  const std::string least = fmt::format("{:.3g}%", *thresholds.begin());
+  const std::string most = fmt::format("{:.3g}%", *thresholds.rbegin());
+  return fmt::format("{} ({}); threshold {}", Join({kinds.begin(), kinds.end()}, ", "),
+                     response.summary().paired() ? "both sides took turns on the device"
+                                                 : "stored runs, measured at different times",
+                     least == most ? least : least + " to " + most);
+}
+
+std::string DescribeCounts(const v1::DiffSummary& summary) {
+  std::vector<std::string> counts;
+  std::size_t cases = 0;
+  for (const v1::VerdictCount& count : summary.counts()) {
+    counts.push_back(fmt::format("{} {}", count.cases(), Word(count.verdict())));
+    cases += count.cases();
+  }
+  return Join({Count(cases, "case"), Join(counts, ", ")}, ": ") + ".";
+}
+
+std::string DescribeMeanChange(const v1::DiffSummary& summary) {
+  if (!summary.has_time_change()) return "";
+  return Join({"Time, as a geometric mean:", Change(summary.time_change()),
+               Margin(summary.time_change_interval())},
+              " ");
+}
+
+std::vector<std::string> NoticesOf(const v1::DiffSummary& summary) {
+  std::vector<std::string> notices(summary.notices().begin(), summary.notices().end());
+  const v1::Run& run = summary.current();
+  if (!run.error().empty()) notices.push_back(run.error());
+  notices.insert(notices.end(), run.notices().begin(), run.notices().end());
+  return notices;
+}
+
+bool IsShown(const v1::MetricDiff& metric) {
+  const std::string& name = metric.name();
+  switch (metric.kind()) {
+    case v1::METRIC_KIND_DERIVED:
+      return name != "bandwidth" && name != "bandwidth_share" && name != "flops" &&
+             name != "speedup";
+    case v1::METRIC_KIND_RESOURCE:
+      return metric.delta() != 0;
+    case v1::METRIC_KIND_COMPILE_TIME:
+      return metric.verdict() == v1::VERDICT_IMPROVED || metric.verdict() == v1::VERDICT_REGRESSED;
+    default:
+      return true;
+  }
+}
+
+}  // namespace gpubench

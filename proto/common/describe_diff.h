@@ -1,0 +1,29 @@
+// What a diff says in words, wherever it is shown.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpubench/v1/service.pb.h"
+
+namespace gpubench {
+
+// "run 12 · attention · NVIDIA H100 · cold".
+std::string DescribeSide(const v1::Run& run);
+std::string DescribeBaseline(const v1::DiffSummary& summary);
+
+// Empty if no times were compared.
+std::string DescribeEvidence(const v1::DiffRunsResponse& response);
+
+// "3 cases: 1 regressed, 2 unchanged."
+std::string DescribeCounts(const v1::DiffSummary& summary);
+std::string DescribeMeanChange(const v1::DiffSummary& summary);
+
+// The diff's own, and then those of the current run.
+std::vector<std::string> NoticesOf(const v1::DiffSummary& summary);
+
+// Time and signals always show, the rest when it may explain something. Throughput and speedup
+// only repeat what time says.
+bool IsShown(const v1::MetricDiff& metric);
+
+}  // namespace gpubench

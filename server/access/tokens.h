@@ -1,0 +1,20 @@
+// Making and ending tokens. Each call is specified in service.proto.
+#pragma once
+
+#include "gpubench/v1/admin.pb.h"
+#include "server/access/caller.h"
+#include "storage/database.h"
+
+namespace gpubench::runs {
+
+// 48 hex digits that nobody can guess.
+std::string RandomSecret();
+
+// Leaves `server` and `ca` to whoever listens.
+v1::CreateTokenResponse CreateToken(storage::Database& db, const Caller& caller,
+                                    const v1::CreateTokenRequest& request);
+v1::ListTokensResponse ListTokens(storage::Database& db);
+v1::RevokeTokenResponse RevokeToken(storage::Database& db, const Caller& caller,
+                                    const v1::RevokeTokenRequest& request);
+
+}  // namespace gpubench::runs

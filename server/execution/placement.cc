@@ -1,0 +1,83 @@
+#include "server/execution/placement.h"
+
+#include "proto/common/error.h"
+#include "server/suite/arch.h"
+
+namespace gpubench::runs {
+namespace {
+
+constexpr double kDefaultSeconds = 1;
+constexpr double kMaxSeconds = 3600;
+
+bool Sanitizes(const v1::RunConfig& config) {
+  return config.sanitizer() != v1::SANITIZER_UNSPECIFIED;
+}
+
+void Check(const v1::RunConfig& config) {
+  if (!v1::Size_IsValid(config.size()) || !v1::Mode_IsValid(config.mode()) ||
+      !v1::Goal_IsValid(config.goal()) || !v1::Sanitizer_IsValid(config.sanitizer())) {
+    throw Invalid("This daemon does not know that size, mode, goal or sanitizer. Upgrade it.");
+  }
+  // Written so that NaN fails too.
+  const bool seconds_fit = config.max_seconds() > 0 && config.max_seconds() <= kMaxSeconds;
+  if (config.has_max_seconds() && !seconds_fit)
+    throw Invalid("The time for a case must be above zero, and at most an hour.");
+  const bool precision_fits = config.precision() > 0 && config.precision() < 1;
+  if (config.has_precision() && !precision_fits)
+    throw Invalid("The precision must be above 0% and below 100%.");
+  CheckThreshold(config.threshold());
+  if (!config.arch().empty() && config.goal() != v1::GOAL_BUILD) {
+    throw Invalid("--arch goes with --build-only. To run, choose a --device.");
+  }
+  if (Sanitizes(config) && config.goal() != v1::GOAL_CHECK)
+    throw Invalid("A sanitizer goes with a run that only checks. Set the goal to GOAL_CHECK.");
+}
+
+// A device that is not here, for a suite's expressions to be evaluated with: these are an H100's
+// figures. They reach a build only through `entry` and `defines`.
+v1::Device Nominal(const std::string& arch) {
+  suite::ParseArch(arch);
+  v1::Device device;
+  device.set_model(arch);
+  device.set_arch(arch);
+  device.set_sms(132);
+  device.set_shared_bytes(232'448);
+  return device;
+}
+
+}  // namespace
+
+void CheckThreshold(double threshold) {
+  const bool fits = threshold >= 0 && threshold <= 100;
+  if (!fits) throw Invalid("A threshold must be from 0% to 10000%.");
+}
+
+Placement Place(const v1::RunConfig& config, const pool::Pool& pool) {
+  Check(config);
+  Placement placement{.config = config};
+  v1::RunConfig& filled = placement.config;
+  if (config.arch().empty()) {
+    const std::vector<v1::Device> devices = pool.Find(config.device());
+    placement.device = devices[0];
+    for (const v1::Device& device : devices) placement.device_ids.push_back(device.id());
+    if (config.device().empty())
+      filled.set_device(devices[0].id() == "cpu" ? devices[0].id() : devices[0].model());
+  } else {
+    placement.device = Nominal(config.arch());
+  }
+  const bool cpu = pool::IsCpu(placement.device);
+  if (cpu && (Sanitizes(config) || config.goal() == v1::GOAL_PROFILE)) {
+    throw Invalid(
+        "{} needs a GPU, and this run would use the cpu device. Choose a GPU with "
+        "--device, or its host with --server.",
+        Sanitizes(config) ? "compute-sanitizer" : "Nsight Compute");
+  }
+  if (config.size() == v1::SIZE_UNSPECIFIED)
+    filled.set_size(cpu || Sanitizes(config) ? v1::SIZE_SMALL : v1::SIZE_FULL);
+  if (config.mode() == v1::MODE_UNSPECIFIED) filled.set_mode(v1::MODE_COLD);
+  if (config.goal() == v1::GOAL_UNSPECIFIED) filled.set_goal(v1::GOAL_MEASURE);
+  if (!config.has_max_seconds()) filled.set_max_seconds(kDefaultSeconds);
+  return placement;
+}
+
+}  // namespace gpubench::runs

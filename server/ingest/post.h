@@ -1,0 +1,51 @@
+// From result files to a stored run.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpubench/v1/service.pb.h"
+#include "server/access/caller.h"
+#include "server/ingest/intake.h"
+#include "server/ingest/spool.h"
+#include "server/runs/context.h"
+#include "storage/runs.h"
+
+namespace gpubench::runs {
+
+// One PostRun stream. Nothing is stored before Finish().
+class Post {
+ public:
+  Post(Context& context, Caller caller)
+      : context_(context), caller_(std::move(caller)), intake_(context) {}
+
+  void Add(const v1::PostRunRequest& piece);
+  v1::PostRunResponse Finish();
+
+ private:
+  void Begin(const v1::PostRunRequest& first);
+  void EndFile();
+  v1::PostRunResponse StoreExport();
+  v1::PostRunResponse StoreShard();
+  storage::WholeRun RunOf(std::vector<v1::CaseResult> results) const;
+  void AddBaseline(storage::WholeRun& whole) const;
+
+  Context& context_;
+  const Caller caller_;
+  Intake intake_;
+  std::optional<v1::PostSpec> spec_;
+  storage::Request request_;
+  bool ended_ = false;
+  std::size_t bytes_ = 0;
+  int files_ = 0;
+  // Of the file in progress.
+  std::string file_name_;
+  std::optional<Spool> file_;
+  std::vector<v1::CaseResult> results_;
+  // The file that gave each case.
+  std::map<std::string, std::string> origins_;
+};
+
+}  // namespace gpubench::runs

@@ -1,0 +1,63 @@
+#include "server/measure/case_state.h"
+
+#include "proto/common/text.h"
+#include "proto/common/words.h"
+#include "server/pool/worker.h"
+
+namespace gpubench::measure {
+
+void CaseState::End(v1::CaseStatus status, const std::string& message) {
+  constexpr std::size_t kMaxMessageBytes = 4096;
+  result.set_status(status);
+  result.set_message(Abridge(message, kMaxMessageBytes));
+}
+
+void CaseState::Log(const std::string& text) {
+  // A case is run many times, and mostly prints the same each time.
+  if (!result.log().ends_with(text))
+    result.set_log(Abridge(result.log() + text, pool::kMaxLogBytes));
+}
+
+std::vector<CaseState> Enter(const Group& group, std::span<const Built> builds) {
+  std::vector<CaseState> cases;
+  cases.reserve(builds.size());
+  for (std::size_t i = 0; i < builds.size(); ++i) {
+    CaseState& entered =
+        cases.emplace_back(CaseState{group.cases[i], builds[i], group.cases[i].result});
+    if (!entered.live()) continue;
+    entered.Log(builds[i].result.log());
+    if (builds[i].status != v1::CASE_STATUS_OK) entered.End(builds[i].status, builds[i].message);
+    if (entered.lacks_compiler()) {
+      Warn(entered.result, v1::Warning::KIND_NO_COMPILER,
+           "No gate passes while the daemon's host lacks a compiler that it may need. Run "
+           "`gpubench doctor`.");
+    }
+  }
+  return cases;
+}
+
+CaseStates LiveOn(v1::Side side, std::span<CaseState> cases) {
+  CaseStates live;
+  for (CaseState& state : cases) {
+    if (state.live() && state.plan.side == side) live.push_back(&state);
+  }
+  return live;
+}
+
+CaseState* ReferenceOf(v1::Side side, std::span<CaseState> cases) {
+  CaseState* first = nullptr;
+  for (CaseState* state : LiveOn(side, cases)) {
+    const std::optional<int>& rank = state->plan.reference_rank;
+    if (rank && (first == nullptr || rank < first->plan.reference_rank)) first = state;
+  }
+  return first;
+}
+
+CaseState* BaselineOf(const CaseState& current, std::span<CaseState> cases) {
+  for (CaseState* other : LiveOn(v1::SIDE_BASELINE, cases)) {
+    if (other->plan.reported && other->result.name() == current.result.name()) return other;
+  }
+  return nullptr;
+}
+
+}  // namespace gpubench::measure

@@ -1,0 +1,114 @@
+#include "server/measure/group_workers.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace gpubench::measure {
+
+GroupWorkers::GroupWorkers(const GroupContext& context) : context_(context), transfer_(context) {
+  sessions_.emplace_back(context_, nullptr);
+  std::set<std::string> needed = {""};
+  for (const CaseState& state : cases()) {
+    const Interpreter* python = state.plan.interpreter.get();
+    if (python != nullptr && needed.insert(python->name).second)
+      sessions_.emplace_back(context_, python);
+  }
+  // Those of earlier groups stay for later ones while there is room.
+  std::vector<std::string> idle = lease().Workers();
+  std::erase_if(idle, [&](const std::string& name) { return needed.contains(name); });
+  for (; !idle.empty() && idle.size() + needed.size() > kMaxInterpreters + 1; idle.pop_back())
+    lease().EndWorker(idle.back());
+}
+
+WorkerSession& GroupWorkers::SessionOf(const CaseState& state) {
+  return *std::ranges::find_if(sessions_, [&](const WorkerSession& s) { return s.Serves(state); });
+}
+
+void GroupWorkers::Load(const CaseStates& programs, Buffers buffers) {
+  places_.assign(programs.size(), {});
+  for (WorkerSession& session : sessions_) {
+    CaseStates own = programs;
+    std::erase_if(own, [&](const CaseState* state) { return !session.Serves(*state); });
+    if (own.empty()) continue;
+    const std::vector<std::uint32_t> indices = session.Assign(own, buffers);
+    for (std::size_t i = 0, next = 0; i < programs.size(); ++i) {
+      if (session.Serves(*programs[i])) places_[i] = {programs[i], &session, indices[next++]};
+    }
+  }
+  if (OneAtATime()) return;
+  for (const Place& place : places_) place.session->Ready();
+}
+
+void GroupWorkers::Ready(std::uint32_t program) { places_.at(program).session->Ready(); }
+
+wire::CheckReply GroupWorkers::Check(wire::CheckRequest request) {
+  const Place& place = places_.at(request.program());
+  WorkerSession& session = *place.session;
+  session.Ready();
+  const bool keeps = request.keep_size() > 0 || request.keep_leaves();
+  if (!keeps && (request.compare_size() > 0 || request.judge().has_reference()))
+    transfer_.Supply(session);
+  request.set_program(place.index);
+  wire::Request asked;
+  *asked.mutable_check() = request;
+  const pool::Outcome outcome = session.Ask(std::move(asked));
+  place.state->Log(outcome.log);
+  if (keeps) transfer_.Accept(session, request, outcome.reply.check());
+  // Its worker will be gone by the time that another one compares.
+  if (keeps && OneAtATime() && sessions_.size() > 1) transfer_.Collect();
+  return outcome.reply.check();
+}
+
+void GroupWorkers::Arrange(wire::SampleRequest& request) const {
+  if (!OneAtATime()) return;
+  std::map<const WorkerSession*, std::size_t> ranks;
+  for (const auto& turn : request.turns())
+    ranks.emplace(places_[turn.program()].session, ranks.size());
+  auto& turns = *request.mutable_turns();
+  std::stable_sort(turns.pointer_begin(), turns.pointer_end(), [&](const auto* a, const auto* b) {
+    return ranks[places_[a->program()].session] < ranks[places_[b->program()].session];
+  });
+}
+
+wire::SampleReply GroupWorkers::Sample(const wire::SampleRequest& request, bool* printed) {
+  wire::SampleReply reply;
+  for (auto turn = request.turns().begin(); turn != request.turns().end();) {
+    WorkerSession& session = *places_.at(turn->program()).session;
+    wire::Request part;
+    part.mutable_sample()->set_mode(request.mode());
+    for (; turn != request.turns().end() && places_.at(turn->program()).session == &session; ++turn)
+      (*part.mutable_sample()->add_turns() = *turn).set_program(places_[turn->program()].index);
+    session.Ready();
+    const pool::Outcome outcome = session.Ask(std::move(part));
+    if (printed != nullptr) *printed |= !outcome.log.empty();
+    reply.mutable_turns()->MergeFrom(outcome.reply.sample().turns());
+    AddState(outcome.reply.sample().state(), *reply.mutable_state());
+  }
+  return reply;
+}
+
+void GroupWorkers::AddState(const wire::DeviceState& seen, wire::DeviceState& all) const {
+  for (const std::string& reason : seen.throttle_reasons()) {
+    if (std::ranges::count(all.throttle_reasons(), reason) == 0) all.add_throttle_reasons(reason);
+  }
+  if (!seen.has_other_processes()) return;
+  all.set_other_processes(std::max(all.other_processes(), seen.other_processes()));
+}
+
+pool::Outcome GroupWorkers::Examine(const CaseStates& programs, wire::ExamineRequest request,
+                                    Seconds patience) {
+  // A GPU in exclusive mode takes one process at a time.
+  EndNativeWorker();
+  pool::Call call{.read = settings().read, .patience = patience};
+  for (CaseState* state : programs)
+    *request.add_loads() = LoadOf(context_, {state}, NeededBuffers(group(), {state}), call);
+  *call.request.mutable_examine() = std::move(request);
+  return lease().Ask(std::move(call));
+}
+
+void GroupWorkers::Clear() {
+  for (WorkerSession& session : sessions_) session.Clear();
+}
+
+}  // namespace gpubench::measure

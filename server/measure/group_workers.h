@@ -1,0 +1,71 @@
+// A group's workers, as if they were one: that of the compiled kinds, and one for each interpreter.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "server/measure/reference_transfer.h"
+#include "server/measure/worker_session.h"
+
+namespace gpubench::measure {
+
+// Every request may throw StartAgain, after it has ended the culprit.
+class GroupWorkers {
+ public:
+  // All that `context` refers to must outlive it.
+  explicit GroupWorkers(const GroupContext& context);
+
+  const Group& group() const { return context_.group; }
+  std::span<CaseState> cases() const { return context_.cases; }
+  pool::Lease& lease() const { return context_.lease; }
+  const Settings& settings() const { return context_.settings; }
+
+  // Loads these programs in place of those before; their places in the list are their indices in
+  // requests. A worker that has no buffers yet allocates them under kKept too.
+  void Load(const CaseStates& programs, Buffers buffers);
+
+  // On a GPU that takes one process at a time, a program's worker starts only when it is needed.
+  // This does that now.
+  void Ready(std::uint32_t program);
+
+  // Compares with the copies last kept, by whichever worker.
+  wire::CheckReply Check(wire::CheckRequest request);
+
+  // On a GPU that takes one process at a time, moves each worker's turns together.
+  void Arrange(wire::SampleRequest& request) const;
+
+  // `printed` is set to whether the programs printed anything.
+  wire::SampleReply Sample(const wire::SampleRequest& request, bool* printed = nullptr);
+
+  // Runs these programs under the tool that `request` names. The outcome is the caller's to judge.
+  pool::Outcome Examine(const CaseStates& programs, wire::ExamineRequest request, Seconds patience);
+
+  // These two make the next load go to a new process.
+  void EndNativeWorker() { sessions_.front().EndWorker(); }
+  void EndWorkerOf(const CaseState& state) { SessionOf(state).EndWorker(); }
+
+  // Frees the device's memory for whoever has the next lease.
+  void Clear();
+
+ private:
+  // Where a loaded program is.
+  struct Place {
+    CaseState* state;
+    WorkerSession* session;
+    std::uint32_t index;
+  };
+
+  WorkerSession& SessionOf(const CaseState& state);
+  bool OneAtATime() const { return lease().device().exclusive_process(); }
+  void AddState(const wire::DeviceState& seen, wire::DeviceState& all) const;
+
+  const GroupContext context_;
+  // The first is not Python.
+  std::deque<WorkerSession> sessions_;
+  std::vector<Place> places_;
+  ReferenceTransfer transfer_;
+};
+
+}  // namespace gpubench::measure

@@ -1,0 +1,1 @@
+gpubench_library(plan USES gpubench_common)

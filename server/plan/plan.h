@@ -1,0 +1,123 @@
+// A run's work, made concrete: what `suite` hands to `build` and `measure`.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpubench/v1/post.pb.h"
+#include "gpubench/v1/result.pb.h"
+#include "gpubench/worker/worker.pb.h"
+#include "proto/common/units.h"
+
+namespace gpubench {
+
+// Gives the content that has this digest. Throws Error if there is none. Thread-safe.
+using ContentReader = std::function<std::string(const std::string& digest)>;
+
+// A suite's say on how closely an output must match. What it leaves out follows from the output.
+struct Tolerance {
+  std::optional<double> rtol;
+  std::optional<double> atol;
+};
+
+// A case's outputs in summary, by name.
+using Reductions = std::map<std::string, wire::Reduction>;
+
+// A number that the suite asks for.
+struct Signal {
+  // The name, unit, direction and threshold.
+  v1::Metric metric;
+  bool uses_time = false;
+  // The outputs that it reads.
+  std::vector<std::string> outputs;
+  // Throws Error where it has no finite value.
+  std::function<double(Seconds time, const Reductions& outputs)> evaluate;
+};
+
+// One compilation. Cases that need the same one share it.
+struct Build {
+  wire::BuildSpec spec;
+  // False if it reads files outside the suite, whose changes no digest would show.
+  bool cacheable = true;
+};
+
+// A program that times itself, and whose output holds any number of cases.
+struct OwnProgram {
+  // Without their folder and device.
+  wire::CommandRequest build;
+  wire::CommandRequest run;
+  v1::ImportOptions options;
+};
+
+// A Python worker. Cases that need the same one share it.
+struct Interpreter {
+  // Tells it from a run's other workers.
+  std::string name;
+  // Without its device and cache.
+  wire::PythonRequest request;
+  // For the run, if this is not quite what the suite asks for.
+  std::string notice;
+};
+
+// So many may live at once beside a device. Each holds its own copy of the buffers.
+constexpr std::size_t kMaxInterpreters = 8;
+
+// One variant at one point of the axes.
+struct Case {
+  // The names and position. A status here, with its message, means that it is not to be run.
+  v1::CaseResult result;
+  v1::Side side = v1::SIDE_CURRENT;
+  // False for a reference that the selection left out: it serves, but has no result.
+  bool reported = true;
+  bool timed = true;
+  // Its place in the kernel's list of references, if it is one.
+  std::optional<int> reference_rank;
+
+  // Null if it is not to be run.
+  std::shared_ptr<const Build> build;
+  // In place of `build`, for the `python` kind.
+  std::shared_ptr<const Interpreter> interpreter;
+  // In place of all below but the threshold and the limits, for the `command` kind.
+  std::shared_ptr<const OwnProgram> own_program;
+  // All but `artifact`.
+  wire::Program program;
+  // The outputs to compare with the reference's, by name.
+  std::map<std::string, Tolerance> compared;
+  // Set if its leaves are compared.
+  std::optional<Tolerance> leaf_tolerance;
+  // The values of the kernel's scalar args, serialized, by name.
+  std::map<std::string, std::string> scalars;
+  std::vector<Signal> signals;
+  std::optional<double> bytes;
+  std::optional<double> flops;
+  std::optional<double> threshold;
+  Seconds timeout{};
+  Seconds compile_timeout{};
+};
+
+// One kernel at one shape, with all its variants and both sides of a comparison: the unit of
+// scheduling, storing and resuming.
+struct Group {
+  // "softmax/cols=256,rows=4096".
+  std::string name;
+  std::vector<wire::Buffer> buffers;
+  std::vector<Case> cases;
+};
+
+// What building a case came to.
+struct Built {
+  // Ok, compile error, timed out or skipped.
+  v1::CaseStatus status = v1::CASE_STATUS_OK;
+  std::string message;
+  // The name under which a ContentReader gives the serialized wire::Artifact.
+  std::string artifact;
+  // Without its artifact.
+  wire::BuildResult result;
+};
+
+}  // namespace gpubench

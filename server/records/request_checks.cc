@@ -1,0 +1,77 @@
+#include "server/records/request_checks.h"
+
+#include <google/protobuf/util/time_util.h>
+
+#include "proto/common/error.h"
+
+namespace gpubench::runs {
+namespace {
+
+using google::protobuf::util::TimeUtil;
+
+constexpr std::size_t kMaxNameBytes = 300;
+constexpr int kMaxAncestors = 2000;
+constexpr std::size_t kMaxLabels = 50;
+constexpr std::size_t kMaxKeyBytes = 100;
+constexpr std::size_t kMaxRequestIdBytes = 128;
+
+}  // namespace
+
+void CheckLength(std::string_view what, const std::string& text) {
+  if (text.size() > kMaxNameBytes)
+    throw Invalid("The {} may have {} bytes at most.", what, kMaxNameBytes);
+}
+
+v1::GitContext CheckedGit(v1::GitContext git) {
+  CheckLength("commit", git.commit());
+  CheckLength("branch", git.branch());
+  if (git.ancestors_size() > kMaxAncestors)
+    throw Invalid("Send {} ancestors at most.", kMaxAncestors);
+  git.clear_ancestors();
+  return git;
+}
+
+Labels CheckedLabels(const Labels& labels) {
+  if (labels.size() > kMaxLabels) throw Invalid("A run may have {} labels at most.", kMaxLabels);
+  for (const auto& [key, value] : labels) {
+    if (key.empty() || key.size() > kMaxKeyBytes)
+      throw Invalid("A label's key has 1 to {} bytes.", kMaxKeyBytes);
+    CheckLength("value of a label", value);
+  }
+  return labels;
+}
+
+std::int64_t CheckedMicroseconds(const google::protobuf::Timestamp& date) {
+  if (date.seconds() < 0 || date.seconds() > TimeUtil::kTimestampMaxSeconds || date.nanos() < 0 ||
+      date.nanos() > 999'999'999) {
+    throw Invalid("A date must lie between the years 1970 and 9999.");
+  }
+  return TimeUtil::TimestampToMicroseconds(date);
+}
+
+Seconds CheckedAge(const google::protobuf::Duration& age) {
+  const Seconds seconds(static_cast<double>(age.seconds()) + age.nanos() * 1e-9);
+  if (age.nanos() < 0 || age.nanos() > 999'999'999 || seconds <= Seconds(0) ||
+      seconds > std::chrono::years(100)) {
+    throw Invalid("An age or a lifetime is above zero, and at most a century.");
+  }
+  return seconds;
+}
+
+void CheckRequestId(const std::string& id) {
+  if (id.size() > kMaxRequestIdBytes)
+    throw Invalid("A request id may have {} bytes at most.", kMaxRequestIdBytes);
+}
+
+std::optional<v1::Run> Repeated(storage::Database& db, const std::string& caller,
+                                const storage::Request& request) {
+  const std::optional<storage::Request> earlier = storage::FindRequest(db, caller, request.id);
+  if (!earlier) return std::nullopt;
+  if (earlier->digest != request.digest) {
+    throw Error(Code::kFailedPrecondition,
+                "That request id made run {}, from another spec. Use a new id.", earlier->run_id);
+  }
+  return storage::FindRun(db, earlier->run_id);
+}
+
+}  // namespace gpubench::runs

@@ -1,0 +1,38 @@
+// Checks on what a caller says of where a run comes from. Each throws an Error, by default
+// with kInvalidArgument.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "proto/common/units.h"
+#include "storage/runs.h"
+
+namespace gpubench::runs {
+
+using Labels = google::protobuf::Map<std::string, std::string>;
+
+// `what` is such as "branch".
+void CheckLength(std::string_view what, const std::string& text);
+
+// Without its ancestors, which only resolving needs.
+v1::GitContext CheckedGit(v1::GitContext git);
+
+Labels CheckedLabels(const Labels& labels);
+
+// Since 1970.
+std::int64_t CheckedMicroseconds(const google::protobuf::Timestamp& date);
+
+Seconds CheckedAge(const google::protobuf::Duration& age);
+
+// Of a SubmitRun or a PostRun.
+void CheckRequestId(const std::string& id);
+
+// The run that this request has already made, if any. Throws an Error with kFailedPrecondition if
+// its id came with another request.
+std::optional<v1::Run> Repeated(storage::Database& db, const std::string& caller,
+                                const storage::Request& request);
+
+}  // namespace gpubench::runs

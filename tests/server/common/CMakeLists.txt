@@ -1,0 +1,1 @@
+gpubench_test(common USES gpubench_common)

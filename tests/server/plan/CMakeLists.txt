@@ -1,0 +1,1 @@
+gpubench_test(plan USES gpubench_plan)
