@@ -15,10 +15,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# Most of a file's time goes to templates that its neighbours need too, so several are compiled as one.
-# Names in anonymous namespaces must therefore differ within a folder.
-set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile the files of a folder in batches")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+# Most of a file's time goes to templates that its neighbours need too, so a folder is compiled as one.
+# A name that two of its files define is then always an error. tests/sanitize.sh builds file by file.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile the files of a folder as one")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 # The build folder has the layout of an installation, so that programs find each other and their
 # files in the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

@@ -1,14 +1,6 @@
 find_package(spdlog REQUIRED)
 
-add_subdirectory(analysis)
-add_subdirectory(api)
-add_subdirectory(build)
-add_subdirectory(common)
-add_subdirectory(importers)
-add_subdirectory(measure)
-add_subdirectory(plan)
-add_subdirectory(pool)
-add_subdirectory(runs)
-add_subdirectory(suite)
-add_subdirectory(web)
-add_subdirectory(worker)
+foreach(folder access admin analysis api build common config execution importers ingest measure plan
+    pool query records suite telemetry web worker)
+  add_subdirectory(${folder})
+endforeach()

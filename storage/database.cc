@@ -79,7 +79,7 @@ std::unique_ptr<SQLite::Database> Database::Connect() const {
 void Database::Read(const Action& action) { Transact("BEGIN", action); }
 
 void Database::Write(const Action& action) {
-  const std::scoped_lock lock(writer_mutex_);
+  const MutexLock lock(writer_mutex_);
   Transact("BEGIN IMMEDIATE", action);
 }
 
@@ -112,7 +112,7 @@ void Database::Shrink() {
     });
   }
   // SQLite before 3.51.3 can corrupt the log if a checkpoint meets a write.
-  const std::scoped_lock lock(writer_mutex_);
+  const MutexLock lock(writer_mutex_);
   try {
     Connect()->exec("PRAGMA wal_checkpoint(PASSIVE)");
   } catch (const SQLite::Exception& error) {
@@ -122,7 +122,7 @@ void Database::Shrink() {
 
 void Database::Transact(const char* begin, const Action& action) {
   std::unique_ptr<SQLite::Database> db;
-  if (const std::scoped_lock lock(idle_mutex_); !idle_.empty()) {
+  if (const MutexLock lock(idle_mutex_); !idle_.empty()) {
     db = std::move(idle_.back());
     idle_.pop_back();
   }
@@ -135,7 +135,7 @@ void Database::Transact(const char* begin, const Action& action) {
   } catch (const SQLite::Exception& error) {
     throw Failed(file_, error);
   }
-  const std::scoped_lock lock(idle_mutex_);
+  const MutexLock lock(idle_mutex_);
   if (idle_.size() < kMaxIdleConnections) idle_.push_back(std::move(db));
 }
 

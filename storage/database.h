@@ -4,10 +4,11 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string_view>
 #include <vector>
+
+#include "proto/common/mutex.h"
 
 namespace SQLite {
 class Database;
@@ -51,9 +52,10 @@ class Database {
   void Transact(const char* begin, const Action& action);
 
   const std::filesystem::path file_;
-  std::mutex writer_mutex_;
-  std::mutex idle_mutex_;
-  std::vector<std::unique_ptr<SQLite::Database>> idle_;
+  // Held through a write or a checkpoint.
+  Mutex writer_mutex_;
+  Mutex idle_mutex_;
+  std::vector<std::unique_ptr<SQLite::Database>> idle_ ABSL_GUARDED_BY(idle_mutex_);
 };
 
 }  // namespace gpubench::storage

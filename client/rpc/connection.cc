@@ -116,7 +116,7 @@ void Connection::Retry(const std::function<grpc::Status(Stub&, grpc::ClientConte
 }
 
 std::shared_ptr<Stub> Connection::Connect(bool afresh) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (stub_ && !afresh) return stub_;
   if (private_daemon_ && !private_daemon_->IsRunning()) {
     // A crash leaves the socket behind. A daemon that took it along was told to go.

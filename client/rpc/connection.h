@@ -7,13 +7,13 @@
 #include <chrono>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 
 #include "client/rpc/logins.h"
 #include "client/rpc/private_daemon.h"
 #include "gpubench/v1/service.grpc.pb.h"
+#include "proto/common/mutex.h"
 
 namespace gpubench::client {
 
@@ -108,9 +108,9 @@ class Connection {
   Login login_;
   Patience patience_;
   std::atomic<std::size_t> answers_ = 0;
-  std::mutex mutex_;
-  std::shared_ptr<Stub> stub_;
-  int starts_ = 0;
+  Mutex mutex_;
+  std::shared_ptr<Stub> stub_ ABSL_GUARDED_BY(mutex_);
+  int starts_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace gpubench::client

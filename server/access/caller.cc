@@ -1,7 +1,10 @@
 #include "server/access/caller.h"
 
+#include <fmt/ranges.h>
 #include <google/protobuf/util/time_util.h>
+#include <unistd.h>
 
+#include <array>
 #include <map>
 #include <set>
 
@@ -11,7 +14,7 @@
 #include "proto/common/words.h"
 #include "storage/tokens.h"
 
-namespace gpubench::runs {
+namespace gpubench::access {
 namespace {
 
 using google::protobuf::util::TimeUtil;
@@ -112,4 +115,10 @@ Caller Authenticate(storage::Database& db, std::string_view header) {
   return Caller(WorkingToken(db, digest), digest);
 }
 
-}  // namespace gpubench::runs
+std::string RandomSecret() {
+  std::array<unsigned char, 24> bytes{};
+  if (::getentropy(bytes.data(), bytes.size()) != 0) throw SystemError("Cannot draw a secret");
+  return fmt::format("{:02x}", fmt::join(bytes, ""));
+}
+
+}  // namespace gpubench::access

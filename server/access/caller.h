@@ -9,7 +9,7 @@
 #include "gpubench/v1/run.pb.h"
 #include "storage/database.h"
 
-namespace gpubench::runs {
+namespace gpubench::access {
 
 // Each method that can refuse throws an Error with kPermissionDenied.
 class Caller {
@@ -51,4 +51,19 @@ Caller Authenticate(storage::Database& db, std::string_view header);
 // Whether it has neither expired nor been revoked.
 bool Works(const v1::Token& token);
 
-}  // namespace gpubench::runs
+// Checks tokens, for whoever may have no other access to the database. Thread-safe.
+class Authenticator {
+ public:
+  explicit Authenticator(storage::Database& db) : db_(db) {}
+
+  Caller Identify(std::string_view header) const { return Authenticate(db_, header); }
+  void Recheck(const Caller& caller) const { caller.Recheck(db_); }
+
+ private:
+  storage::Database& db_;
+};
+
+// 48 hex digits that nobody can guess.
+std::string RandomSecret();
+
+}  // namespace gpubench::access

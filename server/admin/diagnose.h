@@ -2,11 +2,16 @@
 #pragma once
 
 #include "gpubench/v1/service.pb.h"
-#include "server/runs/context.h"
+#include "server/config/environments.h"
+#include "server/pool/pool.h"
+#include "server/records/data_folder.h"
+#include "storage/database.h"
 
-namespace gpubench::runs {
+namespace gpubench::admin {
 
 // As the call of that name. One call is served at a time.
-v1::DiagnoseResponse Diagnose(Context& context, const v1::DiagnoseRequest& request);
+v1::DiagnoseResponse Diagnose(pool::Pool& pool, const config::Environments& environments,
+                              storage::Database& db, const records::DataFolder& data,
+                              const v1::DiagnoseRequest& request);
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::admin

@@ -5,17 +5,28 @@
 
 #include "gpubench/v1/admin.pb.h"
 #include "server/access/caller.h"
-#include "server/runs/context.h"
+#include "server/pool/pool.h"
+#include "server/records/data_folder.h"
 
-namespace gpubench::runs {
+namespace gpubench::admin {
 
-// Drains what was drained when the last daemon ended, and removes a backup that it left half made.
-void TakeOver(Context& context);
+// Thread-safe.
+class Upkeep {
+ public:
+  // Drains what was drained when the last daemon ended, and removes a backup that it left half
+  // made.
+  Upkeep(storage::Database& db, pool::Pool& pool, const records::DataFolder& data);
 
-v1::DrainDeviceResponse DrainDevice(Context& context, const Caller& caller,
-                                    const v1::DrainDeviceRequest& request);
-void ResumeDevice(Context& context, const Caller& caller, const v1::ResumeDeviceRequest& request);
-void ReadBackup(Context& context, const Caller& caller,
-                const std::function<void(const v1::ReadBackupResponse&)>& send);
+  v1::DrainDeviceResponse DrainDevice(const access::Caller& caller,
+                                      const v1::DrainDeviceRequest& request);
+  void ResumeDevice(const access::Caller& caller, const v1::ResumeDeviceRequest& request);
+  void ReadBackup(const access::Caller& caller,
+                  const std::function<void(const v1::ReadBackupResponse&)>& send);
 
-}  // namespace gpubench::runs
+ private:
+  storage::Database& db_;
+  pool::Pool& pool_;
+  const records::DataFolder& data_;
+};
+
+}  // namespace gpubench::admin

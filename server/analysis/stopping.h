@@ -11,12 +11,7 @@
 namespace gpubench::analysis {
 
 constexpr int kMinRounds = 10;
-// A round is sized so that this many fill the budget.
-constexpr int kBudgetRounds = 30;
-// On a GPU, whose samples agree so closely that short rounds will do. The most rounds that a case
-// may have then take two thirds of the budget, and loading them takes the rest.
-constexpr int kGpuBudgetRounds = 150;
-// For a case whose rounds are quicker than that, and for a pair that looks changed but is not yet
+// For a case whose rounds are quick, and for a pair that looks changed but is not yet
 // proven to be.
 constexpr int kMaxRounds = 100;
 

@@ -3,7 +3,7 @@ add_library(gpubench_health OBJECT ${health})
 target_link_libraries(gpubench_health PUBLIC gpubench_proto)
 target_precompile_headers(gpubench_health REUSE_FROM gpubench_proto)
 
-gpubench_library(api PCH gpubench_grpc USES gpubench_grpc gpubench_runs gpubench_web OpenSSL::Crypto
+gpubench_library(api PCH gpubench_grpc USES gpubench_grpc gpubench_ingest gpubench_web OpenSSL::Crypto
   gRPC::grpc++_reflection)
 
 add_executable(gpubenchd main.cc)

@@ -3,9 +3,7 @@
 
 #include <csignal>
 
-#include "server/access/tokens.h"
-#include "server/admin/prune.h"
-#include "server/admin/upkeep.h"
+#include "server/admin/tokens.h"
 #include "server/api/service.h"
 
 namespace gpubench::api {
@@ -35,7 +33,7 @@ grpc::Status Service::CreateToken(Call* call, const v1::CreateTokenRequest* requ
                   "This daemon listens only on a Unix socket, which takes no tokens. Name a lab's "
                   "with --server, or set one up with `gpubenchd init`.");
     }
-    *response = runs::CreateToken(context_.db, caller, *request);
+    *response = admin::CreateToken(parts_.db, caller, *request);
     listeners_.Complete(*response);
   });
 }
@@ -43,40 +41,40 @@ grpc::Status Service::CreateToken(Call* call, const v1::CreateTokenRequest* requ
 grpc::Status Service::ListTokens(Call* call, const v1::ListTokensRequest* /*request*/,
                                  v1::ListTokensResponse* response) {
   return authorizer_.Serve(__func__, call,
-                           [&](Caller) { *response = runs::ListTokens(context_.db); });
+                           [&](Caller) { *response = admin::ListTokens(parts_.db); });
 }
 
 grpc::Status Service::RevokeToken(Call* call, const v1::RevokeTokenRequest* request,
                                   v1::RevokeTokenResponse* response) {
   return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    *response = runs::RevokeToken(context_.db, caller, *request);
+    *response = admin::RevokeToken(parts_.db, caller, *request);
   });
 }
 
 grpc::Status Service::DrainDevice(Call* call, const v1::DrainDeviceRequest* request,
                                   v1::DrainDeviceResponse* response) {
   return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    *response = runs::DrainDevice(context_, caller, *request);
+    *response = parts_.upkeep.DrainDevice(caller, *request);
   });
 }
 
 grpc::Status Service::ResumeDevice(Call* call, const v1::ResumeDeviceRequest* request,
                                    v1::ResumeDeviceResponse* /*response*/) {
   return authorizer_.Serve(__func__, call,
-                           [&](Caller caller) { runs::ResumeDevice(context_, caller, *request); });
+                           [&](Caller caller) { parts_.upkeep.ResumeDevice(caller, *request); });
 }
 
 grpc::Status Service::ReadBackup(Call* call, const v1::ReadBackupRequest* /*request*/,
                                  Writer<v1::ReadBackupResponse>* writer) {
   return authorizer_.Serve(
-      __func__, call, [&](Caller caller) { runs::ReadBackup(context_, caller, SendTo(writer)); });
+      __func__, call, [&](Caller caller) { parts_.upkeep.ReadBackup(caller, SendTo(writer)); });
 }
 
 grpc::Status Service::Prune(Call* call, const v1::PruneRequest* request,
                             v1::PruneResponse* response) {
   return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    *response = runs::Prune(context_, registry_, caller, *request,
-                            [&] { return !closed_ && !call->IsCancelled(); });
+    *response =
+        parts_.pruner.Prune(caller, *request, [&] { return !closed_ && !call->IsCancelled(); });
   });
 }
 

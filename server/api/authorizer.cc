@@ -78,13 +78,13 @@ class Guards final : public grpc::experimental::ServerInterceptorFactoryInterfac
 
 }  // namespace
 
-runs::Caller Authorizer::Identify(const grpc::ServerContextBase& call) const {
+access::Caller Authorizer::Identify(const grpc::ServerContextBase& call) const {
   if (!call.peer().starts_with("unix:"))
-    return runs::Authenticate(context_.db, Metadata(call, "authorization"));
+    return authenticator_.Identify(Metadata(call, "authorization"));
   const std::string name = Metadata(call, "gpubench-user-bin");
   if (name.size() > kMaxCallerBytes || name != ValidUtf8(name))
     throw Invalid("A caller's name is UTF-8, of {} bytes at most.", kMaxCallerBytes);
-  return runs::Caller::Operator(name.empty() ? "anonymous" : name);
+  return access::Caller::Operator(name.empty() ? "anonymous" : name);
 }
 
 std::function<void()> Authorizer::Rechecker(const grpc::ServerContextBase& call) const {
@@ -96,15 +96,16 @@ std::function<void()> Authorizer::Rechecker(const grpc::ServerContextBase& call)
 }
 
 grpc::Status Authorizer::Serve(std::string_view name, const grpc::ServerContext* call,
-                               const std::function<void(const runs::Caller&)>& handler) {
+                               const std::function<void(const access::Caller&)>& handler) {
   const Clock::time_point start = Clock::now();
-  std::unique_lock lock(mutex_);
-  ++calls_;
-  lock.unlock();
+  {
+    const MutexLock lock(mutex_);
+    ++calls_;
+  }
   grpc::Status status;
   std::string user;
   try {
-    const runs::Caller caller = Identify(*call);
+    const access::Caller caller = Identify(*call);
     user = caller.name();
     caller.RequireCall(name);
     handler(caller);
@@ -114,8 +115,8 @@ grpc::Status Authorizer::Serve(std::string_view name, const grpc::ServerContext*
     status = {grpc::INTERNAL, Abridge(error.what(), kMaxMessageBytes)};
   }
   Log(name, user, call->peer(), status);
-  context_.meters.CountCall(name, status.error_code(), Clock::now() - start);
-  lock.lock();
+  meters_.CountCall(name, status.error_code(), Clock::now() - start);
+  const MutexLock lock(mutex_);
   --calls_;
   last_call_ = Clock::now();
   return status;
@@ -127,7 +128,7 @@ Authorizer::ForOtherServices() const {
 }
 
 std::optional<Clock::time_point> Authorizer::QuietSince() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return calls_ == 0 ? std::optional(last_call_) : std::nullopt;
 }
 

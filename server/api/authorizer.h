@@ -7,26 +7,27 @@
 #include <chrono>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string_view>
 
+#include "proto/common/mutex.h"
 #include "server/access/caller.h"
-#include "server/runs/context.h"
+#include "server/telemetry/meters.h"
 
 namespace gpubench::api {
 
 // Thread-safe.
 class Authorizer {
  public:
-  explicit Authorizer(runs::Context& context) : context_(context) {}
+  Authorizer(const access::Authenticator& authenticator, telemetry::Meters& meters)
+      : authenticator_(authenticator), meters_(meters) {}
 
   // Runs `handler` if the caller may make the call of that name. Each Error becomes a status.
   grpc::Status Serve(std::string_view name, const grpc::ServerContext* call,
-                     const std::function<void(const runs::Caller&)>& handler);
+                     const std::function<void(const access::Caller&)>& handler);
 
   // Throws Error unless the call came by the Unix socket, or has a token that works now.
-  runs::Caller Identify(const grpc::ServerContextBase& call) const;
+  access::Caller Identify(const grpc::ServerContextBase& call) const;
 
   // For a call that can outlast its token: a function that throws as Identify() does, and is cheap
   // enough to call often.
@@ -39,10 +40,12 @@ class Authorizer {
   std::optional<std::chrono::steady_clock::time_point> QuietSince();
 
  private:
-  runs::Context& context_;
-  std::mutex mutex_;
-  int calls_ = 0;
-  std::chrono::steady_clock::time_point last_call_ = std::chrono::steady_clock::now();
+  const access::Authenticator& authenticator_;
+  telemetry::Meters& meters_;
+  Mutex mutex_;
+  int calls_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::chrono::steady_clock::time_point last_call_ ABSL_GUARDED_BY(mutex_) =
+      std::chrono::steady_clock::now();
 };
 
 }  // namespace gpubench::api

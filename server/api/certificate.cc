@@ -84,7 +84,7 @@ Identity MakeIdentity(const std::vector<std::string>& hosts) {
           })};
 }
 
-Identity ReadIdentity(const runs::Tls& tls) {
+Identity ReadIdentity(const config::Tls& tls) {
   Identity identity{ReadFile(tls.certificate), ReadFile(tls.key)};
   const Owned<X509> certificate(
       PEM_read_bio_X509(Reader(identity.certificate).get(), nullptr, nullptr, nullptr), X509_free);

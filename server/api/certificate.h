@@ -18,6 +18,6 @@ struct Identity {
 Identity MakeIdentity(const std::vector<std::string>& hosts);
 
 // Throws an Error with kInvalidArgument unless the files are PEM, and belong together.
-Identity ReadIdentity(const runs::Tls& tls);
+Identity ReadIdentity(const config::Tls& tls);
 
 }  // namespace gpubench::api

@@ -10,15 +10,11 @@
 
 #include <csignal>
 
-#include "proto/common/digest.h"
 #include "proto/common/environment.h"
 #include "proto/common/process.h"
-#include "server/access/tokens.h"
-#include "server/admin/prune.h"
-#include "server/admin/upkeep.h"
+#include "server/admin/tokens.h"
 #include "server/api/lock.h"
 #include "server/api/service.h"
-#include "server/config/environments.h"
 #include "server/web/web_server.h"
 
 namespace gpubench::api {
@@ -55,25 +51,6 @@ void AddOwnProgramsToPath() {
   ::setenv("PATH", fmt::format("{}:{}", folder.string(), Variable("PATH")).c_str(), 1);
 }
 
-std::optional<pool::SandboxOptions> SandboxOf(const runs::DaemonConfig& config,
-                                              const Listeners& listeners,
-                                              const std::filesystem::path& data,
-                                              const runs::Environments& environments) {
-  if (!listeners.tcp || config.insecure_no_sandbox) return std::nullopt;
-  pool::SandboxOptions sandbox = config.sandbox;
-  std::ranges::copy(environments.folders, std::back_inserter(sandbox.dependencies));
-  sandbox.secrets = {data};
-  if (config.tls) sandbox.secrets.push_back(config.tls->key);
-  return sandbox;
-}
-
-std::optional<pool::SlurmOptions> SlurmOf(const runs::DaemonConfig& config,
-                                          const std::filesystem::path& data) {
-  std::optional<pool::SlurmOptions> slurm = config.slurm;
-  if (slurm) slurm->job_name = "gpubench-" + Digest(HostName() + data.string()).substr(0, 8);
-  return slurm;
-}
-
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Listeners& listeners) {
   if (!listeners.identity) return grpc::InsecureServerCredentials();
   grpc::SslServerCredentialsOptions tls;
@@ -87,7 +64,7 @@ std::unique_ptr<grpc::Server> Listen(Listeners& listeners, Service& service,
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  // Otherwise two daemons could bind one port, and each get half of the calls.
+  // A port has one daemon. By gRPC's default, two could bind it and each get half of the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // Frees what a laptop held when it went to sleep.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 600'000);
@@ -117,7 +94,7 @@ std::unique_ptr<grpc::Server> Listen(Listeners& listeners, Service& service,
   return server;
 }
 
-std::unique_ptr<web::WebServer> ServeWeb(web::Site& site, const runs::DaemonConfig& config,
+std::unique_ptr<web::WebServer> ServeWeb(web::Site& site, const config::DaemonConfig& config,
                                          const Listeners& listeners) {
   if (!listeners.web) return nullptr;
   try {
@@ -138,12 +115,11 @@ std::unique_ptr<web::WebServer> ServeWeb(web::Site& site, const runs::DaemonConf
   }
 }
 
-void Announce(runs::Context& context, const runs::DaemonConfig& config,
-              const Listeners& listeners) {
-  spdlog::info("gpubenchd {}, with its data in {}", GPUBENCH_VERSION, context.data.string());
-  for (const v1::Device& device : context.pool.description().devices())
+void Announce(Parts& parts, const config::DaemonConfig& config, const Listeners& listeners) {
+  spdlog::info("gpubenchd {}, with its data in {}", GPUBENCH_VERSION, parts.data.path().string());
+  for (const v1::Device& device : parts.pool.description().devices())
     spdlog::info("{}: {}", device.id(), device.model());
-  for (const std::string& notice : context.pool.description().notices()) spdlog::warn("{}", notice);
+  for (const std::string& notice : parts.pool.description().notices()) spdlog::warn("{}", notice);
   if (!listeners.tcp) return;
   if (config.insecure_no_tls) spdlog::warn("There is no TLS: tokens travel in the clear.");
   if (config.insecure_no_sandbox)
@@ -152,7 +128,7 @@ void Announce(runs::Context& context, const runs::DaemonConfig& config,
   if (!listeners.socket)
     spdlog::warn("The data folder's path is too long for the operator's socket.");
   if (listeners.socket &&
-      std::ranges::none_of(runs::ListTokens(context.db).tokens(), runs::Works)) {
+      std::ranges::none_of(admin::ListTokens(parts.db).tokens(), access::Works)) {
     spdlog::warn(
         "Nobody has a token. Make one with `gpubench admin token create NAME --role admin --server "
         "unix:{}`.",
@@ -161,7 +137,7 @@ void Announce(runs::Context& context, const runs::DaemonConfig& config,
 }
 
 void WaitForTheEnd(const sigset_t& signals, std::optional<Seconds> idle_exit,
-                   Authorizer& authorizer, const web::Site& site, runs::RunRegistry& registry) {
+                   Authorizer& authorizer, const web::Site& site, records::LiveRuns& registry) {
   const timespec pulse{.tv_nsec = 250'000'000};
   auto busy_at = std::chrono::steady_clock::now();
   while (sigtimedwait(&signals, nullptr, idle_exit ? &pulse : nullptr) < 0) {
@@ -178,7 +154,7 @@ void RunDaemon(const DaemonOptions& options) {
   const sigset_t signals = TakeSignals();
   RaiseDescriptorLimit();
   AddOwnProgramsToPath();
-  const runs::DaemonConfig& config = options.config;
+  const config::DaemonConfig& config = options.config;
   const std::filesystem::path data = std::filesystem::absolute(options.data).lexically_normal();
   Listeners listeners = ListenersOf(config, data);
   const DataLock data_lock(data);
@@ -186,29 +162,17 @@ void RunDaemon(const DaemonOptions& options) {
   const Fd socket_lock =
       listeners.socket ? Lock(listeners.socket->string() + ".lock", *listeners.socket) : Fd();
 
-  const runs::Environments environments = runs::FindEnvironments(config.environments);
-  runs::Context context({.data = data,
-                         .worker = InstallPrefix() / "bin/gpubench-worker",
-                         .catalog = InstallPrefix() / "share/gpubench/kernels",
-                         .sandbox = SandboxOf(config, listeners, data, environments),
-                         .slurm = SlurmOf(config, data),
-                         .environments = environments.interpreters,
-                         .is_private = !listeners.tcp,
-                         .build_jobs = config.build_jobs,
-                         .limits = config.limits,
-                         .retention = config.retention});
-  Announce(context, config, listeners);
-  runs::TakeOver(context);
-  runs::RunRegistry registry(context);
-  const std::jthread pruning = runs::PruneByTheClock(context, registry);
-  web::Site site(context, registry, /*is_private=*/!listeners.tcp);
+  Parts parts(config, data, /*is_shared=*/listeners.tcp.has_value());
+  Announce(parts, config, listeners);
+  const access::Authenticator authenticator(parts.db);
+  web::Site site(authenticator, parts.queries, parts.status, /*is_private=*/!listeners.tcp);
   const std::unique_ptr<web::WebServer> web = ServeWeb(site, config, listeners);
-  Authorizer authorizer(context);
-  Service service(context, registry, authorizer, listeners, site);
+  Authorizer authorizer(authenticator, parts.meters);
+  Service service(parts, authorizer, listeners, site);
   const std::unique_ptr<grpc::Server> server = Listen(listeners, service, authorizer);
-  WaitForTheEnd(signals, options.idle_exit, authorizer, site, registry);
-  // First, since the signal may have reached the workers too.
-  registry.Interrupt();
+  WaitForTheEnd(signals, options.idle_exit, authorizer, site, parts.registry);
+  // Runs are interrupted first, since the signal may have reached their workers too.
+  parts.registry.Interrupt();
   spdlog::info("stopping");
   service.Close();
   server->Shutdown(std::chrono::system_clock::now() + kGrace);

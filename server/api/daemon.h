@@ -11,7 +11,7 @@ namespace gpubench::api {
 
 struct DaemonOptions {
   std::filesystem::path data;
-  runs::DaemonConfig config;
+  config::DaemonConfig config;
   // Exit after this long with no call and no run.
   std::optional<Seconds> idle_exit;
 };

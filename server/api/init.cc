@@ -3,10 +3,10 @@
 #include <sstream>
 
 #include "proto/common/login.h"
-#include "server/access/tokens.h"
+#include "server/admin/tokens.h"
 #include "server/api/listeners.h"
 #include "server/api/lock.h"
-#include "server/runs/context.h"
+#include "server/records/data_folder.h"
 #include "server/suite/field.h"
 
 namespace gpubench::api {
@@ -62,7 +62,7 @@ std::string Quoted(const fs::path& path) {
 
 std::string ConfigText(const Address& listen, const Address& address, const Address& web,
                        const fs::path& tls) {
-  const runs::DaemonConfig usual;
+  const config::DaemonConfig usual;
   using fmt::arg;
   return fmt::format(
       fmt::runtime(kTemplate), arg("listen", listen.text()), arg("web", web.text()),
@@ -96,7 +96,7 @@ std::string Init(const InitOptions& options) {
   }
   const DataLock lock(data);
   PrivateFile file(config);
-  const runs::Tls tls{data / "tls/certificate.pem", data / "tls/key.pem"};
+  const config::Tls tls{data / "tls/certificate.pem", data / "tls/key.pem"};
   // Logins know the key, so one that is there stays.
   if (!fs::exists(tls.key)) {
     const Identity identity = MakeIdentity(
@@ -107,13 +107,14 @@ std::string Init(const InitOptions& options) {
   }
   const Listeners listeners = ListenersOf({.listen = address.text(), .tls = tls}, data);
 
-  storage::Database db(data / runs::kDatabaseFile);
+  storage::Database db(data / records::kDatabaseFile);
   v1::CreateTokenRequest request;
   // A restored database has tokens already.
-  const int earlier = runs::ListTokens(db).tokens_size();
+  const int earlier = admin::ListTokens(db).tokens_size();
   request.set_name(earlier == 0 ? "admin" : fmt::format("admin-{}", earlier + 1));
   request.set_role(v1::ROLE_ADMIN);
-  v1::CreateTokenResponse created = runs::CreateToken(db, runs::Caller::Operator("init"), request);
+  v1::CreateTokenResponse created =
+      admin::CreateToken(db, access::Caller::Operator("init"), request);
   listeners.Complete(created);
   file.Append(ConfigText(listen, address, web, options.config.empty() ? "tls" : data / "tls"))
       .Commit();

@@ -10,7 +10,7 @@ void Listeners::Complete(v1::CreateTokenResponse& created) const {
   created.set_ca(ca);
 }
 
-Listeners ListenersOf(const runs::DaemonConfig& config, const std::filesystem::path& data) {
+Listeners ListenersOf(const config::DaemonConfig& config, const std::filesystem::path& data) {
   const std::filesystem::path own_socket = data / "gpubench.sock";
   Listeners listeners{.ca = std::string(kNoTls)};
   if (config.listen.empty() || config.listen.starts_with("unix:")) {

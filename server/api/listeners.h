@@ -32,6 +32,6 @@ struct Listeners {
 
 // Throws an Error with kInvalidArgument for a listener that would be open to a network without TLS,
 // unless the config opts out.
-Listeners ListenersOf(const runs::DaemonConfig& config, const std::filesystem::path& data);
+Listeners ListenersOf(const config::DaemonConfig& config, const std::filesystem::path& data);
 
 }  // namespace gpubench::api

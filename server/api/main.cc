@@ -65,11 +65,11 @@ CLI::App* Declare(CLI::App& app, Flags& flags) {
 
 DaemonOptions OptionsOf(const Flags& flags) {
   DaemonOptions options{.data = flags.data};
-  runs::DaemonConfig& config = options.config;
+  config::DaemonConfig& config = options.config;
   if (!flags.config.empty()) {
-    config = runs::ReadDaemonConfig(flags.config);
+    config = config::ReadDaemonConfig(flags.config);
   } else if (std::filesystem::exists(options.data / kConfigFile)) {
-    config = runs::ReadDaemonConfig(options.data / kConfigFile);
+    config = config::ReadDaemonConfig(options.data / kConfigFile);
   }
   if (!flags.listen.empty() && std::exchange(config.listen, flags.listen) != flags.listen)
     config.address.clear();

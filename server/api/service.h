@@ -1,4 +1,4 @@
-// gpubench.v1 over gRPC: each call passes the authorizer, and is handed to `runs`.
+// gpubench.v1 over gRPC: each call is authorized, and handed to the part whose job it is.
 #pragma once
 
 #include <atomic>
@@ -6,7 +6,7 @@
 #include "gpubench/v1/service.grpc.pb.h"
 #include "server/api/authorizer.h"
 #include "server/api/listeners.h"
-#include "server/execution/run_registry.h"
+#include "server/api/parts.h"
 #include "server/web/site.h"
 
 namespace gpubench::api {
@@ -14,13 +14,8 @@ namespace gpubench::api {
 class Service final : public v1::GpuBench::Service {
  public:
   // Callers may stop the daemon only if it has no TCP listener.
-  Service(runs::Context& context, runs::RunRegistry& registry, Authorizer& authorizer,
-          const Listeners& listeners, web::Site& site)
-      : context_(context),
-        registry_(registry),
-        authorizer_(authorizer),
-        listeners_(listeners),
-        site_(site) {}
+  Service(Parts& parts, Authorizer& authorizer, const Listeners& listeners, web::Site& site)
+      : parts_(parts), authorizer_(authorizer), listeners_(listeners), site_(site) {}
 
   // Ends the streams that would otherwise go on.
   void Close() { closed_ = true; }
@@ -28,7 +23,7 @@ class Service final : public v1::GpuBench::Service {
  private:
   using Call = grpc::ServerContext;
   using Status = grpc::Status;
-  using Caller = const runs::Caller&;
+  using Caller = const access::Caller&;
   template <typename Response>
   using Writer = grpc::ServerWriter<Response>;
 
@@ -107,8 +102,7 @@ class Service final : public v1::GpuBench::Service {
     };
   }
 
-  runs::Context& context_;
-  runs::RunRegistry& registry_;
+  Parts& parts_;
   Authorizer& authorizer_;
   const Listeners& listeners_;
   web::Site& site_;

@@ -15,8 +15,8 @@ std::string KeyOf(const std::string& toolchain, const Build& build) {
   return Digest(Digest(toolchain) + build.spec.SerializeAsString());
 }
 
-// An error may be the machine's: a full disk, a library not yet installed. So may a refusal that
-// no compiler has given.
+// Whether a result may be cached. An error may not, since its cause may be the machine's: a full
+// disk, or a library that is not installed yet. Neither may a refusal that no compiler has given.
 bool IsLasting(const wire::BuildResult& result) {
   return result.outcome() == wire::BuildResult::OUTCOME_BUILT ||
          (result.outcome() == wire::BuildResult::OUTCOME_UNSUPPORTED && !result.compiler().empty());
@@ -52,13 +52,16 @@ class BuildQueue::Turn {
  public:
   Turn(BuildQueue& queue, const std::string& user, const std::stop_token& stop)
       : queue_(queue), user_(user) {
-    std::unique_lock lock(queue_.mutex_);
+    const MutexLock lock(queue_.mutex_);
     queue_.waiting_.push_back(this);
-    const auto rank = [&](const Turn* turn) { return queue_.fair_queue_.RankOf(turn->user_); };
-    const bool has_come = queue_.changed_.wait(lock, stop, [&] {
-      return queue_.compiling_ < queue_.jobs_ &&
-             *std::ranges::min_element(queue_.waiting_, {}, rank) == this;
-    });
+    const auto rank = [&](const Turn* turn) ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_.mutex_) {
+      return queue_.fair_queue_.RankOf(turn->user_);
+    };
+    const bool has_come = queue_.changed_.wait(
+        queue_.mutex_, stop, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue_.mutex_) {
+          return queue_.compiling_ < queue_.jobs_ &&
+                 *std::ranges::min_element(queue_.waiting_, {}, rank) == this;
+        });
     queue_.waiting_.remove(this);
     queue_.changed_.notify_all();
     if (!has_come) throw Error(Code::kCancelled, "Cancelled.");
@@ -68,7 +71,7 @@ class BuildQueue::Turn {
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn() {
-    const std::scoped_lock lock(queue_.mutex_);
+    const MutexLock lock(queue_.mutex_);
     --queue_.compiling_;
     queue_.fair_queue_.End(user_);
     queue_.changed_.notify_all();
@@ -79,9 +82,13 @@ class BuildQueue::Turn {
   const std::string& user_;
 };
 
-BuildQueue::BuildQueue(pool::Pool& pool, const std::filesystem::path& cache_folder,
-                       ContentReader read, unsigned jobs)
-    : pool_(pool), cache_(cache_folder), read_(std::move(read)), jobs_(jobs) {}
+BuildQueue::BuildQueue(Compilers compilers, const std::filesystem::path& data, ContentReader read,
+                       unsigned jobs)
+    : compilers_(std::move(compilers)),
+      cache_(data / "builds"),
+      trees_(data / "trees"),
+      read_(std::move(read)),
+      jobs_(jobs) {}
 
 std::optional<Built> BuildQueue::Find(const std::string& toolchain, const Build& build,
                                       Seconds timeout) const {
@@ -106,7 +113,7 @@ Built BuildQueue::Compile(const wire::DescribeReply& compilers, const Build& bui
   *call.request.mutable_build() = build.spec;
   call.request.mutable_build()->set_toolkit(compilers.toolkit());
   for (const v1::File& file : build.spec.files()) call.digests.push_back(file.digest());
-  pool::Outcome outcome = pool_.builders().Ask(std::move(call), stop);
+  pool::Outcome outcome = compilers_.ask(std::move(call), stop);
   if (outcome.end == pool::Outcome::End::kTimedOut) return TimedOut(timeout);
   if (!outcome.ok()) {
     const bool unsupported = outcome.reply.failure().kind() == wire::Failure::KIND_UNSUPPORTED;
@@ -129,7 +136,7 @@ Built BuildQueue::BuildIn(const std::filesystem::path& folder, wire::CommandRequ
   for (const v1::File& file : request.files()) call.digests.push_back(file.digest());
   request.set_folder(folder);
   *call.request.mutable_command() = std::move(request);
-  const pool::Outcome outcome = pool_.builders().Ask(std::move(call), stop);
+  const pool::Outcome outcome = compilers_.ask(std::move(call), stop);
   Built built = outcome.end == pool::Outcome::End::kTimedOut ? TimedOut(timeout) : Built();
   built.result.set_log(outcome.log);
   const std::string fault = outcome.ok() ? outcome.reply.command().fault() : outcome.Describe();

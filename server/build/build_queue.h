@@ -5,31 +5,48 @@
 #include <filesystem>
 #include <functional>
 #include <list>
-#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
 
+#include "proto/common/mutex.h"
 #include "server/build/cache.h"
+#include "server/build/trees.h"
 #include "server/plan/plan.h"
-#include "server/pool/pool.h"
+#include "server/pool/fair_queue.h"
+#include "server/pool/worker.h"
 
 namespace gpubench::build {
+
+// The workers that compile. Both are thread-safe.
+struct Compilers {
+  // As pool::Host::FindCompilers().
+  std::function<wire::DescribeReply(const wire::ToolkitSearch&, const std::stop_token&)> find;
+  // As pool::Builders::Ask().
+  std::function<pool::Outcome(pool::Call, const std::stop_token&)> ask;
+};
 
 // Thread-safe.
 class BuildQueue {
  public:
-  // `read` gives the sources. At most `jobs` compilers run at once.
-  BuildQueue(pool::Pool& pool, const std::filesystem::path& cache_folder, ContentReader read,
+  // It keeps what it builds below `data`. `read` gives the sources. At most `jobs` compilers run at
+  // once.
+  BuildQueue(Compilers compilers, const std::filesystem::path& data, ContentReader read,
              unsigned jobs);
 
   unsigned jobs() const { return jobs_; }
-  const Cache& cache() const { return cache_; }
+  Trees& trees() { return trees_; }
+
+  // Counts the builds and folders that were last used before `since`, and with `remove` removes
+  // them.
+  std::size_t Unused(std::filesystem::file_time_type since, bool remove) {
+    return cache_.Unused(since, remove) + trees_.Unused(since, remove);
+  }
 
   // The compilers as they are now. Builds that are compared must be of the same ones.
   wire::DescribeReply FindCompilers(const wire::ToolkitSearch& search,
                                     const std::stop_token& stop) {
-    return pool_.host().FindCompilers(search, stop);
+    return compilers_.find(search, stop);
   }
 
   // From the cache, if it is there.
@@ -51,15 +68,16 @@ class BuildQueue {
  private:
   class Turn;
 
-  pool::Pool& pool_;
+  const Compilers compilers_;
   const Cache cache_;
+  Trees trees_;
   const ContentReader read_;
   const unsigned jobs_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any changed_;
-  unsigned compiling_ = 0;
-  std::list<const Turn*> waiting_;
-  pool::FairQueue fair_queue_;
+  unsigned compiling_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::list<const Turn*> waiting_ ABSL_GUARDED_BY(mutex_);
+  pool::FairQueue fair_queue_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace gpubench::build

@@ -5,7 +5,6 @@
 #include <deque>
 #include <exception>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,6 +12,8 @@
 #include <tuple>
 #include <vector>
 
+#include "gpubench/v1/run.pb.h"
+#include "proto/common/mutex.h"
 #include "server/build/build_queue.h"
 
 namespace gpubench::build {
@@ -21,21 +22,19 @@ namespace gpubench::build {
 // again at that tuning for other shapes. Thread-safe.
 class RunBuilds {
  public:
-  // Starts on the groups' builds, in order. `queue` and `groups` must outlive it.
-  RunBuilds(BuildQueue& queue, std::span<const Group> groups, std::string user,
-            const wire::ToolkitSearch& search, const std::stop_token& stop);
+  // Told what is waited for, such as "building softmax/cols=256".
+  using Doing = std::function<void(const std::string& activity)>;
 
-  // Whether Wait() would return at once.
-  bool Ready(const Group& group);
+  // Starts on the groups' compilations, in order. `queue`, `run` and `groups` must outlive it.
+  // Every method throws an Error with kCancelled once `stop` is requested.
+  RunBuilds(BuildQueue& queue, const v1::Run& run, std::span<const Group> groups,
+            const wire::ToolkitSearch& search, Doing doing, std::stop_token stop);
 
-  // For each of the group's cases, its build; an empty one for a case that has none.
-  // Throws an Error with kCancelled when `stop` is requested.
-  std::vector<Built> Wait(const Group& group, const std::stop_token& stop);
+  // Returns when the group's compilations have ended.
+  void Wait(const Group& group);
 
-  // Compiles the case now, whether or not its build is cached.
-  Built Compile(const Case& item, const std::stop_token& stop);
-
-  const std::string& toolchain() const { return compilers_.toolchain(); }
+  // Waits likewise, builds the group's commands, and gives an entry for each case.
+  std::vector<Built> Finish(const Group& group);
 
  private:
   // Side, kernel, variant and tuning.
@@ -47,19 +46,33 @@ class RunBuilds {
   };
 
   void Work(const std::stop_token& stop);
+  Job* NextJob();
   Built Make(const Case& item, const std::stop_token& stop);
-  bool AllBuilt(const Group& group) const;
+  Built Compile(const Case& item, const std::stop_token& stop);
+  bool IsReady(const Group& group) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void ConfirmSlowBuilds(const Group& group, std::vector<Built>& builds);
+
+  // What building comes to for each kind.
+  static Built BuiltOf(const Case& /*item*/, const NotRun& /*kind*/) { return {}; }
+  Built BuiltOf(const Case& item, const CompiledKind& kind);
+  Built BuiltOf(const Case& item, const PythonKind& kind);
+  Built BuiltOf(const Case& item, const CommandKind& kind);
 
   BuildQueue& queue_;
-  const std::string user_;
+  const v1::Run& run_;
+  const Doing doing_;
+  const std::stop_token stop_;
   const wire::DescribeReply compilers_;
-  std::map<const Case*, Job*> job_of_;
-  std::deque<Job> jobs_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any changed_;
-  std::size_t next_ = 0;
-  std::map<Family, Built> timed_out_;
-  std::exception_ptr fault_;
+  std::deque<Job> jobs_ ABSL_GUARDED_BY(mutex_);
+  std::map<const Case*, Job*> job_of_ ABSL_GUARDED_BY(mutex_);
+  std::size_t next_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::map<Family, Built> timed_out_ ABSL_GUARDED_BY(mutex_);
+  std::exception_ptr fault_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Built> python_cache_ ABSL_GUARDED_BY(mutex_);
+  Mutex rebuilt_mutex_;
+  std::map<const Build*, Built> rebuilt_ ABSL_GUARDED_BY(rebuilt_mutex_);
   // Last, so that they are stopped and joined first.
   std::vector<std::jthread> threads_;
 };

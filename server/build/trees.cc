@@ -26,7 +26,7 @@ Fd TryLock(const fs::path& folder) {
 }  // namespace
 
 Tree Trees::Take(const std::string& key) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   for (int copy = 0;; ++copy) {
     // All paths have one length, since a program's own path shifts what lies on its stack.
     Tree tree{root_ / Digest(fmt::format("{} {}", copy, key)).substr(0, 32)};
@@ -42,7 +42,7 @@ std::size_t Trees::Unused(fs::file_time_type since, bool remove) {
   std::size_t count = 0;
   std::error_code gone;
   for (const auto& entry : fs::directory_iterator(root_, gone)) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!entry.is_directory() || entry.last_write_time() >= since || !TryLock(entry)) continue;
     ++count;
     if (!remove) continue;

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <filesystem>
-#include <mutex>
 #include <string>
 
 #include "proto/common/file.h"
+#include "proto/common/mutex.h"
 
 namespace gpubench::build {
 
@@ -29,7 +29,8 @@ class Trees {
 
  private:
   std::filesystem::path root_;
-  std::mutex mutex_;
+  // Keeps a folder from being taken while it is removed.
+  Mutex mutex_;
 };
 
 }  // namespace gpubench::build

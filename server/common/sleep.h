@@ -3,16 +3,17 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <mutex>
 #include <stop_token>
+
+#include "proto/common/mutex.h"
 
 namespace gpubench {
 
 // False if a stop is requested before the time is up.
 inline bool Sleep(std::chrono::nanoseconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  return !std::condition_variable_any().wait_for(lock, stop, time,
+  Mutex mutex;
+  const MutexLock lock(mutex);
+  return !std::condition_variable_any().wait_for(mutex, stop, time,
                                                  [&] { return stop.stop_requested(); });
 }
 

@@ -3,30 +3,31 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <mutex>
 #include <thread>
 
-namespace gpubench::runs {
+#include "proto/common/mutex.h"
+
+namespace gpubench {
 
 // As a lock, but one that as many threads can hold as there are cores. More would end no sooner.
 class Throttle {
  public:
   void lock() {
-    std::unique_lock guard(mutex_);
-    freed_.wait(guard, [&] { return free_ > 0; });
+    const MutexLock guard(mutex_);
+    while (free_ == 0) freed_.wait(mutex_);
     --free_;
   }
 
   void unlock() {
-    const std::scoped_lock guard(mutex_);
+    const MutexLock guard(mutex_);
     ++free_;
     freed_.notify_one();
   }
 
  private:
-  std::mutex mutex_;
-  std::condition_variable freed_;
-  unsigned free_ = std::max(2U, std::thread::hardware_concurrency());
+  Mutex mutex_;
+  std::condition_variable_any freed_;
+  unsigned free_ ABSL_GUARDED_BY(mutex_) = std::max(2U, std::thread::hardware_concurrency());
 };
 
-}  // namespace gpubench::runs
+}  // namespace gpubench

@@ -10,7 +10,7 @@
 #include "server/suite/arch.h"
 #include "server/suite/field.h"
 
-namespace gpubench::runs {
+namespace gpubench::config {
 namespace {
 
 namespace fs = std::filesystem;
@@ -192,4 +192,4 @@ DaemonConfig ReadDaemonConfig(const fs::path& file) {
   return config;
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::config

@@ -14,7 +14,7 @@
 #include "server/pool/sandbox.h"
 #include "server/pool/slurm/options.h"
 
-namespace gpubench::runs {
+namespace gpubench::config {
 
 struct Tls {
   std::filesystem::path certificate;
@@ -69,4 +69,4 @@ struct DaemonConfig {
 // line.
 DaemonConfig ReadDaemonConfig(const std::filesystem::path& file);
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::config

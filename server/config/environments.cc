@@ -6,7 +6,7 @@
 #include "proto/common/error.h"
 #include "proto/common/process.h"
 
-namespace gpubench::runs {
+namespace gpubench::config {
 namespace {
 
 namespace fs = std::filesystem;
@@ -30,6 +30,14 @@ std::string Ask(const fs::path& interpreter) {
 
 }  // namespace
 
+std::vector<std::string> Environments::Pythons() const {
+  std::vector<std::string> pythons;
+  pythons.reserve(interpreters.size() + 1);
+  for (const auto& [name, interpreter] : interpreters) pythons.push_back(interpreter);
+  pythons.emplace_back("python3");
+  return pythons;
+}
+
 Environments FindEnvironments(const std::map<std::string, fs::path>& listed) {
   Environments found;
   for (const auto& [name, path] : listed) {
@@ -50,4 +58,4 @@ Environments FindEnvironments(const std::map<std::string, fs::path>& listed) {
   return found;
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::config

@@ -7,11 +7,10 @@
 
 #include "proto/common/text.h"
 #include "proto/common/words.h"
-#include "server/common/sleep.h"
 #include "storage/profiles.h"
 #include "storage/runs.h"
 
-namespace gpubench::runs {
+namespace gpubench::execution {
 namespace {
 
 void Count(const measure::Results& results, Seconds taken, v1::Run& run) {
@@ -35,70 +34,57 @@ v1::Run AtRest(v1::Run run) {
 
 }  // namespace
 
-LiveRun::LiveRun(Context& context, v1::Run run, std::function<Prepared()> prepare)
-    : context_(context),
+LiveRun::LiveRun(storage::Database& db, telemetry::Meters& meters, const CrashMarks& marks,
+                 v1::Run run, Work work)
+    : db_(db),
+      meters_(meters),
+      marks_(marks),
       now_{std::move(run), 1},
-      thread_([this, prepare = std::move(prepare)](const std::stop_token& stop) {
-        Live(prepare, stop);
-      }) {}
+      thread_([this, work = std::move(work)](const std::stop_token& stop) { Live(work, stop); }) {}
 
 LiveRun::Snapshot LiveRun::Now() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return now_;
 }
 
 LiveRun::Snapshot LiveRun::After(std::uint64_t seen, std::chrono::milliseconds longest) const {
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, longest, [&] { return now_.version > seen; });
+  const MutexLock lock(mutex_);
+  changed_.wait_for(mutex_, longest,
+                    [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return now_.version > seen; });
   return now_;
 }
 
 v1::Run LiveRun::Cancel() {
-  std::unique_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   cancelled_ = true;
   thread_.request_stop();
-  changed_.wait(lock, [&] { return interrupted_ || HasEnded(now_.run.state()); });
+  while (!interrupted_ && !HasEnded(now_.run.state())) changed_.wait(mutex_);
   return now_.run;
 }
 
 bool LiveRun::Settled() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return settled_;
 }
 
-void LiveRun::Live(const std::function<Prepared()>& prepare, const std::stop_token& stop) {
+void LiveRun::Live(const Work& work, const std::stop_token& stop) {
+  const Reporter reporter{std::bind_front(&LiveRun::Doing, this),
+                          std::bind_front(&LiveRun::Store, this),
+                          std::bind_front(&CrashMarks::SetRunning, &marks_, Now().run.uid())};
+  reporter.running(true);
   try {
-    Execute(context_, PrepareOrWait(prepare, stop),
-            {std::bind_front(&LiveRun::Doing, this), std::bind_front(&LiveRun::Store, this)}, stop);
+    work(reporter, stop);
     End(v1::RUN_STATE_FINISHED, "");
   } catch (const std::exception& error) {
-    std::unique_lock lock(mutex_);
-    const bool cancelled = cancelled_;
-    lock.unlock();
-    if (cancelled) {
+    if (cancelled_) {
       End(v1::RUN_STATE_CANCELLED, "");
     } else if (!stop.stop_requested()) {
       End(v1::RUN_STATE_FAILED, Abridge(error.what(), 2000));
     } else {
-      Change([&](v1::Run&) { interrupted_ = true; });
+      Change([&](v1::Run&) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { interrupted_ = true; });
     }
   }
-}
-
-// After a reboot the driver may not have loaded. That must not cost the lab its queue.
-Prepared LiveRun::PrepareOrWait(const std::function<Prepared()>& prepare,
-                                const std::stop_token& stop) {
-  try {
-    return prepare();
-  } catch (const Error&) {
-    const std::string model = Now().run.device_model();
-    if (std::ranges::count(context_.pool.description().devices(), model, &v1::Device::model) > 0)
-      throw;
-    Doing(1, fmt::format("waiting for a restart of the daemon, which found no {}", model));
-    while (Sleep(std::chrono::hours(1), stop)) {
-    }
-    throw;
-  }
+  reporter.running(false);
 }
 
 void LiveRun::Doing(std::uint32_t queue_position, const std::string& activity) {
@@ -112,13 +98,13 @@ void LiveRun::Doing(std::uint32_t queue_position, const std::string& activity) {
 }
 
 void LiveRun::Store(const measure::Results& results, Seconds taken) {
-  const std::scoped_lock lock(store_mutex_);
+  const MutexLock lock(store_mutex_);
   v1::Run stored = AtRest(Now().run);
   Count(results, taken, stored);
-  // First, so that no stored result lacks its report.
+  // Profiles are stored first, so that no stored result lacks its report.
   for (const auto& [side, report] : results.profiles)
-    storage::PutProfile(context_.db, stored.id(), side, report);
-  storage::UpdateRun(context_.db, stored, results.current, results.baseline);
+    storage::PutProfile(db_, stored.id(), side, report);
+  storage::UpdateRun(db_, stored, results.current, results.baseline);
   Change([&](v1::Run& run) {
     Count(results, taken, run);
     run.mutable_progress()->clear_activity();
@@ -132,28 +118,28 @@ void LiveRun::End(v1::RunState state, const std::string& error) {
   *ended.mutable_ended() = google::protobuf::util::TimeUtil::GetCurrentTime();
   bool stored = true;
   try {
-    storage::UpdateRun(context_.db, ended);
+    storage::UpdateRun(db_, ended);
   } catch (const std::exception& fault) {
     stored = false;
     ended.set_state(v1::RUN_STATE_FAILED);
     ended.set_error(
         fmt::format("{} The run goes on when the daemon is next started.", fault.what()));
   }
-  context_.meters.CountEnd(ended.state());
+  meters_.CountEnd(ended.state());
   spdlog::log(ended.error().empty() ? spdlog::level::info : spdlog::level::err,
               "run={} user={:?} {}{}", ended.id(), ended.owner(), Word(ended.state()),
               ended.error().empty() ? "" : fmt::format(": {:?}", ended.error()));
-  Change([&](v1::Run& run) {
+  Change([&](v1::Run& run) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     run = ended;
     settled_ = stored;
   });
 }
 
 void LiveRun::Change(const std::function<void(v1::Run&)>& change) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   change(now_.run);
   ++now_.version;
   changed_.notify_all();
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::execution

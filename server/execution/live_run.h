@@ -5,12 +5,13 @@
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <thread>
 
+#include "proto/common/mutex.h"
+#include "server/execution/crash_marks.h"
 #include "server/execution/execute.h"
 
-namespace gpubench::runs {
+namespace gpubench::execution {
 
 // Whatever it shows of results and of the run's end is already stored. Destroying it interrupts
 // the run and leaves it stored as not ended, to be taken up again. Thread-safe.
@@ -22,8 +23,12 @@ class LiveRun {
     std::uint64_t version = 0;
   };
 
-  // Starts a thread that calls `prepare` and executes the result. `run` is already stored.
-  LiveRun(Context& context, v1::Run run, std::function<Prepared()> prepare);
+  // Throws as Execute() does.
+  using Work = std::function<void(const Reporter&, const std::stop_token&)>;
+
+  // Starts a thread that does `work`. `run` is already stored.
+  LiveRun(storage::Database& db, telemetry::Meters& meters, const CrashMarks& marks, v1::Run run,
+          Work work);
 
   Snapshot Now() const;
 
@@ -40,23 +45,24 @@ class LiveRun {
   bool Settled() const;
 
  private:
-  void Live(const std::function<Prepared()>& prepare, const std::stop_token& stop);
-  Prepared PrepareOrWait(const std::function<Prepared()>& prepare, const std::stop_token& stop);
+  void Live(const Work& work, const std::stop_token& stop);
   void Doing(std::uint32_t queue_position, const std::string& activity);
   void Store(const measure::Results& results, Seconds taken);
   void End(v1::RunState state, const std::string& error);
   void Change(const std::function<void(v1::Run&)>& change);
 
-  Context& context_;
+  storage::Database& db_;
+  telemetry::Meters& meters_;
+  const CrashMarks& marks_;
   // Keeps the stored progress in step with the stored results.
-  std::mutex store_mutex_;
-  mutable std::mutex mutex_;
-  mutable std::condition_variable changed_;
-  Snapshot now_;
-  bool cancelled_ = false;
-  bool interrupted_ = false;
-  bool settled_ = false;
+  Mutex store_mutex_;
+  mutable Mutex mutex_;
+  mutable std::condition_variable_any changed_;
+  Snapshot now_ ABSL_GUARDED_BY(mutex_);
+  std::atomic<bool> cancelled_ = false;
+  bool interrupted_ ABSL_GUARDED_BY(mutex_) = false;
+  bool settled_ ABSL_GUARDED_BY(mutex_) = false;
   std::jthread thread_;
 };
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::execution

@@ -1,9 +1,10 @@
 #include "server/execution/placement.h"
 
 #include "proto/common/error.h"
+#include "server/records/request_checks.h"
 #include "server/suite/arch.h"
 
-namespace gpubench::runs {
+namespace gpubench::execution {
 namespace {
 
 constexpr double kDefaultSeconds = 1;
@@ -25,7 +26,7 @@ void Check(const v1::RunConfig& config) {
   const bool precision_fits = config.precision() > 0 && config.precision() < 1;
   if (config.has_precision() && !precision_fits)
     throw Invalid("The precision must be above 0% and below 100%.");
-  CheckThreshold(config.threshold());
+  records::CheckThreshold(config.threshold());
   if (!config.arch().empty() && config.goal() != v1::GOAL_BUILD) {
     throw Invalid("--arch goes with --build-only. To run, choose a --device.");
   }
@@ -47,11 +48,6 @@ v1::Device Nominal(const std::string& arch) {
 
 }  // namespace
 
-void CheckThreshold(double threshold) {
-  const bool fits = threshold >= 0 && threshold <= 100;
-  if (!fits) throw Invalid("A threshold must be from 0% to 10000%.");
-}
-
 Placement Place(const v1::RunConfig& config, const pool::Pool& pool) {
   Check(config);
   Placement placement{.config = config};
@@ -65,19 +61,19 @@ Placement Place(const v1::RunConfig& config, const pool::Pool& pool) {
   } else {
     placement.device = Nominal(config.arch());
   }
-  const bool cpu = pool::IsCpu(placement.device);
-  if (cpu && (Sanitizes(config) || config.goal() == v1::GOAL_PROFILE)) {
+  const DeviceTraits& traits = TraitsOf(placement.device);
+  if (!traits.uses_cuda_toolkit && (Sanitizes(config) || config.goal() == v1::GOAL_PROFILE)) {
     throw Invalid(
         "{} needs a GPU, and this run would use the cpu device. Choose a GPU with "
         "--device, or its host with --server.",
         Sanitizes(config) ? "compute-sanitizer" : "Nsight Compute");
   }
   if (config.size() == v1::SIZE_UNSPECIFIED)
-    filled.set_size(cpu || Sanitizes(config) ? v1::SIZE_SMALL : v1::SIZE_FULL);
+    filled.set_size(Sanitizes(config) ? v1::SIZE_SMALL : traits.default_size);
   if (config.mode() == v1::MODE_UNSPECIFIED) filled.set_mode(v1::MODE_COLD);
   if (config.goal() == v1::GOAL_UNSPECIFIED) filled.set_goal(v1::GOAL_MEASURE);
   if (!config.has_max_seconds()) filled.set_max_seconds(kDefaultSeconds);
   return placement;
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::execution

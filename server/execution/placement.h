@@ -7,7 +7,7 @@
 #include "gpubench/v1/run.pb.h"
 #include "server/pool/pool.h"
 
-namespace gpubench::runs {
+namespace gpubench::execution {
 
 struct Placement {
   // With its defaults filled in.
@@ -21,7 +21,4 @@ struct Placement {
 // Throws Error for a value out of range, and for a device or a compiler that this daemon lacks.
 Placement Place(const v1::RunConfig& config, const pool::Pool& pool);
 
-// Throws Error unless `threshold` is a fraction that could be meant.
-void CheckThreshold(double threshold);
-
-}  // namespace gpubench::runs
+}  // namespace gpubench::execution

@@ -6,111 +6,47 @@
 #include <set>
 
 #include "proto/common/error.h"
-#include "server/execution/placement.h"
+#include "server/execution/baseline.h"
 #include "server/execution/toolkits.h"
-#include "server/ingest/upload.h"
-#include "server/records/refs.h"
 #include "server/records/request_checks.h"
+#include "server/suite/selection.h"
 #include "server/suite/suite.h"
 #include "storage/names.h"
 #include "storage/results.h"
+#include "storage/runs.h"
 
-namespace gpubench::runs {
+namespace gpubench::execution {
 namespace {
 
 using google::protobuf::util::TimeUtil;
 
-// Replaces `spec` by that of the run that it repeats, and returns the id of the first such run.
-std::int64_t Repeat(Context& context, const Caller& caller, v1::RunSpec& spec) {
-  const v1::Run run = ResolveRun(context.db, caller, spec.repeat());
-  v1::RunSpec repeated = storage::SpecOf(context.db, run.id());
-  if (repeated.sources().suites().empty()) {
-    throw Error(Code::kFailedPrecondition, "Run {} has no sources, so it cannot be measured again.",
-                run.id());
-  }
-  const v1::RunConfig& own = spec.config();
-  v1::RunConfig& config = *repeated.mutable_config();
-  if (!own.device().empty()) config.set_device(own.device());
-  if (own.has_max_seconds()) config.set_max_seconds(own.max_seconds());
-  if (own.has_precision()) config.set_precision(own.precision());
-  config.clear_threshold();
-  if (own.has_threshold()) config.set_threshold(own.threshold());
-  *repeated.mutable_python() = spec.python();
-  repeated.clear_toolkit();
-  if (spec.has_toolkit()) *repeated.mutable_toolkit() = spec.toolkit();
-  repeated.clear_against();
-  if (spec.has_against()) *repeated.mutable_against() = spec.against();
-  spec = std::move(repeated);
-  return run.repeat_of() != 0 ? run.repeat_of() : run.id();
-}
-
-void TakeStoredBaseline(Context& context, const Caller& caller, const v1::Run& current,
-                        v1::RunSpec& spec, v1::Baseline& baseline) {
-  v1::Against& against = *spec.mutable_against();
-  ResolvedBaseline found;
-  try {
-    found = ResolveBaseline(context.db, caller, against.ref(), current, spec.git());
-  } catch (const Error& error) {
-    if (error.code() != Code::kNotFound || !against.allow_missing()) throw;
-    baseline.add_notices(NoBaseline(error));
-    return;
-  }
-  baseline.set_run_id(found.run.id());
-  *baseline.mutable_git() = found.run.git();
-  if (!found.notice.empty()) baseline.add_notices(found.notice);
-  *against.mutable_sources() = storage::SpecOf(context.db, found.run.id()).sources();
-  if (!against.sources().suites().empty()) return;
-  baseline.add_notices(
-      fmt::format("Run {} has no sources to build again, so this compares with its stored results.",
-                  found.run.id()));
-}
-
-// Leaves the baseline's sources, if it has any, in `spec`.
-v1::Baseline TakeBaseline(Context& context, const Caller& caller, const v1::Run& current,
-                          v1::RunSpec& spec) {
-  const v1::Against& against = spec.against();
-  CheckLength("baseline's name", against.ref());
-  v1::Baseline baseline;
-  baseline.set_ref(against.ref());
-  *baseline.mutable_git() = CheckedGit(against.git());
-  if (!against.has_sources()) {
-    TakeStoredBaseline(context, caller, current, spec, baseline);
-  } else if (against.sources().suites().empty()) {
-    baseline.add_notices(
-        fmt::format("{} does not have this suite, so every case is added.", against.ref()));
-  }
-  if (!against.sources().suites().empty()) CheckedSources(context, against.sources());
-  baseline.set_paired(!against.sources().suites().empty());
-  return baseline;
-}
-
-void DescribePairing(const v1::RunSpec& spec, const suite::Plan& plan, v1::Baseline& baseline) {
-  baseline.set_shards_overlap(plan.shards_overlap);
-  const auto reads_outside = [](const Group& group) {
-    return std::ranges::any_of(group.cases, [](const Case& item) {
-      return item.side == v1::SIDE_BASELINE && item.build && !item.build->cacheable;
-    });
-  };
-  if (std::ranges::any_of(plan.groups, reads_outside)) {
-    baseline.add_notices(
-        "The baseline names files outside the suite, and gets them as they are today. A change in "
-        "those cannot show: put them under `root`.");
-  } else if (spec.against().sources().SerializeAsString() == spec.sources().SerializeAsString()) {
-    baseline.add_notices("The baseline has the very same files, so any difference is noise.");
-  }
-}
-
 void AddNotices(const Group& group, v1::Run& run) {
   for (const Case& item : group.cases) {
-    if (!item.interpreter || item.interpreter->notice.empty()) continue;
-    if (std::ranges::count(run.notices(), item.interpreter->notice) == 0)
-      run.add_notices(item.interpreter->notice);
+    if (!item.notice.empty() && std::ranges::count(run.notices(), item.notice) == 0)
+      run.add_notices(item.notice);
   }
 }
 
-suite::Plan PlanOf(Context& context, const v1::Run& run, const v1::RunSpec& spec,
-                   const Placement& placement) {
-  v1::CallersPython callers = context.is_private ? spec.python() : v1::CallersPython();
+// A run of which no case could be built is refused at once. Only the compiled kind needs a toolkit.
+void RequireCompiler(pool::Host& host, const suite::Plan& plan, const v1::Device& device,
+                     const wire::ToolkitSearch& search) {
+  if (!TraitsOf(device).uses_cuda_toolkit) return;
+  const auto runs_without = [](const Case& item) {
+    return item.reported && !item.Is<NotRun>() && !item.Is<CompiledKind>();
+  };
+  for (const Group& group : plan.groups) {
+    if (std::ranges::any_of(group.cases, runs_without)) return;
+  }
+  const std::string why = host.FindCompilers(search, {}).no_cuda_compiler();
+  if (!why.empty()) throw Invalid("Nothing can be built for {}. {}", device.model(), why);
+}
+
+}  // namespace
+
+suite::Plan Preparer::PlanOf(const v1::Run& run, const v1::RunSpec& spec,
+                             const Placement& placement) const {
+  v1::CallersPython callers =
+      environments_.takes_callers_tools ? spec.python() : v1::CallersPython();
   if (!run.baseline().paired()) callers.clear_checkout();
   const suite::Target target{.device = placement.device,
                              .size = placement.config.size(),
@@ -118,67 +54,57 @@ suite::Plan PlanOf(Context& context, const v1::Run& run, const v1::RunSpec& spec
                              .goal = placement.config.goal(),
                              .sanitizer = placement.config.sanitizer(),
                              .today = TimeUtil::ToString(run.created()).substr(0, 10),
-                             .pythons = {context.environments, callers}};
+                             .pythons = {environments_.interpreters, callers}};
   if (!run.baseline().paired())
-    return suite::MakePlan(spec.sources(), context.read_file, spec.selection(), target);
+    return suite::MakePlan(spec.sources(), sources_.reader(), spec.selection(), target);
   return suite::MakePairedPlan(spec.sources(), spec.against().sources(),
-                               Aliases(storage::FindAliases(context.db, run.project())),
-                               context.read_file, spec.selection(), target);
+                               Aliases(storage::FindAliases(db_, run.project())), sources_.reader(),
+                               spec.selection(), target);
 }
 
-std::string ProjectOf(Context& context, const Caller& caller, const v1::RunSpec& spec) {
-  std::string project = suite::ParseSuite(spec.sources(), context.read_file).project;
-  if (project.empty()) project = spec.project();
-  CheckLength("project's name", project);
-  return caller.Within(project).value_or("default");
+wire::ToolkitSearch Preparer::SearchFor(const v1::RunSpec& spec, const v1::Device& device) const {
+  // An empty search spares the time that asking Python takes.
+  if (!TraitsOf(device).uses_cuda_toolkit) return {};
+  wire::ToolkitSearch search =
+      SearchForGpus(pool_, environments_, spec.has_toolkit() ? &spec.toolkit() : nullptr);
+  search.set_arch(device.arch());
+  // What is built for --arch is never given to the driver.
+  if (!spec.config().arch().empty()) search.clear_driver_cuda();
+  return search;
 }
 
-// A run of which no case could be built is refused at once. Python cases and commands need no
-// toolkit.
-void RequireCompiler(Context& context, const suite::Plan& plan, const v1::Device& device,
-                     const wire::ToolkitSearch& search) {
-  if (pool::IsCpu(device)) return;
-  for (const Group& group : plan.groups) {
-    const auto needs_none = [](const Case& c) {
-      return c.reported && (c.interpreter || c.own_program);
-    };
-    if (std::ranges::any_of(group.cases, needs_none)) return;
-  }
-  const std::string why = context.builds.FindCompilers(search, {}).no_cuda_compiler();
-  if (!why.empty()) throw Invalid("Nothing can be built for {}. {}", device.model(), why);
-}
-
-}  // namespace
-
-Prepared Prepare(Context& context, const Caller& caller, v1::RunSpec spec) {
-  const std::int64_t repeated_id = spec.has_repeat() ? Repeat(context, caller, spec) : 0;
+Prepared Preparer::Prepare(const access::Caller& caller, v1::RunSpec spec) const {
+  const std::int64_t repeated_id = spec.has_repeat() ? Repeat(db_, caller, spec) : 0;
   if (spec.sources().suites().empty()) spec.set_project("builtin");
-  *spec.mutable_sources() = CheckedSources(context, spec.sources());
-  const Placement placement = Place(spec.config(), context.pool);
-  const bool is_on_cpu = pool::IsCpu(placement.device);
+  *spec.mutable_sources() = sources_.Checked(spec.sources());
+  const Placement placement = Place(spec.config(), pool_);
   const bool has_fallen_back = placement.device.id() == "cpu" && spec.config().device().empty();
   *spec.mutable_config() = placement.config;
 
+  std::string project = suite::ParseSuite(spec.sources(), sources_.reader()).project;
+  if (project.empty()) project = spec.project();
+  records::CheckLength("project's name", project);
+
   v1::Run run;
   run.set_state(v1::RUN_STATE_QUEUED);
-  run.set_project(ProjectOf(context, caller, spec));
+  run.set_project(caller.Within(project).value_or("default"));
   run.set_owner(caller.name());
   run.set_repeat_of(repeated_id);
   *run.mutable_config() = placement.config;
   run.set_device_model(placement.device.model());
-  *run.mutable_git() = CheckedGit(spec.git());
-  *run.mutable_labels() = CheckedLabels(spec.labels());
+  *run.mutable_git() = records::CheckedGit(spec.git());
+  *run.mutable_labels() = records::CheckedLabels(spec.labels());
   *run.mutable_created() = TimeUtil::GetCurrentTime();
-  if (has_fallen_back && !context.pool.description().notices().empty())
-    run.add_notices("There is no GPU to run on. " + context.pool.description().notices(0));
-  if (is_on_cpu && placement.config.goal() == v1::GOAL_MEASURE) {
-    run.add_notices("These are CPU times, from the cpu device. They predict nothing about a GPU.");
-  }
-  if (spec.has_against()) *run.mutable_baseline() = TakeBaseline(context, caller, run, spec);
+  if (has_fallen_back && !pool_.description().notices().empty())
+    run.add_notices("There is no GPU to run on. " + pool_.description().notices(0));
+  const std::string notice(TraitsOf(placement.device).notice);
+  if (!notice.empty() && placement.config.goal() == v1::GOAL_MEASURE) run.add_notices(notice);
+  if (spec.has_against()) *run.mutable_baseline() = TakeBaseline(db_, caller, run, spec);
+  if (run.baseline().paired()) sources_.Checked(spec.against().sources());
 
-  suite::Plan plan = PlanOf(context, run, spec, placement);
-  const wire::ToolkitSearch search = SearchFor(context, spec, placement.device);
-  RequireCompiler(context, plan, placement.device, search);
+  suite::Plan plan = PlanOf(run, spec, placement);
+  const wire::ToolkitSearch search = SearchFor(spec, placement.device);
+  RequireCompiler(pool_.host(), plan, placement.device, search);
   if (run.baseline().paired()) DescribePairing(spec, plan, *run.mutable_baseline());
   std::uint32_t total = 0;
   for (const Group& group : plan.groups) {
@@ -191,20 +117,20 @@ Prepared Prepare(Context& context, const Caller& caller, v1::RunSpec spec) {
   return {std::move(run), std::move(spec), std::move(plan), placement.device_ids, search, total};
 }
 
-Prepared PrepareRest(Context& context, const v1::Run& run) {
-  v1::RunSpec spec = storage::SpecOf(context.db, run.id());
-  const Placement placement = Place(spec.config(), context.pool);
+Prepared Preparer::PrepareRest(const v1::Run& run) const {
+  v1::RunSpec spec = storage::SpecOf(db_, run.id());
+  const Placement placement = Place(spec.config(), pool_);
   if (placement.device.model() != run.device_model()) {
     throw Invalid("The run began on {}, and {} is now {}. Submit it again.", run.device_model(),
                   run.config().device(), placement.device.model());
   }
-  suite::Plan plan = PlanOf(context, run, spec, placement);
+  suite::Plan plan = PlanOf(run, spec, placement);
   // A group is stored whole. A command's cases do not have the names of the plan.
   std::set<std::pair<std::string, std::string>> stored;
   std::uint32_t free_position = run.progress().total();
   for (const v1::Side side : {v1::SIDE_CURRENT, v1::SIDE_BASELINE}) {
     for (const v1::CaseResult& result :
-         storage::FindResults(context.db, {.run_id = run.id(), .side = side}).results) {
+         storage::FindResults(db_, {.run_id = run.id(), .side = side}).results) {
       if (side == v1::SIDE_CURRENT) stored.emplace(result.kernel(), result.shape());
       free_position = std::max(free_position, result.position() + 1);
     }
@@ -212,8 +138,39 @@ Prepared PrepareRest(Context& context, const v1::Run& run) {
   std::erase_if(plan.groups, [&](const Group& group) {
     return stored.contains({group.cases[0].result.kernel(), group.cases[0].result.shape()});
   });
-  const wire::ToolkitSearch search = SearchFor(context, spec, placement.device);
+  const wire::ToolkitSearch search = SearchFor(spec, placement.device);
   return {run, std::move(spec), std::move(plan), placement.device_ids, search, free_position};
 }
 
-}  // namespace gpubench::runs
+v1::ListKernelsResponse Preparer::ListKernels(const access::Caller& caller,
+                                              const v1::ListKernelsRequest& request) const {
+  // Files are named by their digests, and belong to no project.
+  if (!request.sources().files().empty())
+    caller.Require(v1::ROLE_RUN, "Listing a suite of your own");
+  const suite::Suite parsed =
+      suite::ParseSuite(sources_.Checked(request.sources()), sources_.reader());
+  v1::ListKernelsResponse response;
+  for (v1::Kernel& kernel :
+       suite::ListKernels(parsed, {request.kernels().begin(), request.kernels().end()})) {
+    *response.add_kernels() = std::move(kernel);
+  }
+  return response;
+}
+
+v1::PlanRunResponse Preparer::PlanRun(const access::Caller& caller,
+                                      const v1::PlanRunRequest& request) const {
+  const Prepared prepared = Prepare(caller, request.spec());
+  v1::PlanRunResponse response;
+  *response.mutable_run() = prepared.run;
+  for (const Group& group : prepared.plan.groups) {
+    for (const Case& item : group.cases) {
+      if (!item.reported || item.side != v1::SIDE_CURRENT) continue;
+      v1::PlannedCase& planned = *response.add_cases();
+      planned.set_name(item.result.name());
+      planned.set_skip_reason(item.result.message());
+    }
+  }
+  return response;
+}
+
+}  // namespace gpubench::execution

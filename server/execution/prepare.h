@@ -6,10 +6,12 @@
 
 #include "gpubench/v1/run.pb.h"
 #include "server/access/caller.h"
-#include "server/runs/context.h"
+#include "server/config/environments.h"
+#include "server/execution/placement.h"
+#include "server/records/source_store.h"
 #include "server/suite/planner.h"
 
-namespace gpubench::runs {
+namespace gpubench::execution {
 
 struct Prepared {
   v1::Run run;
@@ -22,10 +24,33 @@ struct Prepared {
   std::uint32_t free_position = 0;
 };
 
-// Checks everything that can be checked before building. Stores nothing; the run has no id yet.
-Prepared Prepare(Context& context, const Caller& caller, v1::RunSpec spec);
+// Stores nothing. Thread-safe.
+class Preparer {
+ public:
+  Preparer(storage::Database& db, records::SourceStore& sources, pool::Pool& pool,
+           const config::Environments& environments)
+      : db_(db), sources_(sources), pool_(pool), environments_(environments) {}
 
-// The same for a stored run that has not ended, without the groups that it has already stored.
-Prepared PrepareRest(Context& context, const v1::Run& run);
+  // Checks everything that can be checked before building. The run has no id yet.
+  Prepared Prepare(const access::Caller& caller, v1::RunSpec spec) const;
 
-}  // namespace gpubench::runs
+  // The same for a stored run that has not ended, without the groups that it has already stored.
+  Prepared PrepareRest(const v1::Run& run) const;
+
+  // As in service.proto.
+  v1::ListKernelsResponse ListKernels(const access::Caller& caller,
+                                      const v1::ListKernelsRequest& request) const;
+  v1::PlanRunResponse PlanRun(const access::Caller& caller,
+                              const v1::PlanRunRequest& request) const;
+
+ private:
+  suite::Plan PlanOf(const v1::Run& run, const v1::RunSpec& spec, const Placement& placement) const;
+  wire::ToolkitSearch SearchFor(const v1::RunSpec& spec, const v1::Device& device) const;
+
+  storage::Database& db_;
+  records::SourceStore& sources_;
+  pool::Pool& pool_;
+  const config::Environments& environments_;
+};
+
+}  // namespace gpubench::execution

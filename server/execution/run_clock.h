@@ -1,63 +1,70 @@
 // The time that counts against a run's limit: all but that in which it only waits for a device.
 #pragma once
 
-#include <chrono>
-#include <mutex>
+#include <functional>
 
+#include "proto/common/mutex.h"
 #include "proto/common/units.h"
+#include "server/common/clock.h"
 
-namespace gpubench::runs {
+namespace gpubench::execution {
 
 // Thread-safe.
 class RunClock {
  public:
-  // Says for as long as it lives that a lane of the run waits for a device, or that it holds one.
+  // Says for as long as it lives that a thread of the run waits for a device, or that it holds one.
   class Span {
    public:
     enum Kind : bool { kWaiting, kHolding };
 
-    Span(RunClock& clock, Kind kind)
-        : clock_(clock), count_(kind == kWaiting ? clock.waiting_ : clock.holding_) {
-      Add(1);
-    }
+    Span(RunClock& clock, Kind kind) : clock_(clock), kind_(kind) { clock_.Add(kind_, 1); }
     Span(const Span&) = delete;
     Span& operator=(const Span&) = delete;
-    ~Span() { Add(-1); }
+    ~Span() { clock_.Add(kind_, -1); }
 
-    Seconds length() const { return std::chrono::steady_clock::now() - began_; }
+    Seconds length() const { return clock_.now_() - began_; }
 
    private:
-    void Add(int lanes) {
-      const std::scoped_lock lock(clock_.mutex_);
-      clock_.Advance();
-      count_ += lanes;
-    }
-
     RunClock& clock_;
-    int& count_;
-    const std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+    const Kind kind_;
+    const std::chrono::steady_clock::time_point began_ = clock_.now_();
   };
 
-  explicit RunClock(Seconds taken) : taken_(taken) {}
+  // `on_change` is told whether time counts from now on. It must not call the clock, nor throw.
+  RunClock(Seconds taken, TimeSource now, std::function<void(bool counts)> on_change)
+      : now_(std::move(now)), on_change_(std::move(on_change)), taken_(taken) {}
 
   Seconds Taken() {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     Advance();
     return taken_;
   }
 
  private:
-  void Advance() {
-    const auto now = std::chrono::steady_clock::now();
-    if (waiting_ == 0 || holding_ > 0) taken_ += now - since_;
+  bool Counts() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return waiting_ == 0 || holding_ > 0;
+  }
+
+  void Advance() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    const auto now = now_();
+    if (Counts()) taken_ += now - since_;
     since_ = now;
   }
 
-  std::mutex mutex_;
-  Seconds taken_;
-  std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
-  int waiting_ = 0;
-  int holding_ = 0;
+  void Add(Span::Kind kind, int threads) {
+    const MutexLock lock(mutex_);
+    Advance();
+    (kind == Span::kWaiting ? waiting_ : holding_) += threads;
+    on_change_(Counts());
+  }
+
+  const TimeSource now_;
+  const std::function<void(bool)> on_change_;
+  Mutex mutex_;
+  Seconds taken_ ABSL_GUARDED_BY(mutex_);
+  std::chrono::steady_clock::time_point since_ ABSL_GUARDED_BY(mutex_) = now_();
+  int waiting_ ABSL_GUARDED_BY(mutex_) = 0;
+  int holding_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::execution

@@ -1,23 +1,22 @@
 // Where a run's CUDA Toolkit is looked for.
 #pragma once
 
-#include <map>
-#include <string>
-#include <vector>
+#include "server/config/environments.h"
+#include "server/pool/pool.h"
 
-#include "server/runs/context.h"
+namespace gpubench::execution {
 
-namespace gpubench::runs {
+// For builds that run on the pool's GPUs. `callers` may be null.
+inline wire::ToolkitSearch SearchForGpus(const pool::Pool& pool,
+                                         const config::Environments& environments,
+                                         const v1::CallersToolkit* callers) {
+  wire::ToolkitSearch search;
+  const wire::DescribeReply& host = pool.description();
+  search.set_driver_cuda(host.driver_cuda());
+  if (host.driver_cuda() != 0) search.set_arch(host.devices(0).arch());
+  if (environments.takes_callers_tools && callers != nullptr) *search.mutable_callers() = *callers;
+  for (const std::string& python : environments.Pythons()) search.add_pythons(python);
+  return search;
+}
 
-// The listed interpreters, and then the one on the daemon's PATH.
-std::vector<std::string> PythonsOf(const std::map<std::string, std::string>& environments);
-
-// For builds that run on the daemon's GPUs. `callers` may be null, and counts only on a private
-// daemon.
-wire::ToolkitSearch SearchForGpus(const Context& context, const v1::CallersToolkit* callers);
-
-// For the builds of a run whose config has been placed.
-wire::ToolkitSearch SearchFor(const Context& context, const v1::RunSpec& spec,
-                              const v1::Device& device);
-
-}  // namespace gpubench::runs
+}  // namespace gpubench::execution

@@ -1,31 +1,50 @@
-// The room, in memory and on disk, that what callers send may take.
+// What the uploads and posts that are arriving share.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <utility>
 
-#include "server/runs/context.h"
+#include "proto/common/error.h"
+#include "proto/common/mutex.h"
+#include "server/records/data_folder.h"
+#include "server/records/source_store.h"
 
-namespace gpubench::runs {
+namespace gpubench::ingest {
 
-// Throws an Error with kResourceExhausted unless `bytes` more would leave the disk its reserve,
-// which lets queued runs finish, and admins revoke and prune.
-void RequireRoom(const Context& context, std::size_t bytes = 0);
+struct Intake {
+  storage::Database& db;
+  records::SourceStore& sources;
+  const records::DataFolder& data;
+  // How much all streams together have sent that is not stored yet.
+  std::atomic<std::size_t> bytes = 0;
+  // Held from looking for a post's other shards until it is stored.
+  Mutex shards_mutex = {};
+};
 
-// One stream's share of the bytes that all streams together may hold in memory.
-class Intake {
+// One stream's part of Intake::bytes.
+class IntakeShare {
  public:
-  explicit Intake(Context& context) : context_(context) {}
-  Intake(const Intake&) = delete;
-  Intake& operator=(const Intake&) = delete;
-  ~Intake() { Release(); }
+  explicit IntakeShare(Intake& intake) : all_bytes_(intake.bytes) {}
+  IntakeShare(const IntakeShare&) = delete;
+  IntakeShare& operator=(const IntakeShare&) = delete;
+  ~IntakeShare() { Release(); }
 
-  // Throws an Error with kResourceExhausted.
-  void Take(std::size_t bytes);
-  void Release();
+  // Throws an Error with kResourceExhausted if the daemon would hold too much.
+  void Take(std::size_t bytes) {
+    constexpr std::size_t kMaxBytes = std::size_t{1} << 30;
+    bytes_ += bytes;
+    if (all_bytes_.fetch_add(bytes) + bytes > kMaxBytes) {
+      throw Error(Code::kResourceExhausted,
+                  "The daemon is already receiving 1 GiB of files. Try again in a minute.");
+    }
+  }
+
+  void Release() { all_bytes_ -= std::exchange(bytes_, 0); }
 
  private:
-  Context& context_;
+  std::atomic<std::size_t>& all_bytes_;
   std::size_t bytes_ = 0;
 };
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::ingest

@@ -5,6 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <mutex>
 #include <set>
 
 #include "proto/common/digest.h"
@@ -16,11 +17,10 @@
 #include "server/importers/import.h"
 #include "server/ingest/restore.h"
 #include "server/ingest/shards.h"
-#include "server/query/diffs.h"
 #include "server/records/refs.h"
 #include "server/records/request_checks.h"
 
-namespace gpubench::runs {
+namespace gpubench::ingest {
 namespace {
 
 using google::protobuf::util::TimeUtil;
@@ -31,14 +31,14 @@ constexpr std::size_t kMostRunsListed = 1000;
 constexpr const char* kUnknownDevice = "unknown";
 
 void CheckSpec(const v1::PostSpec& spec) {
-  CheckLength("project's name", spec.project());
-  CheckLength("device's name", spec.device());
-  CheckLength("key", spec.key());
-  CheckLength("baseline's name", spec.against().ref());
-  CheckedGit(spec.git());
-  CheckedLabels(spec.labels());
+  records::CheckLength("project's name", spec.project());
+  records::CheckLength("device's name", spec.device());
+  records::CheckLength("key", spec.key());
+  records::CheckLength("baseline's name", spec.against().ref());
+  records::CheckedGit(spec.git());
+  records::CheckedLabels(spec.labels());
   // A run in the future would stay the newest of its branch.
-  if (CheckedMicroseconds(spec.date()) >
+  if (records::CheckedMicroseconds(spec.date()) >
       TimeUtil::TimestampToMicroseconds(TimeUtil::GetCurrentTime() +
                                         TimeUtil::HoursToDuration(24))) {
     throw Invalid("The date {} is in the future.", TimeUtil::ToString(spec.date()));
@@ -101,11 +101,11 @@ v1::PostRunResponse ResponseOf(const std::vector<v1::Run>& runs) {
 }  // namespace
 
 void Post::Begin(const v1::PostRunRequest& first) {
-  CheckRequestId(first.request_id());
+  records::CheckRequestId(first.request_id());
   CheckSpec(first.spec());
   request_ = {first.request_id(), DigestOf(first.spec())};
   spec_ = first.spec();
-  RequireRoom(context_);
+  intake_.data.RequireRoom();
 }
 
 void Post::Add(const v1::PostRunRequest& piece) {
@@ -113,14 +113,14 @@ void Post::Add(const v1::PostRunRequest& piece) {
   if (!piece.file_name().empty()) {
     if (files_++ > 0) EndFile();
     file_name_ = Abridge(piece.file_name(), 300);
-    file_.emplace(context_.scratch.path());
+    file_.emplace(intake_.data.scratch());
   }
   if (ended_ || (files_ == 0 && !piece.data().empty()))
     throw Invalid("Data must follow a `file_name`, and none may follow `last`.");
   bytes_ += piece.data().size();
   if (bytes_ > kMaxResultBytes)
     throw Invalid("A post may have 512 MiB at most. Send it in parts, with --key and --shard.");
-  intake_.Take(piece.data().size());
+  share_.Take(piece.data().size());
   if (file_) file_->Append(piece.data());
   ended_ = piece.last();
 }
@@ -158,11 +158,12 @@ v1::PostRunResponse Post::Finish() {
     return StoreExport();
   spec_->set_project(caller_.Within(spec_->project()).value_or("default"));
   EndFile();
-  if (const auto run = Repeated(context_.db, caller_.name(), request_)) return ResponseOf({*run});
+  if (const auto run = records::Repeated(intake_.db, caller_.name(), request_))
+    return ResponseOf({*run});
   if (spec_->has_shard()) return StoreShard();
   std::vector<storage::WholeRun> runs;
   runs.push_back(RunOf(std::move(results_)));
-  return ResponseOf(storage::InsertWholeRuns(context_.db, std::move(runs)));
+  return ResponseOf(storage::InsertWholeRuns(intake_.db, std::move(runs)));
 }
 
 v1::PostRunResponse Post::StoreExport() {
@@ -173,7 +174,7 @@ v1::PostRunResponse Post::StoreExport() {
         "--date, --device and --label.",
         file_name_);
   }
-  const std::vector<v1::Run> runs = Restore(context_, caller_, file_name_, file_->Content());
+  const std::vector<v1::Run> runs = Restore(intake_, caller_, file_name_, file_->Content());
   v1::PostRunResponse response = ResponseOf(runs);
   response.set_exported_runs(runs.size());
   return response;
@@ -188,17 +189,16 @@ v1::PostRunResponse Post::StoreShard() {
   shard.results.mutable_run()->set_device_model(ModelOf(*spec_, results_));
   for (v1::CaseResult& result : results_) *shard.results.add_results() = std::move(result);
 
-  // Or the last two could each find the other missing, and neither make the run.
-  const std::scoped_lock lock(context_.shards_mutex);
-  Assembly all = Assemble(context_.db, shard, *spec_);
+  // Shards are stored one at a time. Otherwise the last two could each find the other missing.
+  const MutexLock lock(intake_.shards_mutex);
+  Assembly all = Assemble(intake_.db, shard, *spec_);
   CheckCount(all.results);
   v1::PostRunResponse waiting;
   waiting.mutable_missing_shards()->Assign(all.missing.begin(), all.missing.end());
   std::vector<storage::WholeRun> runs;
   if (all.missing.empty())
     runs.emplace_back(RunOf(std::move(all.results))).request = {"shards " + all.identity};
-  const std::vector<v1::Run> stored =
-      storage::InsertWholeRuns(context_.db, std::move(runs), &shard);
+  const std::vector<v1::Run> stored = storage::InsertWholeRuns(intake_.db, std::move(runs), &shard);
   return stored.empty() ? waiting : ResponseOf(stored);
 }
 
@@ -212,10 +212,10 @@ storage::WholeRun Post::RunOf(Results results) const {
   run.set_project(spec_->project());
   run.set_owner(caller_.name());
   run.set_device_model(ModelOf(*spec_, whole.current));
-  CheckLength("device's name", run.device_model());
+  records::CheckLength("device's name", run.device_model());
   run.mutable_config()->set_mode(v1::MODE_COLD);
   run.mutable_config()->set_goal(v1::GOAL_MEASURE);
-  *run.mutable_git() = CheckedGit(spec_->git());
+  *run.mutable_git() = records::CheckedGit(spec_->git());
   *run.mutable_labels() = spec_->labels();
   *run.mutable_created() = spec_->has_date() ? spec_->date() : TimeUtil::GetCurrentTime();
   *run.mutable_ended() = run.created();
@@ -237,11 +237,11 @@ void Post::AddBaseline(storage::WholeRun& whole) const {
   v1::Baseline baseline;
   baseline.set_ref(against.ref());
   try {
-    const ResolvedBaseline newest =
-        ResolveBaseline(context_.db, caller_, against.ref(), whole.run, spec_->git());
-    const ResolvedBaseline found =
-        FullestOfCommit(context_.db, against.ref(), newest.run, whole.run, whole.current);
-    RequireComparable(found.run, whole.run, /*force=*/false);
+    const records::ResolvedBaseline newest =
+        records::ResolveBaseline(intake_.db, caller_, against.ref(), whole.run, spec_->git());
+    const records::ResolvedBaseline found =
+        records::FullestOfCommit(intake_.db, against.ref(), newest.run, whole.run, whole.current);
+    records::RequireComparable(found.run, whole.run, /*force=*/false);
     baseline.set_run_id(found.run.id());
     *baseline.mutable_git() = found.run.git();
     for (const std::string& notice : {newest.notice, found.notice}) {
@@ -255,9 +255,9 @@ void Post::AddBaseline(storage::WholeRun& whole) const {
                   "--allow-missing-baseline.",
                   error.what());
     }
-    baseline.add_notices(NoBaseline(error));
+    baseline.add_notices(records::NoBaseline(error));
   }
   *whole.run.mutable_baseline() = baseline;
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::ingest

@@ -10,16 +10,15 @@
 #include "server/access/caller.h"
 #include "server/ingest/intake.h"
 #include "server/ingest/spool.h"
-#include "server/runs/context.h"
 #include "storage/runs.h"
 
-namespace gpubench::runs {
+namespace gpubench::ingest {
 
 // One PostRun stream. Nothing is stored before Finish().
 class Post {
  public:
-  Post(Context& context, Caller caller)
-      : context_(context), caller_(std::move(caller)), intake_(context) {}
+  Post(Intake& intake, access::Caller caller)
+      : intake_(intake), caller_(std::move(caller)), share_(intake) {}
 
   void Add(const v1::PostRunRequest& piece);
   v1::PostRunResponse Finish();
@@ -32,9 +31,9 @@ class Post {
   storage::WholeRun RunOf(std::vector<v1::CaseResult> results) const;
   void AddBaseline(storage::WholeRun& whole) const;
 
-  Context& context_;
-  const Caller caller_;
-  Intake intake_;
+  Intake& intake_;
+  const access::Caller caller_;
+  IntakeShare share_;
   std::optional<v1::PostSpec> spec_;
   storage::Request request_;
   bool ended_ = false;
@@ -48,4 +47,4 @@ class Post {
   std::map<std::string, std::string> origins_;
 };
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::ingest

@@ -10,13 +10,12 @@
 #include "proto/common/error.h"
 #include "proto/common/text.h"
 #include "proto/common/words.h"
-#include "server/ingest/upload.h"
-#include "server/query/export.h"
+#include "server/records/export_format.h"
 #include "server/records/paging.h"
 #include "server/records/request_checks.h"
 #include "storage/runs.h"
 
-namespace gpubench::runs {
+namespace gpubench::ingest {
 namespace {
 
 std::string_view WithoutMark(std::string_view content) {
@@ -30,22 +29,23 @@ void CheckResult(const v1::CaseResult& result) {
            std::ranges::all_of(metric.rounds(), finite) &&
            std::ranges::all_of(metric.uncapped_rounds(), finite);
   };
-  if (result.ByteSizeLong() > 2 * kPageBytes || !std::ranges::all_of(result.metrics(), sound))
+  if (result.ByteSizeLong() > 2 * records::kPageBytes ||
+      !std::ranges::all_of(result.metrics(), sound))
     throw Invalid("this result has over 2 MiB, or a value that is not finite.");
 }
 
 void CheckRun(const v1::Run& run) {
   if (run.id() <= 0 || run.uid().empty() || !HasEnded(run.state()) ||
-      run.ByteSizeLong() > kPageBytes / 16)
+      run.ByteSizeLong() > records::kPageBytes / 16)
     throw Invalid("this run has no id or uid, has not ended, or has over 64 KiB.");
-  CheckedGit(run.git());
-  CheckedLabels(run.labels());
-  CheckedMicroseconds(run.created());
-  CheckedMicroseconds(run.ended());
+  records::CheckedGit(run.git());
+  records::CheckedLabels(run.labels());
+  records::CheckedMicroseconds(run.created());
+  records::CheckedMicroseconds(run.ended());
 }
 
 // An export says what its writer likes, so it gets no further than its poster could.
-void Adopt(storage::WholeRun& whole, const Caller& caller) {
+void Adopt(storage::WholeRun& whole, const access::Caller& caller) {
   v1::Run& run = whole.run;
   caller.RequireProject(run.project());
   if (!whole.spec.sources().suites().empty() || !whole.spec.against().sources().suites().empty())
@@ -61,7 +61,7 @@ class Reader {
     if (end_) throw Invalid("more follows the export's end. Post one export at a time.");
     switch (record.kind_case()) {
       case v1::ExportRecord::kGpubenchExport:
-        if (record.gpubench_export() == kExportVersion) return;
+        if (record.gpubench_export() == records::kExportVersion) return;
         throw Invalid("a newer gpubench wrote this export. Upgrade the daemon.");
       case v1::ExportRecord::kFile:
         return TakeFile(record.file());
@@ -79,7 +79,7 @@ class Reader {
     }
   }
 
-  std::vector<v1::Run> Store(Context& context, const Caller& caller) {
+  std::vector<v1::Run> Store(Intake& intake, const access::Caller& caller) {
     if (end_ != runs_.size()) throw Invalid("the export is cut short. Write it again.");
     std::set<std::int64_t> ids;
     for (storage::WholeRun& whole : runs_) {
@@ -87,7 +87,8 @@ class Reader {
       Adopt(whole, caller);
       if (whole.current.size() != run.progress().done())
         throw Invalid("run {} lacks some of its results. Write the export again.", run.id());
-      // Or its diff would call every case added, and pass.
+      // A run whose baseline is not in the export has none. Its diff would otherwise call every
+      // case added, and pass.
       if (!run.baseline().paired() && run.baseline().run_id() != 0 &&
           !ids.contains(run.baseline().run_id())) {
         run.add_notices(
@@ -96,13 +97,13 @@ class Reader {
       }
       ids.insert(run.id());
     }
-    if (caller.Has(v1::ROLE_RUN)) context.files.Put(files_);
+    if (caller.Has(v1::ROLE_RUN)) intake.sources.Put(files_);
     for (const storage::WholeRun& whole : runs_) {
-      CheckedSources(context, whole.spec.sources());
-      CheckedSources(context, whole.spec.against().sources());
+      intake.sources.Checked(whole.spec.sources());
+      intake.sources.Checked(whole.spec.against().sources());
     }
     // A uid that is known gives the run that has it, which may be of any project.
-    return storage::InsertWholeRuns(context.db, std::move(runs_), nullptr,
+    return storage::InsertWholeRuns(intake.db, std::move(runs_), nullptr,
                                     [&](const v1::Run& run) { caller.RequireRun(run); });
   }
 
@@ -140,8 +141,8 @@ bool IsExport(std::string_view content) {
   return WithoutMark(content).starts_with(R"({"gpubenchExport":)");
 }
 
-std::vector<v1::Run> Restore(Context& context, const Caller& caller, const std::string& file_name,
-                             std::string_view content) {
+std::vector<v1::Run> Restore(Intake& intake, const access::Caller& caller,
+                             const std::string& file_name, std::string_view content) {
   Reader reader;
   std::string place = file_name;
   try {
@@ -162,10 +163,10 @@ std::vector<v1::Run> Restore(Context& context, const Caller& caller, const std::
       reader.Take(std::move(record));
     }
     place = file_name;
-    return reader.Store(context, caller);
+    return reader.Store(intake, caller);
   } catch (const Error& error) {
     throw Error(error.code(), "{}: {}", place, error.what());
   }
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::ingest

@@ -8,7 +8,7 @@
 #include "proto/common/digest.h"
 #include "proto/common/error.h"
 
-namespace gpubench::runs {
+namespace gpubench::ingest {
 
 std::string DigestOf(const google::protobuf::MessageLite& message) {
   std::string bytes;
@@ -51,4 +51,4 @@ Assembly Assemble(storage::Database& db, const storage::Shard& shard, v1::PostSp
   return all;
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::ingest

@@ -8,7 +8,7 @@
 #include "gpubench/v1/service.pb.h"
 #include "storage/runs.h"
 
-namespace gpubench::runs {
+namespace gpubench::ingest {
 
 // The same for equal messages, which the bytes of one with a map are not.
 std::string DigestOf(const google::protobuf::MessageLite& message);
@@ -25,4 +25,4 @@ struct Assembly {
 // Error if they are of different devices, or share a case.
 Assembly Assemble(storage::Database& db, const storage::Shard& shard, v1::PostSpec spec);
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::ingest

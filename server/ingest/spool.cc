@@ -8,7 +8,7 @@
 
 #include "proto/common/error.h"
 
-namespace gpubench::runs {
+namespace gpubench::ingest {
 
 Spool::Spool(const std::filesystem::path& folder) {
   std::string name = folder / "spool-XXXXXX";
@@ -40,4 +40,4 @@ std::string_view Spool::Content() {
   return {static_cast<const char*>(mapped_), size_};
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::ingest

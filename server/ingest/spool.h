@@ -7,7 +7,7 @@
 
 #include "proto/common/file.h"
 
-namespace gpubench::runs {
+namespace gpubench::ingest {
 
 // It has no name, and so goes with this object or this process. Every method throws Error.
 class Spool {
@@ -28,4 +28,4 @@ class Spool {
   void* mapped_ = nullptr;
 };
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::ingest

@@ -1,24 +1,22 @@
-// How a suite's files get into the daemon, and the limits on them.
+// How a suite's files get into the daemon.
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <string>
 
 #include "gpubench/v1/service.pb.h"
 #include "server/ingest/intake.h"
-#include "server/runs/context.h"
 #include "storage/files.h"
 
-namespace gpubench::runs {
+namespace gpubench::ingest {
 
-v1::FindMissingFilesResponse FindMissingFiles(Context& context,
+v1::FindMissingFilesResponse FindMissingFiles(Intake& intake,
                                               const v1::FindMissingFilesRequest& request);
 
 // One UploadFiles stream.
 class Upload {
  public:
-  explicit Upload(Context& context) : context_(context), intake_(context) {}
+  explicit Upload(Intake& intake) : intake_(intake), share_(intake) {}
 
   void Add(const v1::UploadFilesRequest& piece);
   // Makes all files durable.
@@ -27,8 +25,8 @@ class Upload {
  private:
   void Store();
 
-  Context& context_;
-  Intake intake_;
+  Intake& intake_;
+  IntakeShare share_;
   // Of the file in progress; empty between files.
   std::string digest_;
   std::string content_;
@@ -38,11 +36,4 @@ class Upload {
   int files_ = 0;
 };
 
-// `sources`, or the catalog if it names no suite. Throws Error unless every path is safe, every
-// file is stored, and the whole is within the limits.
-v1::Sources CheckedSources(Context& context, const v1::Sources& sources);
-
-// Stores every file under `folder`, and lists each gpubench.toml among them as a suite.
-v1::Sources StoreFolder(storage::Database& db, const std::filesystem::path& folder);
-
-}  // namespace gpubench::runs
+}  // namespace gpubench::ingest

@@ -26,6 +26,8 @@ std::vector<CaseState> Enter(const Group& group, std::span<const Built> builds) 
         cases.emplace_back(CaseState{group.cases[i], builds[i], group.cases[i].result});
     if (!entered.live()) continue;
     entered.Log(builds[i].result.log());
+    if (const std::string& compiler = builds[i].result.compiler(); !compiler.empty())
+      entered.result.mutable_conditions()->set_compiler(compiler);
     if (builds[i].status != v1::CASE_STATUS_OK) entered.End(builds[i].status, builds[i].message);
     if (entered.lacks_compiler()) {
       Warn(entered.result, v1::Warning::KIND_NO_COMPILER,

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "server/plan/plan.h"
+#include "server/measure/measure.h"
 
 namespace gpubench::measure {
 
@@ -20,26 +21,38 @@ struct Round {
   wire::DeviceState state;
 };
 
-// What a case has given since its sampling last began.
+// What one measurement of a case has given.
 struct Record {
+  // How many rounds it has had, and its share of the time that they took.
+  std::uint32_t count = 0;
+  Seconds spent{};
+  v1::StopReason stop_reason = v1::STOP_REASON_UNSPECIFIED;
+  // Whether the baseline can run no more, so that this is never discarded for a new measurement.
+  bool is_final = false;
+  // A command leaves these three empty.
   std::vector<Round> rounds;
   // For each round, the outputs that signals read.
   std::vector<Reductions> outputs;
   std::vector<v1::Turn> turns;
-  v1::StopReason stop_reason = v1::STOP_REASON_UNSPECIFIED;
 };
 
 struct CaseState {
   const Case& plan;
   const Built& built;
-  // Has no status while the case is still in the running. Warnings and the log gather here.
+  // Has no status until the case ends. Warnings and the log gather here.
   v1::CaseResult result;
   // Whether it has passed its first check, which a restart of the group need not repeat.
   bool passed = false;
   // Its outputs after each check on the first inputs.
   std::vector<Reductions> checked_outputs;
   Record record;
-  // For Python.
+  // The measurements before `record`, while a change is confirmed.
+  std::vector<Record> earlier;
+  // For a baseline: the case that it takes its rounds with, and the warning for each time that it
+  // has failed after passing its check.
+  CaseState* partner = nullptr;
+  std::vector<std::string> late_failures;
+  // For a kind whose worker reports on it.
   std::optional<wire::FirstCall> first_call;
   // Whether its `check` has judged it.
   bool judged = false;
@@ -57,6 +70,25 @@ struct CaseState {
 };
 
 using CaseStates = std::vector<CaseState*>;
+
+// Thrown when a case has ended in a way that may have harmed the others, or that changes what they
+// are compared with. The group then starts again without it.
+struct StartAgain : std::exception {
+  explicit StartAgain(CaseStates ended = {}) : culprits(std::move(ended)) {}
+
+  // The cases that have just failed to load or to run, if that is the cause.
+  CaseStates culprits;
+};
+
+// Some or all of a group's cases, with what they are measured on.
+struct GroupContext {
+  const Group& group;
+  std::span<CaseState> cases;
+  pool::Lease& lease;
+  const Settings& settings;
+
+  const DeviceTraits& traits() const { return TraitsOf(lease.device()); }
+};
 
 // One for each case. Those that are skipped, or did not build, have already ended.
 std::vector<CaseState> Enter(const Group& group, std::span<const Built> builds);

@@ -4,36 +4,41 @@
 #include <map>
 #include <set>
 
+#include "server/measure/kinds/kind.h"
+
 namespace gpubench::measure {
 
 GroupWorkers::GroupWorkers(const GroupContext& context) : context_(context), transfer_(context) {
-  sessions_.emplace_back(context_, nullptr);
+  sessions_.push_back(kCompiled.new_session(context_, {}));
   std::set<std::string> needed = {""};
   for (const CaseState& state : cases()) {
-    const Interpreter* python = state.plan.interpreter.get();
-    if (python != nullptr && needed.insert(python->name).second)
-      sessions_.emplace_back(context_, python);
+    if (!state.live() || SessionOf(state) != nullptr) continue;
+    needed.insert(
+        sessions_.emplace_back(KindOf(state.plan).new_session(context_, state.plan))->name());
   }
-  // Those of earlier groups stay for later ones while there is room.
+  // The workers of earlier groups stay for later ones while there is room.
   std::vector<std::string> idle = lease().Workers();
   std::erase_if(idle, [&](const std::string& name) { return needed.contains(name); });
   for (; !idle.empty() && idle.size() + needed.size() > kMaxInterpreters + 1; idle.pop_back())
     lease().EndWorker(idle.back());
 }
 
-WorkerSession& GroupWorkers::SessionOf(const CaseState& state) {
-  return *std::ranges::find_if(sessions_, [&](const WorkerSession& s) { return s.Serves(state); });
+WorkerSession* GroupWorkers::SessionOf(const CaseState& state) const {
+  const auto found =
+      std::ranges::find_if(sessions_, [&](const auto& s) { return s->Serves(state.plan); });
+  return found == sessions_.end() ? nullptr : found->get();
 }
 
 void GroupWorkers::Load(const CaseStates& programs, Buffers buffers) {
   places_.assign(programs.size(), {});
-  for (WorkerSession& session : sessions_) {
+  for (const std::unique_ptr<WorkerSession>& session : sessions_) {
     CaseStates own = programs;
-    std::erase_if(own, [&](const CaseState* state) { return !session.Serves(*state); });
+    std::erase_if(own, [&](const CaseState* state) { return !session->Serves(state->plan); });
     if (own.empty()) continue;
-    const std::vector<std::uint32_t> indices = session.Assign(own, buffers);
+    const std::vector<std::uint32_t> indices = session->Assign(own, buffers);
     for (std::size_t i = 0, next = 0; i < programs.size(); ++i) {
-      if (session.Serves(*programs[i])) places_[i] = {programs[i], &session, indices[next++]};
+      if (session->Serves(programs[i]->plan))
+        places_[i] = {programs[i], session.get(), indices[next++]};
     }
   }
   if (OneAtATime()) return;
@@ -102,13 +107,13 @@ pool::Outcome GroupWorkers::Examine(const CaseStates& programs, wire::ExamineReq
   EndNativeWorker();
   pool::Call call{.read = settings().read, .patience = patience};
   for (CaseState* state : programs)
-    *request.add_loads() = LoadOf(context_, {state}, NeededBuffers(group(), {state}), call);
+    *request.add_loads() = SessionOf(*state)->LoadOf({state}, {state}, call);
   *call.request.mutable_examine() = std::move(request);
   return lease().Ask(std::move(call));
 }
 
 void GroupWorkers::Clear() {
-  for (WorkerSession& session : sessions_) session.Clear();
+  for (const std::unique_ptr<WorkerSession>& session : sessions_) session->Clear();
 }
 
 }  // namespace gpubench::measure

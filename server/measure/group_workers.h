@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -17,6 +17,7 @@ class GroupWorkers {
   // All that `context` refers to must outlive it.
   explicit GroupWorkers(const GroupContext& context);
 
+  const GroupContext& context() const { return context_; }
   const Group& group() const { return context_.group; }
   std::span<CaseState> cases() const { return context_.cases; }
   pool::Lease& lease() const { return context_.lease; }
@@ -42,9 +43,12 @@ class GroupWorkers {
   // Runs these programs under the tool that `request` names. The outcome is the caller's to judge.
   pool::Outcome Examine(const CaseStates& programs, wire::ExamineRequest request, Seconds patience);
 
+  // Not null for a case that has been live.
+  WorkerSession* SessionOf(const CaseState& state) const;
+
   // These two make the next load go to a new process.
-  void EndNativeWorker() { sessions_.front().EndWorker(); }
-  void EndWorkerOf(const CaseState& state) { SessionOf(state).EndWorker(); }
+  void EndNativeWorker() { sessions_.front()->EndWorker(); }
+  void EndWorkerOf(const CaseState& state) { SessionOf(state)->EndWorker(); }
 
   // Frees the device's memory for whoever has the next lease.
   void Clear();
@@ -57,13 +61,12 @@ class GroupWorkers {
     std::uint32_t index;
   };
 
-  WorkerSession& SessionOf(const CaseState& state);
   bool OneAtATime() const { return lease().device().exclusive_process(); }
   void AddState(const wire::DeviceState& seen, wire::DeviceState& all) const;
 
   const GroupContext context_;
-  // The first is not Python.
-  std::deque<WorkerSession> sessions_;
+  // The first is that of the unnamed worker, which every lease may have.
+  std::vector<std::unique_ptr<WorkerSession>> sessions_;
   std::vector<Place> places_;
   ReferenceTransfer transfer_;
 };

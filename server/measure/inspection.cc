@@ -6,6 +6,7 @@
 
 #include "proto/common/words.h"
 #include "server/common/types.h"
+#include "server/measure/kinds/kind.h"
 #include "server/measure/tolerance.h"
 
 namespace gpubench::measure {
@@ -173,9 +174,8 @@ class Inspector {
           "that change it more.",
           buffer.name(), used->rtol(), used->atol()));
     } else if (!report.has_leaf() && IsUntouched(report)) {
-      Note(fmt::format("It wrote nothing to {}. {}", buffer.name(),
-                       plan().interpreter ? "An output that is returned must be left out of `pass`."
-                                          : "Look at `grid`, `block` and the order of `pass`."));
+      Note(
+          fmt::format("It wrote nothing to {}. {}", buffer.name(), KindOf(plan()).nothing_written));
     } else if (report.has_wrong() && expected != nullptr) {
       Note(WrongValue(buffer, report.wrong(), *used, *expected->source));
     } else if (report.reduction().nans() > 0) {

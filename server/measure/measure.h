@@ -1,4 +1,4 @@
-// The method: check, warm up, sample in turn, stop, and check again.
+// From a group that is built to its results.
 #pragma once
 
 #include <cstddef>
@@ -21,10 +21,12 @@ struct Settings {
   std::size_t comparisons = 1;
   // Gives artifacts and input files.
   ContentReader read;
-  // As in wire::PythonRequest.
-  std::filesystem::path python_cache;
   // For outputs on their way from one worker to another.
   std::filesystem::path scratch;
+  // Reserves so many positions in the run for cases that the plan does not have, and gives the
+  // first.
+  std::function<std::uint32_t(std::uint32_t count)> take_positions;
+  TimeSource now = std::chrono::steady_clock::now;
 };
 
 // The contents of .ncu-rep files.
@@ -45,8 +47,8 @@ bool NeedsDevice(const Group& group, std::span<const Built> builds);
 // The results of a group that is only built, or has nothing to run.
 Results ReportBuilds(const Group& group, std::span<const Built> builds);
 
-// Whatever a case does ends as its status, and the others go on without it. Throws Error only for
-// a cancellation and for a fault of the device or the daemon.
+// For a group that NeedsDevice(). Whatever a case does ends as its status, and the others go on
+// without it. Throws Error only for a cancellation and for a fault of the device or the daemon.
 Results MeasureGroup(const Group& group, std::span<const Built> builds, pool::Lease& lease,
                      const Settings& settings);
 

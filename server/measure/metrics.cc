@@ -8,7 +8,6 @@
 #include "server/analysis/rounds.h"
 #include "server/common/types.h"
 #include "server/measure/tolerance.h"
-#include "server/pool/lease.h"
 
 namespace gpubench::measure {
 namespace {
@@ -33,13 +32,6 @@ void AddRate(CaseState& state, const v1::Metric& time, const std::string& name,
   analysis::Summarize(amounts, metric);
   metric.set_floor(std::abs(metric.value()) * time.floor() / time.value());
   if (time.has_threshold()) metric.set_threshold(time.threshold());
-}
-
-void AddResource(CaseState& state, const std::string& name, const std::string& unit, double value) {
-  v1::Metric& metric = *state.result.add_metrics() =
-      MetricOf(name, unit, v1::METRIC_KIND_RESOURCE, v1::BETTER_LOWER);
-  metric.set_value(value);
-  metric.set_exact(true);
 }
 
 const wire::Buffer& BufferNamed(const CaseState& state, const Group& group,
@@ -96,7 +88,8 @@ v1::Metric SignalMetric(const Signal& signal, const CaseState& state, const Grou
 }  // namespace
 
 Seconds TimeFloor(const v1::Device& device, const v1::Calibration& calibration) {
-  return pool::IsCpu(device) ? Seconds() : Seconds(std::max(100e-9, calibration.tick_seconds()));
+  const std::optional<Seconds>& least = TraitsOf(device).least_change;
+  return least ? std::max(*least, Seconds(calibration.tick_seconds())) : Seconds();
 }
 
 v1::Metric TimeMetric(const CaseState& state, Seconds floor) {
@@ -150,21 +143,25 @@ void AddSignals(CaseState& state, const Group& group) {
   }
 }
 
-void AddResourceMetrics(CaseState& state, const Group& group) {
-  const wire::BuildResult& build = state.built.result;
-  v1::Metric& compile_time = *state.result.add_metrics() =
-      MetricOf("compile_time", "s", v1::METRIC_KIND_COMPILE_TIME, v1::BETTER_LOWER);
-  compile_time.set_value(build.seconds());
-  if (const auto& first_call = state.first_call) {
-    // One side may find in a cache what the other has to compile, so this must not gate.
-    compile_time.set_better(v1::BETTER_NONE);
-    compile_time.set_value(first_call->seconds());
-    AddResource(state, "memory", "B", static_cast<double>(first_call->memory_bytes()));
-    // NumPy's count includes a few of the interpreter's own objects.
-    state.result.mutable_metrics()->rbegin()->set_floor(1024);
-    return;
-  }
+v1::Metric& AddResource(CaseState& state, const std::string& name, const std::string& unit,
+                        double value) {
+  v1::Metric& metric = *state.result.add_metrics() =
+      MetricOf(name, unit, v1::METRIC_KIND_RESOURCE, v1::BETTER_LOWER);
+  metric.set_value(value);
+  metric.set_exact(true);
+  return metric;
+}
 
+v1::Metric& AddCompileTime(CaseState& state, double seconds) {
+  v1::Metric& metric = *state.result.add_metrics() =
+      MetricOf("compile_time", "s", v1::METRIC_KIND_COMPILE_TIME, v1::BETTER_LOWER);
+  metric.set_value(seconds);
+  return metric;
+}
+
+void AddBuildMetrics(CaseState& state, const Group& group) {
+  const wire::BuildResult& build = state.built.result;
+  AddCompileTime(state, build.seconds());
   double memory = 0;
   for (const std::uint32_t index : state.plan.program.buffers()) {
     const wire::Buffer& buffer = group.buffers[index];

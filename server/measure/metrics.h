@@ -21,7 +21,12 @@ void AddTimeMetrics(CaseState& state, const CaseState* reference, const v1::Devi
 // The suite's signals. Those that need a time are left out where there is none.
 void AddSignals(CaseState& state, const Group& group);
 
-// `memory`, and what the compiler reported.
-void AddResourceMetrics(CaseState& state, const Group& group);
+// `compile_time`, `memory`, and what the compiler reported.
+void AddBuildMetrics(CaseState& state, const Group& group);
+
+// These two give the metric that they have added.
+v1::Metric& AddCompileTime(CaseState& state, double seconds);
+v1::Metric& AddResource(CaseState& state, const std::string& name, const std::string& unit,
+                        double value);
 
 }  // namespace gpubench::measure

@@ -16,9 +16,8 @@ void AskForSignalOutputs(const CaseState& state, const Group& group,
   }
 }
 
-void RecordRound(std::uint32_t round, const wire::SampleRequest& request,
-                 const wire::SampleReply& reply, const CaseStates& loaded, const Group& group,
-                 const v1::Calibration& calibration) {
+void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& reply,
+                 const CaseStates& loaded, const Group& group, const v1::Calibration& calibration) {
   std::vector<std::vector<double>> samples(loaded.size());
   for (CaseState* state : loaded) state->record.outputs.emplace_back();
   for (int order = 0; order < request.turns_size(); ++order) {
@@ -27,7 +26,7 @@ void RecordRound(std::uint32_t round, const wire::SampleRequest& request,
     CaseState& state = *loaded[asked.program()];
     v1::Turn& turn = state.record.turns.emplace_back();
     turn.set_side(state.plan.side);
-    turn.set_round(round);
+    turn.set_round(state.record.count);
     turn.set_order(order);
     turn.set_launches(asked.launches());
     turn.set_throttled(!reply.state().throttle_reasons().empty());

@@ -1,8 +1,6 @@
 // Sorting a round's samples into the records of the cases that took them.
 #pragma once
 
-#include <cstdint>
-
 #include "server/measure/case_state.h"
 
 namespace gpubench::measure {
@@ -12,8 +10,7 @@ void AskForSignalOutputs(const CaseState& state, const Group& group,
                          wire::SampleRequest::Turn& turn);
 
 // Adds a round to the record of each of `loaded`, all of which took turns in `request`.
-void RecordRound(std::uint32_t round, const wire::SampleRequest& request,
-                 const wire::SampleReply& reply, const CaseStates& loaded, const Group& group,
-                 const v1::Calibration& calibration);
+void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& reply,
+                 const CaseStates& loaded, const Group& group, const v1::Calibration& calibration);
 
 }  // namespace gpubench::measure

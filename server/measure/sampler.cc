@@ -6,7 +6,6 @@
 #include <set>
 
 #include "proto/common/words.h"
-#include "server/analysis/stopping.h"
 #include "server/common/types.h"
 #include "server/measure/metrics.h"
 #include "server/measure/record.h"
@@ -14,14 +13,13 @@
 namespace gpubench::measure {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 // A warm sample is about this long, so that the cost of starting its graph hardly counts.
 constexpr Seconds kWarmSample(1e-3);
 constexpr double kMaxLaunches = 1024;
 // Short turns let both sides see the same moments of a disturbance.
 constexpr std::uint32_t kMaxTurns = 20;
-// In a round, for each second of budget and in all. More would only delay a precise case's stop.
+// The most samples in a round: for each second of budget, and in all. More would only delay a
+// precise case's stop.
 constexpr double kSamplesPerSecond = 100;
 constexpr double kMaxSamples = 1000;
 // A round that costs seconds of imports is as long as so many others, after one to warm up.
@@ -31,13 +29,6 @@ constexpr std::uint64_t kCheapBytes = std::uint64_t{256} << 20;
 
 std::uint32_t IndexIn(const CaseStates& loaded, const CaseState* state) {
   return std::ranges::find(loaded, state) - loaded.begin();
-}
-
-analysis::Grounds GroundsOf(const Settings& settings) {
-  const v1::RunConfig& config = settings.config;
-  return {.paired = true,
-          .threshold = config.has_threshold() ? std::optional(config.threshold()) : std::nullopt,
-          .comparisons = settings.comparisons};
 }
 
 // A trial of one program, outside any round.
@@ -58,9 +49,9 @@ Trial Try(GroupWorkers& workers, std::uint32_t program, std::uint32_t samples,
   turn.set_launches(launches);
   Trial trial;
   workers.Ready(program);
-  const auto start = Clock::now();
+  const auto start = workers.settings().now();
   const wire::SampleReply reply = workers.Sample(request, &trial.printed);
-  trial.cost = (Clock::now() - start) / samples;
+  trial.cost = (workers.settings().now() - start) / samples;
   trial.launch = Seconds(std::ranges::min(reply.turns().at(0).seconds()));
   return trial;
 }
@@ -70,15 +61,16 @@ Trial Try(GroupWorkers& workers, std::uint32_t program, std::uint32_t samples,
 Sampler::Sampler(GroupWorkers& workers)
     : workers_(workers),
       config_(workers.settings().config),
+      traits_(workers.context().traits()),
       calibration_(workers.lease().Calibration()),
-      random_(config_.seed() ^ std::hash<std::string>()(workers.group().name)) {
+      random_(~config_.seed() ^ std::hash<std::string>()(workers.group().name)) {
   std::set<const CaseState*> taken;
   for (const v1::Side side : {v1::SIDE_CURRENT, v1::SIDE_BASELINE}) {
     for (CaseState* state : LiveOn(side, workers.cases())) {
       if (!state->timed() || taken.contains(state)) continue;
       CaseState* baseline =
           side == v1::SIDE_CURRENT ? BaselineOf(*state, workers.cases()) : nullptr;
-      CaseStates& sides = entries_.emplace_back().sides = {state};
+      CaseStates& sides = pairs_.emplace_back(Pair{state});
       if (baseline != nullptr && baseline->timed() &&
           baseline->plan.program.timer() == state->plan.program.timer()) {
         taken.insert(sides.emplace_back(baseline));
@@ -87,47 +79,41 @@ Sampler::Sampler(GroupWorkers& workers)
   }
 }
 
-CaseStates Sampler::Running() const {
-  CaseStates running;
-  for (const Entry& entry : entries_) {
-    if (entry.sides[0]->record.stop_reason != v1::STOP_REASON_UNSPECIFIED) continue;
-    running.insert(running.end(), entry.sides.begin(), entry.sides.end());
-  }
-  return running;
+Processes Sampler::ProcessesOf(const Pair& pair) const {
+  if (workers_.SessionOf(*pair.front()) != workers_.SessionOf(*pair.back()))
+    return Processes::kOneForEach;
+  return traits_.restarts_each_round ? Processes::kNewEachRound : Processes::kOneForBoth;
 }
 
-void Sampler::WarmUp() {
-  for (Entry& entry : entries_) {
-    entry.spent = {};
-    for (CaseState* side : entry.sides) side->record = {};
+void Sampler::WarmUp(const CaseStates& cases, Purpose purpose) {
+  // Each of those rounds warms its own processes up.
+  if (purpose == Purpose::kConfirmInManyProcesses) return;
+  if (purpose == Purpose::kConfirmInNewWorker) workers_.EndWorkerOf(*cases[0]);
+  workers_.Load(cases, Buffers::kKept);
+  for (const Pair& pair : pairs_) {
+    if (IndexIn(cases, pair[0]) < cases.size()) work_[pair[0]] = Size(pair, cases);
   }
-  const CaseStates loaded = Running();
-  if (loaded.empty()) return;
-  workers_.Load(loaded, Buffers::kKept);
-  for (Entry& entry : entries_) Size(entry, loaded);
-  // A GPU's clocks ramp up under load.
-  if (!pool::IsCpu(workers_.lease().device())) Exercise(loaded);
+  if (traits_.has_clock_ramp) Exercise(cases);
 }
 
-void Sampler::Size(Entry& entry, const CaseStates& loaded) {
-  const Seconds round_share = Seconds(config_.max_seconds()) /
-                              (pool::IsCpu(workers_.lease().device()) ? analysis::kBudgetRounds
-                                                                      : analysis::kGpuBudgetRounds);
+Sampler::Work Sampler::Size(const Pair& pair, const CaseStates& loaded) {
+  const Seconds round_share = Seconds(config_.max_seconds()) / traits_.rounds_in_budget;
+  Work work;
   Seconds slowest{};
-  for (const CaseState* side : entry.sides) {
+  for (const CaseState* side : pair) {
     const Trial first = Try(workers_, IndexIn(loaded, side), 1, 1);
     slowest = std::max(slowest, first.launch);
   }
   if (config_.mode() == v1::MODE_WARM) {
     // A power of two, so that separate runs of one kernel mostly agree on it.
     const double launches = kWarmSample / std::max(slowest, Seconds(1e-9));
-    entry.launches =
+    work.launches =
         std::bit_floor(static_cast<std::uint32_t>(std::clamp(launches, 1.0, kMaxLaunches)));
   }
   Seconds cost{};
-  for (CaseState* side : entry.sides) {
+  for (CaseState* side : pair) {
     const Trial trial =
-        Try(workers_, IndexIn(loaded, side), slowest > round_share / 4 ? 1 : 4, entry.launches);
+        Try(workers_, IndexIn(loaded, side), slowest > round_share / 4 ? 1 : 4, work.launches);
     cost += trial.cost;
     const auto kind = v1::Warning::KIND_PRINTS;
     if (trial.printed &&
@@ -139,27 +125,29 @@ void Sampler::Size(Entry& entry, const CaseStates& loaded) {
   const double most =
       std::clamp(kSamplesPerSecond * config_.max_seconds(), kSamplesPerSecond, kMaxSamples);
   const auto samples = static_cast<std::uint32_t>(std::clamp(round_share / cost, 1.0, most));
-  entry.samples_per_turn = (samples + kMaxTurns - 1) / kMaxTurns;
-  entry.turns = samples / entry.samples_per_turn;
+  work.samples_per_turn = (samples + kMaxTurns - 1) / kMaxTurns;
+  work.turns = samples / work.samples_per_turn;
+  return work;
 }
 
 wire::SampleRequest Sampler::Schedule(const CaseStates& loaded) {
   wire::SampleRequest request;
   request.set_mode(config_.mode());
-  // In each pass the entries come in random order, and so do an entry's two sides, back to back.
+  // In each pass the pairs come in random order, and so do a pair's two sides, back to back.
   for (std::uint32_t pass = 0; pass < kMaxTurns; ++pass) {
-    std::vector<Entry> order = entries_;
+    std::vector<Pair> order = pairs_;
     std::ranges::shuffle(order, random_);
-    for (Entry& entry : order) {
-      // An entry with fewer turns has them spread evenly over the passes, the last one included.
-      if ((pass + 1) * entry.turns / kMaxTurns == pass * entry.turns / kMaxTurns) continue;
-      std::ranges::shuffle(entry.sides, random_);
-      for (const CaseState* side : entry.sides) {
+    for (Pair& pair : order) {
+      const Work& work = work_[pair[0]];
+      // A pair with fewer turns has them spread evenly over the passes, the last one included.
+      if ((pass + 1) * work.turns / kMaxTurns == pass * work.turns / kMaxTurns) continue;
+      std::ranges::shuffle(pair, random_);
+      for (const CaseState* side : pair) {
         if (IndexIn(loaded, side) == loaded.size()) continue;
         wire::SampleRequest::Turn& turn = *request.add_turns();
         turn.set_program(IndexIn(loaded, side));
-        turn.set_samples(entry.samples_per_turn);
-        turn.set_launches(entry.launches);
+        turn.set_samples(work.samples_per_turn);
+        turn.set_launches(work.launches);
         if (pass + 1 == kMaxTurns) AskForSignalOutputs(*side, workers_.group(), turn);
       }
     }
@@ -168,86 +156,29 @@ wire::SampleRequest Sampler::Schedule(const CaseStates& loaded) {
   return request;
 }
 
-void Sampler::Exercise(const CaseStates& loaded) { workers_.Sample(Schedule(loaded)); }
-
-void Sampler::TakeRound(std::uint32_t round) {
-  // On the cpu device, a process's layout in memory biases its times. So does the order of loading.
-  if (pool::IsCpu(workers_.lease().device())) workers_.EndNativeWorker();
-  CaseStates loaded = Running();
-  const bool confirming = std::ranges::any_of(entries_, &Entry::is_confirming);
-  if (confirming) {
-    for (const CaseState* state : loaded) workers_.EndWorkerOf(*state);
+void Sampler::TakeRound(const CaseStates& cases, Purpose purpose) {
+  const bool is_long = purpose == Purpose::kConfirmInManyProcesses;
+  if (traits_.restarts_each_round) workers_.EndNativeWorker();
+  if (is_long) {
+    for (const CaseState* state : cases) workers_.EndWorkerOf(*state);
   }
-  std::ranges::shuffle(loaded, random_);
   std::uint64_t bytes = 0;
   for (const wire::Buffer& buffer : workers_.group().buffers) bytes += BytesOf(buffer);
-  workers_.Load(loaded, bytes <= kCheapBytes ? Buffers::kFresh : Buffers::kKept);
-  wire::SampleRequest request = Schedule(loaded);
-  if (confirming) {
+  workers_.Load(cases, bytes <= kCheapBytes ? Buffers::kFresh : Buffers::kKept);
+  wire::SampleRequest request = Schedule(cases);
+  if (is_long) {
     workers_.Sample(request);
-    for (int part = 1; part < kPartsOfLongRound; ++part) request.MergeFrom(Schedule(loaded));
+    for (int part = 1; part < kPartsOfLongRound; ++part) request.MergeFrom(Schedule(cases));
     workers_.Arrange(request);
   }
-  RecordRound(round, request, workers_.Sample(request), loaded, workers_.group(), calibration_);
+  RecordRound(request, workers_.Sample(request), cases, workers_.group(), calibration_);
 }
 
-void Sampler::SampleUntilPrecise() {
-  for (std::uint32_t round = 0; !Running().empty(); ++round) {
-    const auto start = Clock::now();
-    const auto running = static_cast<double>(Running().size());
-    TakeRound(round);
-    const Seconds share = (Clock::now() - start) / running;
-    for (Entry& entry : entries_) {
-      if (entry.sides[0]->record.stop_reason != v1::STOP_REASON_UNSPECIFIED) continue;
-      entry.spent += share * entry.sides.size();
-      const v1::StopReason reason = ShouldStop(entry).value_or(v1::STOP_REASON_UNSPECIFIED);
-      for (CaseState* side : entry.sides) side->record.stop_reason = reason;
-    }
-  }
-}
-
-std::optional<v1::StopReason> Sampler::ShouldStop(const Entry& entry) const {
-  const analysis::Budget budget{
-      Seconds(config_.max_seconds()),
-      config_.has_precision() ? std::optional(config_.precision()) : std::nullopt};
+Readings Sampler::Read(const Pair& pair) const {
   const Seconds floor = TimeFloor(workers_.lease().device(), calibration_);
-  const v1::Metric current = TimeMetric(*entry.sides[0], floor);
-  if (entry.sides.size() == 1) return analysis::ShouldStop(current, entry.spent, budget);
-  const v1::Metric baseline = TimeMetric(*entry.sides[1], floor);
-  const analysis::Grounds grounds = GroundsOf(workers_.settings());
-  return entry.is_confirming
-             ? analysis::ShouldStopConfirming(baseline, current, grounds, entry.spent, budget)
-             : analysis::ShouldStop(baseline, current, grounds, entry.spent, budget);
-}
-
-v1::Verdict Sampler::ChangeOf(const Entry& entry) const {
-  if (entry.sides.size() == 1) return v1::VERDICT_UNSPECIFIED;
-  const Seconds floor = TimeFloor(workers_.lease().device(), calibration_);
-  const v1::Metric current = TimeMetric(*entry.sides[0], floor);
-  const v1::Metric baseline = TimeMetric(*entry.sides[1], floor);
-  const v1::Verdict verdict =
-      analysis::Judge(&baseline, &current, GroundsOf(workers_.settings())).diff.verdict();
-  const bool changed = verdict == v1::VERDICT_REGRESSED || verdict == v1::VERDICT_IMPROVED;
-  return changed ? verdict : v1::VERDICT_UNSPECIFIED;
-}
-
-std::vector<v1::Verdict> Sampler::Changes() const {
-  std::vector<v1::Verdict> changes;
-  for (const Entry& entry : entries_) {
-    if (!entry.IsApart()) changes.push_back(ChangeOf(entry));
-  }
-  return changes;
-}
-
-void Sampler::ConfirmPythonChanges() {
-  for (Entry& entry : entries_) {
-    if (!entry.IsApart() || ChangeOf(entry) == v1::VERDICT_UNSPECIFIED) continue;
-    // The rounds so far are left out, since they were chosen for what they show.
-    entry.is_confirming = true;
-    entry.spent = {};
-    for (CaseState* side : entry.sides) side->record = {};
-  }
-  SampleUntilPrecise();
+  Readings::Reading time{.current = TimeMetric(*pair[0], floor)};
+  if (pair.size() == 2) time.baseline = TimeMetric(*pair[1], floor);
+  return {{std::move(time)}};
 }
 
 }  // namespace gpubench::measure

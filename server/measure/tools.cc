@@ -5,6 +5,7 @@
 
 #include "proto/common/error.h"
 #include "proto/common/words.h"
+#include "server/measure/kinds/kind.h"
 
 namespace gpubench::measure {
 namespace {
@@ -54,17 +55,17 @@ std::string FirstFinding(const std::string& text) {
   return finding;
 }
 
-void SkipPython(GroupWorkers& workers) {
+void SkipWhatToolsCannotRun(GroupWorkers& workers) {
   for (CaseState& state : workers.cases()) {
-    if (!state.live() || !state.plan.interpreter) continue;
-    state.End(v1::CASE_STATUS_SKIPPED,
-              "It passed its check, but NVIDIA's tools are not run on the python kind.");
+    const std::string reason(KindOf(state.plan).no_tools);
+    if (state.live() && !reason.empty()) state.End(v1::CASE_STATUS_SKIPPED, reason);
   }
 }
 
 bool WorthSanitizing(const CaseState& state) {
   const v1::CaseStatus status = state.result.status();
-  return state.plan.reported && !state.plan.interpreter && !state.plan.program.host_memory() &&
+  return state.plan.reported && KindOf(state.plan).no_tools.empty() &&
+         !state.plan.program.host_memory() &&
          (state.live() || status == v1::CASE_STATUS_WRONG_RESULT ||
           status == v1::CASE_STATUS_CRASHED);
 }
@@ -72,7 +73,7 @@ bool WorthSanitizing(const CaseState& state) {
 }  // namespace
 
 void Sanitize(GroupWorkers& workers) {
-  SkipPython(workers);
+  SkipWhatToolsCannotRun(workers);
   const v1::Sanitizer sanitizer = workers.settings().config.sanitizer();
   wire::ExamineRequest request;
   request.set_sanitizer(sanitizer);
@@ -97,7 +98,7 @@ void Sanitize(GroupWorkers& workers) {
 }
 
 Profiles Profile(GroupWorkers& workers) {
-  SkipPython(workers);
+  SkipWhatToolsCannotRun(workers);
   wire::ExamineRequest request;
   request.set_profile(workers.settings().config.mode());
   Profiles profiles;

@@ -7,6 +7,7 @@
 
 #include "proto/common/words.h"
 #include "server/analysis/statistics.h"
+#include "server/measure/kinds/kind.h"
 
 namespace gpubench::measure {
 namespace {
@@ -72,13 +73,6 @@ void WarnIfImprecise(CaseState& state, const v1::RunConfig& config) {
                   config.precision() * 100));
 }
 
-void WarnIfItReturnsAView(CaseState& state) {
-  if (state.record.rounds.empty() || !state.first_call || !state.first_call->returns_view()) return;
-  Warn(state.result, v1::Warning::KIND_VIEW,
-       "It returns a view of an input, or an array that is not in C order, so its time leaves out "
-       "work that a kernel which fills the buffer has to do. Return a contiguous copy.");
-}
-
 void WarnIfUnchecked(CaseState& state, std::span<CaseState> cases) {
   const Case& plan = state.plan;
   const bool has_outputs =
@@ -89,10 +83,7 @@ void WarnIfUnchecked(CaseState& state, std::span<CaseState> cases) {
   if (!has_outputs || !has_peer) state.result.clear_reference();
   if (state.judged || !state.result.reference().empty()) return;
   std::string why = "it has no reference at this shape. Name one with `reference`.";
-  if (!has_outputs) {
-    why = plan.interpreter ? "it returns nothing to compare."
-                           : R"(it has no output to compare. Give an arg role = "out".)";
-  }
+  if (!has_outputs) why = KindOf(plan).no_output;
   for (const CaseState& other : cases) {
     if (!has_outputs || other.plan.side != plan.side || !other.plan.reference_rank || other.live())
       continue;

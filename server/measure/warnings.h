@@ -15,9 +15,6 @@ void AddConditions(CaseState& state);
 // Warns if the caller asked for a precision that the budget did not allow.
 void WarnIfImprecise(CaseState& state, const v1::RunConfig& config);
 
-// For a case that was timed.
-void WarnIfItReturnsAView(CaseState& state);
-
 // Warns if the case's outputs were compared with nothing, and says why.
 void WarnIfUnchecked(CaseState& state, std::span<CaseState> cases);
 

@@ -2,43 +2,32 @@
 #pragma once
 
 #include <cstdint>
-#include <exception>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "server/measure/case_state.h"
-#include "server/measure/measure.h"
 
 namespace gpubench::measure {
 
-// Thrown when a case has ended in a way that may have harmed the others, or that changes what they
-// are compared with. The group then starts again without it.
-class StartAgain : public std::exception {};
-
-// What a group is measured with.
-struct GroupContext {
-  const Group& group;
-  std::span<CaseState> cases;
-  pool::Lease& lease;
-  const Settings& settings;
-};
-
 enum class Buffers : std::uint8_t { kFresh, kKept };
 
-// Every request may throw StartAgain, after it has ended the culprit.
+// The virtual methods are what differs by kind. Every request may throw StartAgain, after it has
+// ended the culprit.
 class WorkerSession {
  public:
-  // Serves the cases that have this interpreter, which is null for all that are not Python.
-  WorkerSession(const GroupContext& context, const Interpreter* python)
-      : context_(context), python_(python) {}
+  virtual ~WorkerSession() = default;
 
-  bool Serves(const CaseState& state) const { return state.plan.interpreter.get() == python_; }
+  // Tells its worker from the lease's others.
+  const std::string& name() const { return name_; }
+
+  virtual bool Serves(const Case& plan) const = 0;
+
+  // Has the last word on a case that it serves, once the group is measured.
+  virtual void Conclude(CaseState& /*state*/) const {}
 
   // Chooses the programs for the requests to come, and gives the index of each in those. Fresh
-  // buffers are those of all its live cases. Python keeps its buffers, whose addresses its modules
-  // may remember, and its programs where it can, since their setups may take long.
+  // buffers are those of all its live cases.
   std::vector<std::uint32_t> Assign(const CaseStates& programs, Buffers buffers);
 
   // Starts the worker and loads those programs, as far as that is still or again needed.
@@ -53,48 +42,76 @@ class WorkerSession {
   // Frees the device's memory for whoever has the next lease.
   void Clear();
 
-  // Which of a ReferenceTransfer's reference_versions the worker has; 0 once it has lost its
-  // buffers.
+  // A request to load `programs`, with the buffers that `users` have. The blobs that it names are
+  // added to `call`.
+  wire::LoadRequest LoadOf(const CaseStates& programs, const CaseStates& users,
+                           pool::Call& call) const;
+
+  // Which outputs of a ReferenceTransfer the worker has; 0 once it has lost its buffers.
   int reference_version() const { return reference_version_; }
   void set_reference_version(int number) { reference_version_ = number; }
 
- private:
-  enum class Doing : std::uint8_t { kLoading, kFirstCalls, kRunning };
+ protected:
+  // Loading a library such as cuBLAS can take far longer than any launch.
+  static constexpr Seconds kLoadPatience{60};
 
-  std::string Name() const { return python_ != nullptr ? python_->name : ""; }
+  // How long a case may take, with the words for one that takes longer.
+  struct TimeLimit {
+    Seconds seconds;
+    const char* subject = "It";
+    const char* key = "timeout";
+  };
+
+  WorkerSession(const GroupContext& context, std::string name)
+      : context_(context), name_(std::move(name)) {}
+
+  // Those of its cases that have not ended.
+  CaseStates Live() const;
+  bool has_buffers() const { return buffer_users_.has_value(); }
+  // Whether a check has left other values in the buffers than the run's seed gives.
+  bool is_reseeded() const { return is_reseeded_; }
+  // Ends the worker, and throws StartAgain.
+  [[noreturn]] void Abandon(CaseStates culprits);
+
+  const GroupContext context_;
+
+ private:
+  // Whether it never takes fresh buffers, and loads programs again only where it must.
+  virtual bool KeepsWhatIsLoaded() const { return false; }
+  // Comes before the first request to a new worker, which is to load `first`.
+  virtual void Start(const CaseState& /*first*/) {}
+  // Adds what the plan's program lacks.
+  virtual void Complete(const CaseState& state, wire::Program& program, pool::Call& call) const = 0;
+  // Takes note of a program that has loaded.
+  virtual void Accept(const wire::LoadReply::Loaded& /*loaded*/, CaseState& /*state*/) const {}
+  virtual TimeLimit LimitOf(const Case& plan, const wire::Request& request) const = 0;
+  // Whether the worker should wait for the run's next group.
+  virtual bool IsWorthKeeping() const = 0;
+
   bool Lives() const;
   void Forget();
-  CaseStates Live() const;
-  void StartPython();
   void Load();
   void Unload();
   pool::Outcome Ask(pool::Call call);
-  Seconds PatienceFor(const CaseState& state, Doing doing) const;
-  [[noreturn]] void Blame(const pool::Outcome& outcome, Doing doing);
-  [[noreturn]] void Abandon();
+  [[noreturn]] void Blame(const pool::Outcome& outcome, const std::vector<TimeLimit>& limits);
   void SkipLargest(const std::string& message);
 
-  const GroupContext context_;
-  const Interpreter* const python_;
+  const std::string name_;
   CaseStates assigned_;
   bool is_ready_ = false;
   bool wants_fresh_buffers_ = false;
-  // Whether a check has left other values in the buffers than the run's seed gives.
   bool is_reseeded_ = false;
   CaseStates loaded_;
-  // Empty while the worker has none.
-  std::optional<google::protobuf::RepeatedPtrField<wire::Buffer>> buffers_;
+  // The cases whose buffers the worker has. Unset while it has none.
+  std::optional<CaseStates> buffer_users_;
   int reference_version_ = 0;
   int unexplained_ = 0;
 };
 
-// The group's buffers, with no elements in those that none of `cases` has.
-google::protobuf::RepeatedPtrField<wire::Buffer> NeededBuffers(const Group& group,
-                                                               const CaseStates& cases);
-
-// Also adds the blobs that it names to `call`.
-wire::LoadRequest LoadOf(const GroupContext& context, const CaseStates& programs,
-                         const google::protobuf::RepeatedPtrField<wire::Buffer>& buffers,
-                         pool::Call& call);
+// For Kind::new_session.
+template <typename Session>
+std::unique_ptr<WorkerSession> NewSession(const GroupContext& context, const Case& plan) {
+  return std::make_unique<Session>(context, plan);
+}
 
 }  // namespace gpubench::measure

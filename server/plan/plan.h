@@ -2,22 +2,23 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "gpubench/v1/post.pb.h"
 #include "gpubench/v1/result.pb.h"
 #include "gpubench/worker/worker.pb.h"
+#include "proto/common/file.h"
 #include "proto/common/units.h"
+#include "server/common/content.h"
 
 namespace gpubench {
-
-// Gives the content that has this digest. Throws Error if there is none. Thread-safe.
-using ContentReader = std::function<std::string(const std::string& digest)>;
 
 // A suite's say on how closely an output must match. What it leaves out follows from the output.
 struct Tolerance {
@@ -67,9 +68,22 @@ struct Interpreter {
 // So many may live at once beside a device. Each holds its own copy of the buffers.
 constexpr std::size_t kMaxInterpreters = 8;
 
+// The kinds of case, each with what only it has. No pointer in them is null.
+struct NotRun {};
+struct CompiledKind {
+  std::shared_ptr<const Build> build;
+};
+struct PythonKind {
+  std::shared_ptr<const Interpreter> interpreter;
+};
+// Of its Case, only the names, the threshold and the time limits are set.
+struct CommandKind {
+  std::shared_ptr<const OwnProgram> program;
+};
+
 // One variant at one point of the axes.
 struct Case {
-  // The names and position. A status here, with its message, means that it is not to be run.
+  // The names and position. A case that is NotRun also has its status and message here.
   v1::CaseResult result;
   v1::Side side = v1::SIDE_CURRENT;
   // False for a reference that the selection left out: it serves, but has no result.
@@ -78,12 +92,9 @@ struct Case {
   // Its place in the kernel's list of references, if it is one.
   std::optional<int> reference_rank;
 
-  // Null if it is not to be run.
-  std::shared_ptr<const Build> build;
-  // In place of `build`, for the `python` kind.
-  std::shared_ptr<const Interpreter> interpreter;
-  // In place of all below but the threshold and the limits, for the `command` kind.
-  std::shared_ptr<const OwnProgram> own_program;
+  std::variant<NotRun, CompiledKind, PythonKind, CommandKind> kind;
+  // For the run, if the case is not run quite as the suite asks.
+  std::string notice;
   // All but `artifact`.
   wire::Program program;
   // The outputs to compare with the reference's, by name.
@@ -98,6 +109,11 @@ struct Case {
   std::optional<double> threshold;
   Seconds timeout{};
   Seconds compile_timeout{};
+
+  template <typename Kind>
+  bool Is() const {
+    return std::holds_alternative<Kind>(kind);
+  }
 };
 
 // One kernel at one shape, with all its variants and both sides of a comparison: the unit of
@@ -118,6 +134,10 @@ struct Built {
   std::string artifact;
   // Without its artifact.
   wire::BuildResult result;
+  // Where a command was built, or Python keeps its caches. No other run uses it while the lock
+  // lives.
+  std::filesystem::path folder;
+  std::shared_ptr<const Fd> folder_lock;
 };
 
 }  // namespace gpubench

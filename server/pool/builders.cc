@@ -8,14 +8,14 @@ namespace gpubench::pool {
 class Builders::Membership {
  public:
   Membership(Builders& builders, Process& process) : builders_(builders), process_(process) {
-    const std::scoped_lock lock(builders_.mutex_);
+    const MutexLock lock(builders_.mutex_);
     builders_.members_.insert(&process_);
     if (builders_.paused_since_) process_.SetPaused(true);
   }
   Membership(const Membership&) = delete;
   Membership& operator=(const Membership&) = delete;
   ~Membership() {
-    const std::scoped_lock lock(builders_.mutex_);
+    const MutexLock lock(builders_.mutex_);
     builders_.members_.erase(&process_);
     builders_.changed_.notify_all();
   }
@@ -26,16 +26,17 @@ class Builders::Membership {
 };
 
 Builders::Pause::Pause(Builders& builders, const std::stop_token& stop) : builders_(builders) {
-  std::unique_lock lock(builders_.mutex_);
-  builders_.changed_.wait_until(lock, stop, builders_.next_pause_,
-                                [&] { return builders_.members_.empty(); });
+  const MutexLock lock(builders_.mutex_);
+  builders_.changed_.wait_until(
+      builders_.mutex_, stop, builders_.next_pause_,
+      [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(builders_.mutex_) { return builders_.members_.empty(); });
   builders_.paused_since_ = Clock::now();
   for (Process* process : builders_.members_) process->SetPaused(true);
 }
 
 Builders::Pause::~Pause() {
   constexpr Clock::duration kLongestTurn = std::chrono::seconds(5);
-  const std::scoped_lock lock(builders_.mutex_);
+  const MutexLock lock(builders_.mutex_);
   const Clock::duration length = Clock::now() - *builders_.paused_since_;
   builders_.paused_since_.reset();
   builders_.paused_total_ += length;
@@ -51,7 +52,7 @@ Outcome Builders::Ask(Call call, const std::stop_token& stop) {
 }
 
 Builders::Clock::time_point Builders::UnpausedNow() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return paused_since_.value_or(Clock::now()) - paused_total_;
 }
 

@@ -3,11 +3,11 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <stop_token>
 
+#include "proto/common/mutex.h"
 #include "server/pool/worker.h"
 
 namespace gpubench::pool {
@@ -41,12 +41,12 @@ class Builders {
   Clock::time_point UnpausedNow();
 
   const Launcher launcher_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any changed_;
-  std::set<Process*> members_;
-  std::optional<Clock::time_point> paused_since_;
-  Clock::duration paused_total_{};
-  Clock::time_point next_pause_;
+  std::set<Process*> members_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Clock::time_point> paused_since_ ABSL_GUARDED_BY(mutex_);
+  Clock::duration paused_total_ ABSL_GUARDED_BY(mutex_) = {};
+  Clock::time_point next_pause_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace gpubench::pool

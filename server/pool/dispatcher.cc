@@ -29,7 +29,7 @@ std::vector<Dispatcher::Slot*> Dispatcher::SlotsOf(const LeaseRequest& request) 
 }
 
 std::size_t Dispatcher::Take(const LeaseRequest& request) {
-  std::unique_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   Waiter waiter{.request = request, .wanted = SlotsOf(request)};
   waiters_.push_back(&waiter);
   Dispatch();
@@ -40,7 +40,14 @@ std::size_t Dispatcher::Take(const LeaseRequest& request) {
   };
   const auto over = [&] { return waiter.granted != nullptr || hopeless(); };
   while (!over() && !request.stop.stop_requested()) {
-    changed_.wait_for(lock, request.stop, kPulse, over);
+    if (std::exchange(waiter.has_news, false) && request.on_wait) {
+      const auto [position, reason] = std::pair(waiter.position, waiter.reason);
+      mutex_.unlock();
+      request.on_wait(position, reason);
+      mutex_.lock();
+      continue;
+    }
+    changed_.wait_for(mutex_, request.stop, kPulse, [&] { return over() || waiter.has_news; });
     if (Clock::now() >= dispatched_ + kPulse) Dispatch();
   }
   if (waiter.granted != nullptr) return waiter.granted - slots_.data();
@@ -59,7 +66,7 @@ bool Dispatcher::HasWaitedEnough(std::int64_t run_id, const std::vector<Slot*>& 
 }
 
 bool Dispatcher::Admit(std::size_t device, const LeaseRequest& request, bool occupied) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   Slot& slot = slots_[device];
   slot.occupied = occupied;
   if (!occupied) {
@@ -112,8 +119,10 @@ std::vector<Dispatcher::Waiter*> Dispatcher::InTurn() const {
 
 bool Dispatcher::GrantNext() {
   std::vector<Waiter*> order(waiters_.begin(), waiters_.end());
-  std::ranges::stable_sort(
-      order, {}, [&](const Waiter* waiter) { return fair_queue_.RankOf(waiter->request.user); });
+  std::ranges::stable_sort(order, {},
+                           [&](const Waiter* waiter) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+                             return fair_queue_.RankOf(waiter->request.user);
+                           });
   for (Waiter* waiter : order) {
     Slot* slot = waiter->granted = SlotFor(*waiter);
     if (slot == nullptr) continue;
@@ -156,12 +165,13 @@ void Dispatcher::Dispatch() {
     if (reason.empty() || (position == waiter->position && reason == waiter->reason)) continue;
     waiter->position = position;
     waiter->reason = std::move(reason);
-    if (waiter->request.on_wait) waiter->request.on_wait(position, waiter->reason);
+    waiter->has_news = true;
+    changed_.notify_all();
   }
 }
 
 void Dispatcher::Give(std::size_t device, bool kept) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   Slot& slot = slots_[device];
   slot.taken = false;
   slot.freed = Clock::now();
@@ -174,7 +184,7 @@ void Dispatcher::Give(std::size_t device, bool kept) {
 }
 
 std::vector<std::size_t> Dispatcher::TakeKept(std::int64_t run_id) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   shut_out_.erase(run_id);
   std::vector<std::size_t> devices;
   for (Slot& slot : slots_) {
@@ -186,26 +196,26 @@ std::vector<std::size_t> Dispatcher::TakeKept(std::int64_t run_id) {
 }
 
 void Dispatcher::SetFault(std::size_t device, const std::string& fault) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   slots_[device].fault = fault;
   slots_[device].failed = Clock::now();
   Dispatch();
 }
 
 void Dispatcher::SetDrained(std::size_t device, std::optional<std::string> reason) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   slots_[device].drained = std::move(reason);
   Dispatch();
 }
 
 void Dispatcher::SetAbsent(std::size_t device, const std::string& awaited) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   slots_[device].awaited = awaited;
   Dispatch();
 }
 
 void Dispatcher::SetPresent(std::size_t device, const v1::Device& found) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   Slot& slot = slots_[device];
   slot.awaited.reset();
   slot.found = found;
@@ -215,7 +225,7 @@ void Dispatcher::SetPresent(std::size_t device, const v1::Device& found) {
 }
 
 std::vector<Dispatcher::Use> Dispatcher::Uses() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<Use> uses;
   for (const Slot& slot : slots_) {
     Use& use = uses.emplace_back(Use{.in_service = slot.in_service(), .is_present = !slot.awaited});
@@ -229,12 +239,13 @@ std::vector<Dispatcher::Use> Dispatcher::Uses() const {
 }
 
 void Dispatcher::WaitForRequests(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, stop, [&] { return !waiters_.empty(); });
+  const MutexLock lock(mutex_);
+  changed_.wait(mutex_, stop,
+                [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return !waiters_.empty(); });
 }
 
 std::vector<v1::DeviceStatus> Dispatcher::Status() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<v1::DeviceStatus> statuses;
   for (const Slot& slot : slots_) {
     v1::DeviceStatus& status = statuses.emplace_back();

@@ -7,7 +7,6 @@
 #include <functional>
 #include <list>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -15,20 +14,12 @@
 
 #include "gpubench/v1/service.pb.h"
 #include "proto/common/file.h"
+#include "proto/common/mutex.h"
 #include "proto/common/units.h"
 #include "server/pool/fair_queue.h"
+#include "server/pool/lease.h"
 
 namespace gpubench::pool {
-
-// A wish for any one of some devices.
-struct LeaseRequest {
-  std::int64_t run_id = 0;
-  std::string user;
-  std::vector<std::string> device_ids;
-  std::stop_token stop;
-  // Told the place in the queue, where 1 is next, and what is waited for. Must not call the pool.
-  std::function<void(std::uint32_t position, const std::string& reason)> on_wait;
-};
 
 // Devices are named by their index. Thread-safe.
 class Dispatcher {
@@ -109,25 +100,28 @@ class Dispatcher {
     Slot* granted = nullptr;
     std::uint32_t position = 0;
     std::string reason;
+    // Whether the request has yet to be told those two.
+    bool has_news = false;
   };
 
-  std::vector<Slot*> SlotsOf(const LeaseRequest& request);
-  bool HasWaitedEnough(std::int64_t run_id, const std::vector<Slot*>& wanted) const;
-  Slot* SlotFor(const Waiter& waiter);
-  std::string ReasonOf(const Waiter& waiter) const;
-  std::vector<Waiter*> InTurn() const;
-  bool GrantNext();
-  void Dispatch();
+  std::vector<Slot*> SlotsOf(const LeaseRequest& request) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool HasWaitedEnough(std::int64_t run_id, const std::vector<Slot*>& wanted) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Slot* SlotFor(const Waiter& waiter) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::string ReasonOf(const Waiter& waiter) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::vector<Waiter*> InTurn() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool GrantNext() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Dispatch() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Seconds foreign_wait_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable_any changed_;
-  std::vector<Slot> slots_;
-  std::list<Waiter*> waiters_;
-  FairQueue fair_queue_;
+  std::vector<Slot> slots_ ABSL_GUARDED_BY(mutex_);
+  std::list<Waiter*> waiters_ ABSL_GUARDED_BY(mutex_);
+  FairQueue fair_queue_ ABSL_GUARDED_BY(mutex_);
   // Since when foreign processes have held all of a run's GPUs.
-  std::map<std::int64_t, Clock::time_point> shut_out_;
-  Clock::time_point dispatched_;
+  std::map<std::int64_t, Clock::time_point> shut_out_ ABSL_GUARDED_BY(mutex_);
+  Clock::time_point dispatched_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace gpubench::pool

@@ -84,7 +84,7 @@ wire::DescribeReply Host::FindCompilers(const wire::ToolkitSearch& search,
   wire::DescribeRequest request;
   request.set_compilers_only(true);
   *request.mutable_search() = search;
-  const std::scoped_lock lock(toolchain_mutex_);
+  const MutexLock lock(toolchain_mutex_);
   return AskToDescribe(launcher_({}), request, stop);
 }
 
@@ -104,7 +104,7 @@ std::vector<v1::Finding> Host::Diagnose(wire::DescribeRequest request) const {
 }
 
 wire::CensusReply Host::TakeCensus(const v1::Device& gpu, const std::stop_token& stop) {
-  const std::scoped_lock lock(census_mutex_);
+  const MutexLock lock(census_mutex_);
   if (!census_ || !census_->usable())
     census_ = std::make_unique<Worker>(StartPlain(options_.worker, options_.scratch));
   Call call{.patience = Seconds(20)};
@@ -113,7 +113,7 @@ wire::CensusReply Host::TakeCensus(const v1::Device& gpu, const std::stop_token&
 }
 
 void Host::EndCensus() {
-  const std::scoped_lock lock(census_mutex_);
+  const MutexLock lock(census_mutex_);
   census_.reset();
 }
 

@@ -3,11 +3,11 @@
 
 #include <filesystem>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
 
+#include "proto/common/mutex.h"
 #include "server/pool/sandbox.h"
 #include "server/pool/worker.h"
 
@@ -52,10 +52,10 @@ class Host {
   const wire::DescribeReply description_;
   const Launcher launcher_;
   // Runs that start together ask for the toolchain one after another.
-  std::mutex toolchain_mutex_;
-  std::mutex census_mutex_;
+  Mutex toolchain_mutex_;
+  Mutex census_mutex_;
   // Outside the sandbox, whose own namespace may hide other processes. It sees no user's code.
-  std::unique_ptr<Worker> census_;
+  std::unique_ptr<Worker> census_ ABSL_GUARDED_BY(census_mutex_);
 };
 
 }  // namespace gpubench::pool

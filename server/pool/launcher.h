@@ -4,13 +4,13 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "gpubench/v1/device.pb.h"
 #include "proto/common/file.h"
+#include "proto/common/mutex.h"
 #include "proto/common/process.h"
 
 namespace gpubench::pool {
@@ -29,15 +29,16 @@ class Process {
 
   // Stops or continues all of them. Thread-safe.
   void SetPaused(bool paused) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!ending_) Pause(paused);
   }
 
   // Returns once they are gone. A worker that has already died keeps its own exit status.
   Exit End() {
-    std::unique_lock lock(mutex_);
-    ending_ = true;
-    lock.unlock();
+    {
+      const MutexLock lock(mutex_);
+      ending_ = true;
+    }
     return Stop();
   }
 
@@ -50,8 +51,8 @@ class Process {
   virtual void Pause(bool paused) = 0;
   virtual Exit Stop() = 0;
 
-  std::mutex mutex_;
-  bool ending_ = false;
+  Mutex mutex_;
+  bool ending_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 // Thread-safe. Throws Error if the process cannot be started.

@@ -8,6 +8,7 @@
 
 #include "gpubench/v1/device.pb.h"
 #include "proto/common/error.h"
+#include "server/common/device_traits.h"
 #include "server/pool/builders.h"
 #include "server/pool/worker.h"
 
@@ -65,6 +66,36 @@ class Lease {
   virtual std::unique_ptr<Builders::Pause> Quiet() = 0;
 };
 
-inline bool IsCpu(const v1::Device& device) { return device.arch() == "cpu"; }
+// A wish for any one of some devices.
+struct LeaseRequest {
+  std::int64_t run_id = 0;
+  std::string user;
+  std::vector<std::string> device_ids;
+  std::stop_token stop;
+  // Told the place in the queue, where 1 is next, and what is waited for. It is called on the
+  // thread that waits, under no lock, and must not throw.
+  std::function<void(std::uint32_t position, const std::string& reason)> on_wait;
+};
+
+// Where a run gets its leases. Thread-safe.
+class LeaseSource {
+ public:
+  virtual ~LeaseSource() = default;
+
+  // Waits for a device that has passed its probe, and that no foreign process keeps busy. A run
+  // that asks again after each group thus takes turns with the others. Throws as Dispatcher::Take()
+  // and a Lease's methods do.
+  virtual std::unique_ptr<Lease> Acquire(const LeaseRequest& request) = 0;
+
+  // Whether the device costs someone while it is leased or is about to be, and is slow to get back.
+  // All of a run's builds then come first.
+  virtual bool IsRented(const std::string& id) const = 0;
+
+  // If all of these devices have failed, gives them another probe: a new run has nothing to lose.
+  virtual void RetryFailedDevices(const std::vector<std::string>& device_ids) = 0;
+
+  // Ends the workers that were kept for the run's next lease.
+  virtual void Forget(std::int64_t run_id) = 0;
+};
 
 }  // namespace gpubench::pool

@@ -44,7 +44,7 @@ Pool::Pool(const HostOptions& options, Seconds foreign_wait,
       builders_(host_.launcher()),
       dispatcher_({description().devices().begin(), description().devices().end()}, foreign_wait) {
   for (const v1::Device& device : description().devices())
-    slots_.push_back({.device = device, .needs_probe = !IsCpu(device)});
+    slots_.push_back({.device = device, .needs_probe = !TraitsOf(device).runs_on_host});
   if (slurm)
     cluster_ =
         std::make_unique<Cluster>(dispatcher_, *slurm, options, CpuOf(description_), foreign_wait);

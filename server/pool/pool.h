@@ -20,13 +20,13 @@ namespace gpubench::pool {
 class Cluster;
 
 // Thread-safe.
-class Pool {
+class Pool final : public LeaseSource {
  public:
   // With `slurm`, the GPUs are that cluster's, and not this host's. Throws as Host and Cluster do.
   // `foreign_wait` is as for the Dispatcher.
   Pool(const HostOptions& options, Seconds foreign_wait,
        const std::optional<SlurmOptions>& slurm = {});
-  ~Pool();
+  ~Pool() override;
 
   const wire::DescribeReply& description() const { return description_; }
   Builders& builders() { return builders_; }
@@ -35,20 +35,10 @@ class Pool {
   // The devices that RunConfig.device names, which are of one model. Throws Error if there is none.
   std::vector<v1::Device> Find(const std::string& name) const;
 
-  // Whether the device costs someone while it is leased or is about to be, and is slow to get back.
-  // All of a run's builds then come first.
-  bool IsRented(const std::string& id) const;
-
-  // Waits for a device that has passed its probe, and that no foreign process keeps busy. A run
-  // that asks again after each group thus takes turns with the others. Throws as Dispatcher::Take()
-  // and a Lease's methods do.
-  std::unique_ptr<Lease> Acquire(const LeaseRequest& request);
-
-  // If all of these devices have failed, gives them another probe: a new run has nothing to lose.
-  void RetryFailedDevices(const std::vector<std::string>& device_ids);
-
-  // Ends the workers that were kept for the run's next lease.
-  void Forget(std::int64_t run_id);
+  std::unique_ptr<Lease> Acquire(const LeaseRequest& request) override;
+  bool IsRented(const std::string& id) const override;
+  void RetryFailedDevices(const std::vector<std::string>& device_ids) override;
+  void Forget(std::int64_t run_id) override;
 
   // These two throw Error for an id that is no device's. The present lease goes on.
   void Drain(const std::string& id, const std::string& reason);

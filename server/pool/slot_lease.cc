@@ -30,7 +30,7 @@ Pool::SlotLease::~SlotLease() {
 }
 
 bool Pool::SlotLease::Prepare(const LeaseRequest& request) {
-  if (IsCpu(slot_.device)) return true;
+  if (runs_on_host_) return true;
   const wire::CensusReply census = pool_.host_.TakeCensus(slot_.device, stop_);
   const unsigned foreign =
       census.processes() - std::min<unsigned>(census.processes(), slot_.workers.size());
@@ -67,7 +67,7 @@ Outcome Pool::SlotLease::Ask(Call call) {
   }
   Outcome outcome = AskWorker(std::move(call));
   pristine_ = false;
-  if (outcome.reply.has_sample() && !IsCpu(slot_.device))
+  if (outcome.reply.has_sample() && !runs_on_host_)
     CountForeignProcesses(*outcome.reply.mutable_sample()->mutable_state());
   return outcome;
 }
@@ -88,18 +88,18 @@ Outcome Pool::SlotLease::AskWorker(Call call) {
   if (slot_.device.exclusive_process())
     std::erase_if(slot_.workers, [&](const auto& entry) { return entry.first != name; });
   // Set before the call, so that it also stands if the call is cancelled.
-  slot_.needs_probe = !IsCpu(slot_.device);
+  slot_.needs_probe = !runs_on_host_;
   if (!slot_.workers.contains(name)) {
     const wire::Request& request = call.request;
     slot_.workers.emplace(
-        name, pool_.host_.launcher()(
-                  {.gpu = IsCpu(slot_.device) ? std::nullopt : std::optional(slot_.device),
-                   .folder = request.has_python() ? request.python().cache()
-                                                  : request.command().folder()}));
+        name,
+        pool_.host_.launcher()({.gpu = runs_on_host_ ? std::nullopt : std::optional(slot_.device),
+                                .folder = request.has_python() ? request.python().cache()
+                                                               : request.command().folder()}));
     pristine_ = name.empty();
   }
   // A framework's idle threads spin, and would take the cores from whoever has the next turn.
-  if (IsCpu(slot_.device)) {
+  if (runs_on_host_) {
     for (auto& [other, idle] : slot_.workers) idle.SetPaused(other != name);
   }
   Worker& worker = slot_.workers.at(name);
@@ -142,7 +142,7 @@ const v1::Calibration& Pool::SlotLease::Calibration() {
 }
 
 std::unique_ptr<Builders::Pause> Pool::SlotLease::Quiet() {
-  return IsCpu(slot_.device) ? std::make_unique<Builders::Pause>(pool_.builders_, stop_) : nullptr;
+  return runs_on_host_ ? std::make_unique<Builders::Pause>(pool_.builders_, stop_) : nullptr;
 }
 
 }  // namespace gpubench::pool

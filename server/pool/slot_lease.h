@@ -35,6 +35,7 @@ class Pool::SlotLease final : public Lease {
   Slot& slot_;
   std::stop_token stop_;
   const bool is_new_run_;
+  const bool runs_on_host_ = TraitsOf(slot_.device).runs_on_host;
   // Whether the worker without a name has seen no user's code yet.
   bool pristine_ = false;
 };

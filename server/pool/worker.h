@@ -12,7 +12,9 @@
 #include <vector>
 
 #include "gpubench/worker/worker.pb.h"
-#include "server/plan/plan.h"
+#include "proto/common/units.h"
+#include "server/common/clock.h"
+#include "server/common/content.h"
 #include "server/pool/launcher.h"
 
 namespace gpubench::pool {
@@ -30,7 +32,7 @@ struct Call {
   Seconds patience{120};
   std::vector<Seconds> program_patience = {};
   // Tells the time by which patience runs out.
-  std::function<std::chrono::steady_clock::time_point()> clock = std::chrono::steady_clock::now;
+  TimeSource clock = std::chrono::steady_clock::now;
 };
 
 // What came of a Call.

@@ -2,17 +2,18 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include "proto/common/error.h"
 #include "proto/common/words.h"
 #include "server/analysis/diff.h"
 #include "server/common/throttle.h"
-#include "server/execution/placement.h"
 #include "server/query/past.h"
 #include "server/records/refs.h"
+#include "server/records/request_checks.h"
 #include "storage/results.h"
 
-namespace gpubench::runs {
+namespace gpubench::query {
 namespace {
 
 using Results = std::vector<v1::CaseResult>;
@@ -25,7 +26,7 @@ struct Other {
   std::vector<std::string> notices;
 };
 
-Other OwnBaseline(storage::Database& db, const Caller& caller, const v1::Run& current) {
+Other OwnBaseline(storage::Database& db, const access::Caller& caller, const v1::Run& current) {
   if (!current.has_baseline()) {
     throw Invalid("Run {} was not measured against anything. Name a baseline, such as previous.",
                   current.id());
@@ -41,26 +42,27 @@ Other OwnBaseline(storage::Database& db, const Caller& caller, const v1::Run& cu
   return {run, baseline.paired(), {baseline.notices().begin(), baseline.notices().end()}};
 }
 
-Other NamedBaseline(storage::Database& db, const Caller& caller, const v1::Run& current,
+Other NamedBaseline(storage::Database& db, const access::Caller& caller, const v1::Run& current,
                     const Results& results, const v1::DiffRunsRequest& request) {
   try {
     const v1::GitContext git = request.baseline().starts_with("branch:")
                                    ? storage::SpecOf(db, current.id()).git()
                                    : current.git();
-    const ResolvedBaseline found = ResolveBaseline(db, caller, request.baseline(), current, git);
+    const records::ResolvedBaseline found =
+        records::ResolveBaseline(db, caller, request.baseline(), current, git);
     // The run may have been measured beside this very baseline, which is the better evidence.
     Other other{found.run,
                 current.baseline().paired() && current.baseline().run_id() == found.run.id()};
     if (!found.notice.empty()) other.notices.push_back(found.notice);
     if (other.paired) return other;
-    const ResolvedBaseline fullest =
-        FullestOfCommit(db, request.baseline(), found.run, current, results);
+    const records::ResolvedBaseline fullest =
+        records::FullestOfCommit(db, request.baseline(), found.run, current, results);
     other.run = fullest.run;
     if (!fullest.notice.empty()) other.notices.push_back(fullest.notice);
     return other;
   } catch (const Error& error) {
     if (error.code() != Code::kNotFound || !request.allow_missing_baseline()) throw;
-    return {.notices = {NoBaseline(error)}};
+    return {.notices = {records::NoBaseline(error)}};
   }
 }
 
@@ -102,36 +104,13 @@ void FailIfIncomplete(const v1::Run& run, v1::DiffSummary& summary) {
 
 }  // namespace
 
-void RequireEnded(const v1::Run& run) {
-  if (HasEnded(run.state())) return;
-  throw Error(Code::kFailedPrecondition,
-              "Run {0} has not ended yet. `gpubench watch {0}` waits for it.", run.id());
-}
-
-void RequireComparable(const v1::Run& baseline, const v1::Run& current, bool force) {
-  RequireEnded(baseline);
-  if (baseline.id() == current.id()) {
-    throw Error(Code::kFailedPrecondition,
-                "Both sides are run {}. For the one before it, write previous.", current.id());
-  }
-  const auto describe = [](const v1::Run& run) {
-    return fmt::format("{} on {}", Word(run.config().mode()), run.device_model());
-  };
-  if (force || describe(baseline) == describe(current)) return;
-  throw Error(Code::kFailedPrecondition, "Run {} was measured {}, and {} {}. {}", baseline.id(),
-              describe(baseline), current.id() == 0 ? "this" : fmt::format("run {}", current.id()),
-              describe(current),
-              current.id() == 0 ? "If they are one model, name it with --device."
-                                : "Use --remeasure to measure both alike, or --force.");
-}
-
-v1::DiffRunsResponse DiffRuns(storage::Database& db, const Caller& caller,
+v1::DiffRunsResponse DiffRuns(storage::Database& db, const access::Caller& caller,
                               const v1::DiffRunsRequest& request) {
-  CheckThreshold(request.threshold());
+  records::CheckThreshold(request.threshold());
   static Throttle throttle;
   const std::scoped_lock turn(throttle);
-  const v1::Run current = ResolveRun(db, caller, request.current());
-  RequireEnded(current);
+  const v1::Run current = records::ResolveRun(db, caller, request.current());
+  records::RequireEnded(current);
   const Results now = storage::FindResults(db, {.run_id = current.id()}).results;
   const Other other = request.baseline().empty() ? OwnBaseline(db, caller, current)
                                                  : NamedBaseline(db, caller, current, now, request);
@@ -148,7 +127,7 @@ v1::DiffRunsResponse DiffRuns(storage::Database& db, const Caller& caller,
   if (other.paired) {
     before = storage::FindResults(db, {.run_id = current.id(), .side = v1::SIDE_BASELINE}).results;
   } else if (other.run) {
-    RequireComparable(*other.run, current, request.force());
+    records::RequireComparable(*other.run, current, request.force());
     before = StoredBaseline(db, *other.run, current, now, options);
   }
 
@@ -163,4 +142,4 @@ v1::DiffRunsResponse DiffRuns(storage::Database& db, const Caller& caller,
   return response;
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::query

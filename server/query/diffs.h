@@ -7,14 +7,10 @@
 #include "server/access/caller.h"
 #include "storage/database.h"
 
-namespace gpubench::runs {
+namespace gpubench::query {
 
 // The whole of what DiffRuns in service.proto streams.
-v1::DiffRunsResponse DiffRuns(storage::Database& db, const Caller& caller,
+v1::DiffRunsResponse DiffRuns(storage::Database& db, const access::Caller& caller,
                               const v1::DiffRunsRequest& request);
 
-// Both throw an Error with kFailedPrecondition.
-void RequireEnded(const v1::Run& run);
-void RequireComparable(const v1::Run& baseline, const v1::Run& current, bool force);
-
-}  // namespace gpubench::runs
+}  // namespace gpubench::query

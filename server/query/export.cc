@@ -6,13 +6,13 @@
 #include <set>
 
 #include "proto/common/error.h"
-#include "server/query/diffs.h"
+#include "server/records/export_format.h"
 #include "server/records/paging.h"
 #include "server/records/refs.h"
 #include "storage/profiles.h"
 #include "storage/results.h"
 
-namespace gpubench::runs {
+namespace gpubench::query {
 namespace {
 
 using Send = std::function<void(const v1::ExportRunsResponse&)>;
@@ -32,7 +32,7 @@ class Writer {
     if (!google::protobuf::util::MessageToJsonString(record, &line).ok())
       throw Error(Code::kInternal, "A stored run cannot be written as JSON.");
     unsent_ += line + '\n';
-    while (unsent_.size() >= kPageBytes) Flush();
+    while (unsent_.size() >= records::kPageBytes) Flush();
   }
 
   void AddPieces(const std::string& content,
@@ -40,16 +40,16 @@ class Writer {
     std::size_t at = 0;
     do {
       Add([&](v1::ExportRecord& record) {
-        (record.*field)()->set_data(content.substr(at, kPageBytes));
-        (record.*field)()->set_last((at += kPageBytes) >= content.size());
+        (record.*field)()->set_data(content.substr(at, records::kPageBytes));
+        (record.*field)()->set_last((at += records::kPageBytes) >= content.size());
       });
     } while (at < content.size());
   }
 
   void Flush() {
     v1::ExportRunsResponse piece;
-    piece.set_data(unsent_.substr(0, kPageBytes));
-    unsent_.erase(0, kPageBytes);
+    piece.set_data(unsent_.substr(0, records::kPageBytes));
+    unsent_.erase(0, records::kPageBytes);
     send_(piece);
   }
 
@@ -59,20 +59,20 @@ class Writer {
 };
 
 // By id, so that a run follows whatever it names. A repeat brings the run that it repeats.
-std::map<std::int64_t, v1::Run> Choose(storage::Database& db, const Caller& caller,
+std::map<std::int64_t, v1::Run> Choose(storage::Database& db, const access::Caller& caller,
                                        const v1::ExportRunsRequest& request) {
   if (request.runs().empty() || request.runs_size() > kMaxRuns)
     throw Invalid("An export has 1 to {} runs.", kMaxRuns);
   std::map<std::int64_t, v1::Run> runs;
   for (const v1::RunRef& ref : request.runs()) {
-    const v1::Run run = ResolveRun(db, caller, ref);
+    const v1::Run run = records::ResolveRun(db, caller, ref);
     runs[run.id()] = run;
     if (const auto repeated = storage::FindRun(db, run.repeat_of())) {
       caller.RequireRun(*repeated);
       runs[repeated->id()] = *repeated;
     }
   }
-  for (const auto& [id, run] : runs) RequireEnded(run);
+  for (const auto& [id, run] : runs) records::RequireEnded(run);
   return runs;
 }
 
@@ -81,7 +81,7 @@ void WriteSide(storage::Database& db, std::int64_t id, v1::Side side, Writer& wr
   storage::ResultQuery query{.run_id = id,
                              .side = side,
                              .order = storage::ResultQuery::Order::kStored,
-                             .most_bytes = 16 * kPageBytes,
+                             .most_bytes = 16 * records::kPageBytes,
                              .logs = true,
                              .samples = true};
   for (bool more = true; more;) {
@@ -102,29 +102,29 @@ void WriteSide(storage::Database& db, std::int64_t id, v1::Side side, Writer& wr
 
 }  // namespace
 
-void ExportRuns(Context& context, const Caller& caller, const v1::ExportRunsRequest& request,
-                const Send& send) {
-  const std::map<std::int64_t, v1::Run> runs = Choose(context.db, caller, request);
+void ExportRuns(storage::Database& db, const ContentReader& read_file, const access::Caller& caller,
+                const v1::ExportRunsRequest& request, const Send& send) {
+  const std::map<std::int64_t, v1::Run> runs = Choose(db, caller, request);
   Writer writer(send);
-  writer.Add([](v1::ExportRecord& record) { record.set_gpubench_export(kExportVersion); });
+  writer.Add([](v1::ExportRecord& record) { record.set_gpubench_export(records::kExportVersion); });
   std::set<std::string> written;
   for (const auto& entry : runs) {
-    v1::RunSpec spec = storage::SpecOf(context.db, entry.first);
+    v1::RunSpec spec = storage::SpecOf(db, entry.first);
     // It is of no use on another host, and is no part of the format.
     spec.clear_toolkit();
     for (const v1::Sources& sources : {spec.sources(), spec.against().sources()}) {
       for (const v1::File& file : sources.files()) {
         if (written.insert(file.digest()).second)
-          writer.AddPieces(context.read_file(file.digest()), &v1::ExportRecord::mutable_file);
+          writer.AddPieces(read_file(file.digest()), &v1::ExportRecord::mutable_file);
       }
     }
     writer.Add([&](v1::ExportRecord& record) { *record.mutable_run() = entry.second; });
     writer.Add([&](v1::ExportRecord& record) { *record.mutable_spec() = spec; });
     for (const v1::Side side : {v1::SIDE_CURRENT, v1::SIDE_BASELINE})
-      WriteSide(context.db, entry.first, side, writer);
+      WriteSide(db, entry.first, side, writer);
   }
   writer.Add([&](v1::ExportRecord& record) { record.set_end(runs.size()); });
   writer.Flush();
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::query

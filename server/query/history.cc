@@ -14,12 +14,12 @@
 #include "server/analysis/verdict.h"
 #include "server/plan/aliases.h"
 #include "server/records/names.h"
-#include "server/runs/context.h"
+#include "server/records/request_checks.h"
 #include "storage/names.h"
 #include "storage/results.h"
 #include "storage/runs.h"
 
-namespace gpubench::runs {
+namespace gpubench::query {
 namespace {
 
 using google::protobuf::util::TimeUtil;
@@ -31,7 +31,7 @@ constexpr int kNamesSearched = 2000;
 
 std::string FindCase(storage::Database& db, const v1::GetHistoryRequest& request) {
   const std::string& asked = request.case_name();
-  const auto project = IfSet(request.project());
+  const auto project = records::IfSet(request.project());
   bool exact = false;
   storage::VisitCase(db, asked, project, [&](storage::Observation&) { return !(exact = true); });
   if (exact) return asked;
@@ -55,12 +55,12 @@ class Series {
  public:
   Series(storage::Database& db, const v1::GetHistoryRequest& request)
       : request_(request),
-        is_whole_model_(
-            !request.device_model().empty() &&
-            !storage::FindRuns(
-                 db, {.project = IfSet(request.project()), .device_model = request.device_model()},
-                 1)
-                 .empty()),
+        is_whole_model_(!request.device_model().empty() &&
+                        !storage::FindRuns(db,
+                                           {.project = records::IfSet(request.project()),
+                                            .device_model = request.device_model()},
+                                           1)
+                             .empty()),
         limit_(std::min(request.limit() == 0 ? kDefaultPoints : request.limit(), kMaxPoints)) {
     history_.set_metric(request.metric().empty() ? "time" : request.metric());
   }
@@ -68,7 +68,7 @@ class Series {
   void Gather(storage::Database& db, const std::string& name) {
     std::uint32_t taken = 0;
     storage::VisitCase(
-        db, name, IfSet(points_.empty() ? request_.project() : history_.project()),
+        db, name, records::IfSet(points_.empty() ? request_.project() : history_.project()),
         [&](storage::Observation& seen) { return !Take(name, seen) || ++taken < limit_; });
   }
 
@@ -106,7 +106,7 @@ class Series {
       return run.device_model() == history_.device_model() &&
              run.config().mode() == history_.mode();
     return (is_whole_model_ ? request_.device_model() == run.device_model()
-                            : FitsModel(request_.device_model(), run.device_model())) &&
+                            : records::FitsModel(request_.device_model(), run.device_model())) &&
            (request_.mode() == v1::MODE_UNSPECIFIED || request_.mode() == run.config().mode());
   }
 
@@ -152,7 +152,7 @@ class Series {
 
 }  // namespace
 
-v1::GetHistoryResponse GetHistory(storage::Database& db, const Caller& caller,
+v1::GetHistoryResponse GetHistory(storage::Database& db, const access::Caller& caller,
                                   v1::GetHistoryRequest request) {
   request.set_project(caller.Within(request.project()).value_or(""));
   const std::string name = FindCase(db, request);
@@ -167,4 +167,4 @@ v1::GetHistoryResponse GetHistory(storage::Database& db, const Caller& caller,
   return response;
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::query

@@ -5,10 +5,10 @@
 #include "server/access/caller.h"
 #include "storage/database.h"
 
-namespace gpubench::runs {
+namespace gpubench::query {
 
 // As GetHistory in service.proto.
-v1::GetHistoryResponse GetHistory(storage::Database& db, const Caller& caller,
+v1::GetHistoryResponse GetHistory(storage::Database& db, const access::Caller& caller,
                                   v1::GetHistoryRequest request);
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::query

@@ -9,7 +9,7 @@
 #include "storage/names.h"
 #include "storage/results.h"
 
-namespace gpubench::runs {
+namespace gpubench::query {
 namespace {
 
 // From the names of an older run's cases to those that they have in the current one.
@@ -19,7 +19,7 @@ class Renamer {
     std::vector<v1::Alias> aliases = storage::FindAliases(db, run.project());
     if (aliases.empty()) return;
     aliases_.emplace(std::move(aliases));
-    names_ = NamesOf(results);
+    names_ = records::NamesOf(results);
   }
 
   // `older` gives the names, and is called only if the project has aliases.
@@ -38,7 +38,7 @@ analysis::History HistoryBefore(storage::Database& db, const v1::Run& baseline,
   analysis::History history;
   // Without a branch, earlier runs are most likely experiments, whose differences are no noise.
   if (baseline.git().branch().empty()) return history;
-  storage::RunFilter filter = FinishedLike(baseline);
+  storage::RunFilter filter = records::FinishedLike(baseline);
   filter.branch = baseline.git().branch();
   filter.before_id = baseline.id();
   const std::vector<v1::Run> runs = storage::FindRuns(db, filter, analysis::kMaxHistory);
@@ -71,10 +71,10 @@ void JoinPast(storage::Database& db, const v1::Run& baseline, std::vector<v1::Ca
               const v1::Run& current, const std::vector<v1::CaseResult>& now,
               analysis::DiffOptions& options) {
   const Renamer renamer(db, current, now);
-  const Renaming renaming = renamer.From([&] { return NamesOf(before); });
+  const Renaming renaming = renamer.From([&] { return records::NamesOf(before); });
   for (v1::CaseResult& result : before) result.set_name(std::string(renaming(result.name())));
   for (const auto& [old_name, name] : renaming.changed) options.baseline_names[name] = old_name;
   options.history = HistoryBefore(db, baseline, renamer);
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::query

@@ -7,7 +7,7 @@
 #include "server/analysis/diff.h"
 #include "storage/database.h"
 
-namespace gpubench::runs {
+namespace gpubench::query {
 
 // Gives the cases in `before`, which are `baseline`'s, the names that aliases give them in `now`.
 // Fills the history and the former names in `options`.
@@ -15,4 +15,4 @@ void JoinPast(storage::Database& db, const v1::Run& baseline, std::vector<v1::Ca
               const v1::Run& current, const std::vector<v1::CaseResult>& now,
               analysis::DiffOptions& options);
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::query

@@ -1,35 +1,57 @@
-// The calls that only look. Each is specified in service.proto.
+// The calls that only read runs. Those that take a request are specified in service.proto.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
 #include "gpubench/v1/service.pb.h"
-#include "server/execution/run_registry.h"
+#include "server/common/content.h"
+#include "server/query/diffs.h"
+#include "server/query/export.h"
+#include "server/query/history.h"
+#include "server/records/live_runs.h"
 
-namespace gpubench::runs {
+namespace gpubench::query {
 
-v1::ListDevicesResponse ListDevices(Context& context);
-v1::ListKernelsResponse ListKernels(Context& context, const Caller& caller,
-                                    const v1::ListKernelsRequest& request);
-v1::PlanRunResponse PlanRun(Context& context, const Caller& caller,
-                            const v1::PlanRunRequest& request);
-v1::GetRunResponse GetRun(Context& context, RunRegistry& registry, const Caller& caller,
-                          const v1::GetRunRequest& request);
-void ReadProfile(Context& context, const Caller& caller, const v1::ReadProfileRequest& request,
-                 const std::function<void(const v1::ReadProfileResponse&)>& send);
-v1::ListRunsResponse ListRuns(Context& context, RunRegistry& registry, const Caller& caller,
-                              const v1::ListRunsRequest& request);
-v1::GetStatusResponse GetStatus(Context& context, RunRegistry& registry, const Caller& caller);
+// Thread-safe.
+class Queries {
+ public:
+  Queries(storage::Database& db, ContentReader read_file, records::LiveRuns& live)
+      : db_(db), read_file_(std::move(read_file)), live_(live) {}
 
-// With the sources of the run and of its baseline, for whoever could export them.
-v1::RunSpec GetSpec(Context& context, const Caller& caller, const v1::Run& run);
+  v1::GetRunResponse GetRun(const access::Caller& caller, const v1::GetRunRequest& request);
+  v1::ListRunsResponse ListRuns(const access::Caller& caller, const v1::ListRunsRequest& request);
+  void ReadProfile(const access::Caller& caller, const v1::ReadProfileRequest& request,
+                   const std::function<void(const v1::ReadProfileResponse&)>& send);
 
-// A file of such sources. Empty if it is stored with more than `most` bytes.
-std::optional<std::string> ReadSmallFile(Context& context, const std::string& digest,
-                                         std::size_t most);
+  v1::DiffRunsResponse DiffRuns(const access::Caller& caller, const v1::DiffRunsRequest& request) {
+    return query::DiffRuns(db_, caller, request);
+  }
+  v1::GetHistoryResponse GetHistory(const access::Caller& caller,
+                                    const v1::GetHistoryRequest& request) {
+    return query::GetHistory(db_, caller, request);
+  }
+  void ExportRuns(const access::Caller& caller, const v1::ExportRunsRequest& request,
+                  const std::function<void(const v1::ExportRunsResponse&)>& send) {
+    query::ExportRuns(db_, read_file_, caller, request, send);
+  }
 
-// In Prometheus's text format.
-std::string GetMetrics(Context& context, RunRegistry& registry, const Caller& caller);
+  // These two throw an Error with kNotFound if there is no such run.
+  v1::Run Find(const access::Caller& caller, const v1::RunRef& ref);
+  // What `previous` means to the owner of `run`.
+  v1::Run Previous(const v1::Run& run);
 
-}  // namespace gpubench::runs
+  // With the sources of the run and of its baseline, for whoever could export them.
+  v1::RunSpec GetSpec(const access::Caller& caller, const v1::Run& run);
+
+  // A file of such sources. Empty if it is stored with more than `most` bytes.
+  std::optional<std::string> ReadSmallFile(const std::string& digest, std::size_t most);
+
+ private:
+  storage::Database& db_;
+  const ContentReader read_file_;
+  records::LiveRuns& live_;
+};
+
+}  // namespace gpubench::query

@@ -13,14 +13,15 @@
 #include "server/records/refs.h"
 #include "storage/names.h"
 
-namespace gpubench::runs {
+namespace gpubench::records {
 namespace {
 
 constexpr int kMaxMoves = 1000;
 constexpr std::size_t kMaxAliases = 1000;
 constexpr std::size_t kMaxAliasBytes = 1000;
 
-v1::Pin Move(storage::Database& db, const Caller& caller, v1::Pin pin, std::int64_t run_id) {
+v1::Pin Move(storage::Database& db, const access::Caller& caller, v1::Pin pin,
+             std::int64_t run_id) {
   pin.set_run_id(run_id);
   pin.set_moved_by(caller.name());
   *pin.mutable_moved() = google::protobuf::util::TimeUtil::GetCurrentTime();
@@ -30,7 +31,8 @@ v1::Pin Move(storage::Database& db, const Caller& caller, v1::Pin pin, std::int6
   return pin;
 }
 
-std::string ProjectOr(storage::Database& db, const Caller& caller, const std::string& project) {
+std::string ProjectOr(storage::Database& db, const access::Caller& caller,
+                      const std::string& project) {
   const std::optional<std::string> named = caller.Within(project);
   return named ? *named : ResolveRun(db, caller, {}).project();
 }
@@ -41,7 +43,7 @@ bool FitsModel(const std::string& part, const std::string& model) {
   return Lower(model).find(Lower(part)) != std::string::npos;
 }
 
-v1::SetPinResponse SetPin(storage::Database& db, const Caller& caller,
+v1::SetPinResponse SetPin(storage::Database& db, const access::Caller& caller,
                           const v1::SetPinRequest& request) {
   if (!IsPinName(request.name())) {
     throw Invalid(
@@ -62,7 +64,7 @@ v1::SetPinResponse SetPin(storage::Database& db, const Caller& caller,
   return response;
 }
 
-v1::RemovePinResponse RemovePin(storage::Database& db, const Caller& caller,
+v1::RemovePinResponse RemovePin(storage::Database& db, const access::Caller& caller,
                                 const v1::RemovePinRequest& request) {
   std::vector<std::string> names;
   std::vector<v1::Pin> found;
@@ -86,7 +88,7 @@ v1::RemovePinResponse RemovePin(storage::Database& db, const Caller& caller,
   return response;
 }
 
-v1::ListPinsResponse ListPins(storage::Database& db, const Caller& caller,
+v1::ListPinsResponse ListPins(storage::Database& db, const access::Caller& caller,
                               const v1::ListPinsRequest& request) {
   const auto project = caller.Within(request.project());
   const std::vector<v1::Pin> pins = request.moves() ? storage::FindPinMoves(db, project, kMaxMoves)
@@ -96,7 +98,7 @@ v1::ListPinsResponse ListPins(storage::Database& db, const Caller& caller,
   return response;
 }
 
-v1::SetAliasResponse SetAlias(storage::Database& db, const Caller& caller,
+v1::SetAliasResponse SetAlias(storage::Database& db, const access::Caller& caller,
                               const v1::SetAliasRequest& request) {
   const v1::Alias& alias = request.alias();
   if (alias.old_name().empty() || alias.ByteSizeLong() > kMaxAliasBytes) {
@@ -120,7 +122,7 @@ v1::SetAliasResponse SetAlias(storage::Database& db, const Caller& caller,
   return response;
 }
 
-v1::ListAliasesResponse ListAliases(storage::Database& db, const Caller& caller,
+v1::ListAliasesResponse ListAliases(storage::Database& db, const access::Caller& caller,
                                     const v1::ListAliasesRequest& request) {
   v1::ListAliasesResponse response;
   response.set_project(ProjectOr(db, caller, request.project()));
@@ -129,4 +131,4 @@ v1::ListAliasesResponse ListAliases(storage::Database& db, const Caller& caller,
   return response;
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::records

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string>
 
-namespace gpubench::runs {
+namespace gpubench::records {
 
 // A page ends with the item that takes it past this. The largest item, a case with all its samples
 // and its log, has under 2 MiB.
@@ -39,4 +39,4 @@ void SendBytes(const std::string& bytes, const Send& send) {
   }
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::records

@@ -10,11 +10,11 @@
 #include "proto/common/error.h"
 #include "proto/common/text.h"
 #include "proto/common/words.h"
-#include "server/runs/context.h"
+#include "server/records/request_checks.h"
 #include "storage/names.h"
 #include "storage/results.h"
 
-namespace gpubench::runs {
+namespace gpubench::records {
 namespace {
 
 using storage::RunFilter;
@@ -39,14 +39,14 @@ v1::Run Newest(storage::Database& db, const RunFilter& filter, const std::string
   return std::move(runs[0]);
 }
 
-v1::Run Latest(storage::Database& db, const Caller& caller, RunFilter filter) {
+v1::Run Latest(storage::Database& db, const access::Caller& caller, RunFilter filter) {
   // A private daemon's pages do not know their reader's name.
   filter.owner = IfSet(caller.name());
   filter.by_id = true;
   return Newest(db, filter, "run of yours", "Make one with `gpubench run` or `post`.");
 }
 
-v1::Run Before(storage::Database& db, const Caller& caller, const v1::Run& run) {
+v1::Run Before(storage::Database& db, const access::Caller& caller, const v1::Run& run) {
   RunFilter filter = FinishedLike(run);
   filter.owner = caller.name();
   // Or `diff previous` after a remeasurement would compare the new code with itself.
@@ -96,7 +96,7 @@ v1::Run Pinned(storage::Database& db, const std::string& name, const RunFilter& 
 }
 
 // Every form whose meaning does not depend on a current run.
-v1::Run Named(storage::Database& db, const Caller& caller, const std::string& ref,
+v1::Run Named(storage::Database& db, const access::Caller& caller, const std::string& ref,
               RunFilter filter) {
   std::int64_t id = 0;
   if (const char* end = ref.data() + ref.size(); std::from_chars(ref.data(), end, id).ptr == end) {
@@ -222,14 +222,14 @@ bool IsPinName(const std::string& name) {
          std::ranges::all_of(name, fits) && name != "latest" && name != "previous";
 }
 
-v1::Run ResolveRun(storage::Database& db, const Caller& caller, const v1::RunRef& ref) {
+v1::Run ResolveRun(storage::Database& db, const access::Caller& caller, const v1::RunRef& ref) {
   const RunFilter filter{.project = caller.Within(ref.project())};
   if (ref.ref().empty() || ref.ref() == "latest") return Latest(db, caller, filter);
   if (ref.ref() == "previous") return Before(db, caller, Latest(db, caller, filter));
   return Named(db, caller, ref.ref(), filter);
 }
 
-ResolvedBaseline ResolveBaseline(storage::Database& db, const Caller& caller,
+ResolvedBaseline ResolveBaseline(storage::Database& db, const access::Caller& caller,
                                  const std::string& ref, const v1::Run& current,
                                  const v1::GitContext& git) {
   if (ref.empty()) throw Invalid("Name a baseline, such as previous.");
@@ -246,4 +246,27 @@ ResolvedBaseline ResolveBaseline(storage::Database& db, const Caller& caller,
                            ref, run.id())};
 }
 
-}  // namespace gpubench::runs
+void RequireEnded(const v1::Run& run) {
+  if (HasEnded(run.state())) return;
+  throw Error(Code::kFailedPrecondition,
+              "Run {0} has not ended yet. `gpubench watch {0}` waits for it.", run.id());
+}
+
+void RequireComparable(const v1::Run& baseline, const v1::Run& current, bool force) {
+  RequireEnded(baseline);
+  if (baseline.id() == current.id()) {
+    throw Error(Code::kFailedPrecondition,
+                "Both sides are run {}. For the one before it, write previous.", current.id());
+  }
+  const auto describe = [](const v1::Run& run) {
+    return fmt::format("{} on {}", Word(run.config().mode()), run.device_model());
+  };
+  if (force || describe(baseline) == describe(current)) return;
+  throw Error(Code::kFailedPrecondition, "Run {} was measured {}, and {} {}. {}", baseline.id(),
+              describe(baseline), current.id() == 0 ? "this" : fmt::format("run {}", current.id()),
+              describe(current),
+              current.id() == 0 ? "If they are one model, name it with --device."
+                                : "Use --remeasure to measure both alike, or --force.");
+}
+
+}  // namespace gpubench::records

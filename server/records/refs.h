@@ -13,11 +13,11 @@
 #include "storage/database.h"
 #include "storage/runs.h"
 
-namespace gpubench::runs {
+namespace gpubench::records {
 
 // As it is stored. Throws an Error with kNotFound that says what was looked for, and one with
 // kPermissionDenied for a run that the caller may not see.
-v1::Run ResolveRun(storage::Database& db, const Caller& caller, const v1::RunRef& ref);
+v1::Run ResolveRun(storage::Database& db, const access::Caller& caller, const v1::RunRef& ref);
 
 struct ResolvedBaseline {
   v1::Run run;
@@ -27,7 +27,7 @@ struct ResolvedBaseline {
 
 // Looks among the finished runs that are like `current`, whose id is 0 if it does not exist yet.
 // `git` is the current run's, with its ancestors. Throws as ResolveRun() does.
-ResolvedBaseline ResolveBaseline(storage::Database& db, const Caller& caller,
+ResolvedBaseline ResolveBaseline(storage::Database& db, const access::Caller& caller,
                                  const std::string& ref, const v1::Run& current,
                                  const v1::GitContext& git);
 
@@ -48,4 +48,8 @@ std::set<std::string> NamesOf(const std::vector<v1::CaseResult>& results);
 // The notice for a baseline that was not found, and was allowed to be missing.
 std::string NoBaseline(const Error& cause);
 
-}  // namespace gpubench::runs
+// Both throw an Error with kFailedPrecondition.
+void RequireEnded(const v1::Run& run);
+void RequireComparable(const v1::Run& baseline, const v1::Run& current, bool force);
+
+}  // namespace gpubench::records

@@ -4,7 +4,7 @@
 
 #include "proto/common/error.h"
 
-namespace gpubench::runs {
+namespace gpubench::records {
 namespace {
 
 using google::protobuf::util::TimeUtil;
@@ -74,4 +74,9 @@ std::optional<v1::Run> Repeated(storage::Database& db, const std::string& caller
   return storage::FindRun(db, earlier->run_id);
 }
 
-}  // namespace gpubench::runs
+void CheckThreshold(double threshold) {
+  const bool fits = threshold >= 0 && threshold <= 100;
+  if (!fits) throw Invalid("A threshold must be from 0% to 10000%.");
+}
+
+}  // namespace gpubench::records

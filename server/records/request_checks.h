@@ -1,4 +1,4 @@
-// Checks on what a caller says of where a run comes from. Each throws an Error, by default
+// Checks on the fields that several calls share. Each throws an Error, by default
 // with kInvalidArgument.
 #pragma once
 
@@ -10,7 +10,7 @@
 #include "proto/common/units.h"
 #include "storage/runs.h"
 
-namespace gpubench::runs {
+namespace gpubench::records {
 
 using Labels = google::protobuf::Map<std::string, std::string>;
 
@@ -35,4 +35,12 @@ void CheckRequestId(const std::string& id);
 std::optional<v1::Run> Repeated(storage::Database& db, const std::string& caller,
                                 const storage::Request& request);
 
-}  // namespace gpubench::runs
+// Throws Error unless `threshold` is a fraction that could be meant.
+void CheckThreshold(double threshold);
+
+// For a request's field in which empty means any.
+inline std::optional<std::string> IfSet(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
+}  // namespace gpubench::records

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace gpubench::runs {
+namespace gpubench::records {
 
 namespace fs = std::filesystem;
 
@@ -26,4 +26,4 @@ Scratch::Scratch(fs::path link) : link_(std::move(link)) {
 
 Scratch::~Scratch() { ::unlink(link_.c_str()); }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::records

@@ -5,7 +5,7 @@
 
 #include "proto/common/file.h"
 
-namespace gpubench::runs {
+namespace gpubench::records {
 
 // It is not in the data folder, which may be slow, or have a name that compilers stumble over.
 class Scratch {
@@ -21,4 +21,4 @@ class Scratch {
   TempDir folder_;
 };
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::records

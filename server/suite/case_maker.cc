@@ -7,6 +7,7 @@
 
 #include "proto/common/digest.h"
 #include "proto/common/words.h"
+#include "server/common/device_traits.h"
 #include "server/common/types.h"
 #include "server/suite/arch.h"
 #include "server/suite/buffers.h"
@@ -162,7 +163,7 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
     AddPythonCall(kernel, variant, point, arguments, scope, made.program);
     if (made.program.python().leaves())
       made.leaf_tolerance = ToleranceOf({}, wire::TYPE_F32, kernel, variant, scope);
-    if (variant.python->framework == "numpy" && target_.device.arch() != "cpu") {
+    if (variant.python->framework == "numpy" && !TraitsOf(target_.device).runs_on_host) {
       made.program.set_host_memory(true);
       made.program.set_timer(v1::TIMER_WALL);
     }
@@ -184,10 +185,12 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
     if (!reason.empty()) return Skipped(std::move(made), reason);
   }
   if (variant.python) {
-    made.interpreter = Share(MakeInterpreter(kernel, variant, scope, files_, target_));
+    const auto interpreter = Share(MakeInterpreter(kernel, variant, scope, files_, target_));
+    made.kind = PythonKind{interpreter};
+    made.notice = interpreter->notice;
   } else {
     build.spec.set_arch(*arch);
-    made.build = Share(std::move(build));
+    made.kind = CompiledKind{Share(std::move(build))};
   }
   return made;
 }
@@ -221,7 +224,7 @@ Case CaseMaker::MakeCommand(Case made, const VariantSpec& variant, const Scope& 
   if (target_.goal == v1::GOAL_PROFILE || target_.sanitizer != v1::SANITIZER_UNSPECIFIED)
     return Skipped(std::move(made), "To run a command under a tool, put the tool into its `run`.");
   Weigh(program.build);
-  made.own_program = std::make_shared<const OwnProgram>(std::move(program));
+  made.kind = CommandKind{std::make_shared<const OwnProgram>(std::move(program))};
   return made;
 }
 

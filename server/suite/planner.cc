@@ -57,13 +57,16 @@ class Side {
 };
 
 void LimitInterpreters(const Group& group) {
-  std::set<const Interpreter*> interpreters = {nullptr};
-  for (const Case& item : group.cases) interpreters.insert(item.interpreter.get());
-  if (interpreters.size() - 1 <= kMaxInterpreters) return;
+  std::set<const Interpreter*> interpreters;
+  for (const Case& item : group.cases) {
+    if (const auto* python = std::get_if<PythonKind>(&item.kind))
+      interpreters.insert(python->interpreter.get());
+  }
+  if (interpreters.size() <= kMaxInterpreters) return;
   throw Invalid(
       "{} needs {} Python processes, one for each side, framework, `environment` and `env`, and "
       "may have {}. Select fewer variants, or pass a tuning as a keyword and not through `env`.",
-      group.name, interpreters.size() - 1, kMaxInterpreters);
+      group.name, interpreters.size(), kMaxInterpreters);
 }
 
 void RequireOneCase(const std::set<std::string>& names) {
@@ -124,7 +127,7 @@ void AddBaseline(Side& baseline, const GroupsByCase& by_case, const Renaming& re
         made.reference_rank.reset();
         made.compared.clear();
         made.leaf_tolerance.reset();
-        if (made.interpreter) made.program.mutable_python()->clear_check();
+        if (made.program.has_python()) made.program.mutable_python()->clear_check();
       }
       if (!twin) continue;
       made.result.set_name(twin.key());

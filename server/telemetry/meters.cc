@@ -10,7 +10,7 @@
 
 #include "proto/common/words.h"
 
-namespace gpubench::runs {
+namespace gpubench::telemetry {
 
 struct Meters::Families {
   prometheus::Family<prometheus::Counter>& Counters(const char* name, const char* help) {
@@ -92,4 +92,4 @@ std::string Meters::Text(const v1::GetStatusResponse& status, std::uint64_t data
   return text.Serialize(now.Collect()) + text.Serialize(families_->registry.Collect());
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::telemetry

@@ -8,7 +8,7 @@
 #include "gpubench/v1/service.pb.h"
 #include "proto/common/units.h"
 
-namespace gpubench::runs {
+namespace gpubench::telemetry {
 
 // They name no user and no project. Thread-safe.
 class Meters {
@@ -34,4 +34,4 @@ class Meters {
   std::unique_ptr<Families> families_;
 };
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::telemetry

@@ -10,7 +10,7 @@ else()
 endif()
 gpubench_share("${CMAKE_CURRENT_SOURCE_DIR}/files" web)
 
-gpubench_library(web USES gpubench_runs)
+gpubench_library(web USES gpubench_admin gpubench_query)
 file(GLOB pages CONFIGURE_DEPENDS pages/*.cc)
 target_sources(gpubench_web PRIVATE ${pages})
 target_link_libraries(gpubench_web PRIVATE ${httplib} PkgConfig::libgit2 OpenSSL::SSL absl::strings)

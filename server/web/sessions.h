@@ -4,10 +4,10 @@
 #include <chrono>
 #include <cstddef>
 #include <list>
-#include <mutex>
 #include <optional>
 #include <string>
 
+#include "proto/common/mutex.h"
 #include "server/access/caller.h"
 
 namespace gpubench::web {
@@ -21,25 +21,25 @@ class Sessions {
 
   // Gives the secret. A token has so many at most, beyond which its oldest ends.
   static constexpr std::size_t kMostOfAToken = 50;
-  std::string Begin(const runs::Caller& caller);
+  std::string Begin(const access::Caller& caller);
 
-  std::optional<runs::Caller> Find(const std::string& secret);
+  std::optional<access::Caller> Find(const std::string& secret);
   // As Find(), after which it has ended.
-  std::optional<runs::Caller> End(const std::string& secret);
+  std::optional<access::Caller> End(const std::string& secret);
 
  private:
   struct Session {
     std::string digest;
-    runs::Caller caller;
+    access::Caller caller;
     std::chrono::steady_clock::time_point end;
   };
 
-  std::optional<runs::Caller> Look(const std::string& secret, bool ends);
+  std::optional<access::Caller> Look(const std::string& secret, bool ends);
 
   const std::chrono::seconds lifetime_;
-  std::mutex mutex_;
+  Mutex mutex_;
   // Oldest first.
-  std::list<Session> sessions_;
+  std::list<Session> sessions_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace gpubench::web

@@ -7,9 +7,7 @@
 
 #include "proto/common/digest.h"
 #include "proto/common/text.h"
-#include "server/access/tokens.h"
-#include "server/query/queries.h"
-#include "server/records/refs.h"
+#include "server/access/caller.h"
 #include "server/web/pages/pages.h"
 
 namespace gpubench::web {
@@ -64,10 +62,12 @@ std::string Take(Query& query, const std::string& name) {
 
 }  // namespace
 
-Site::Site(runs::Context& context, runs::RunRegistry& registry, bool is_private)
-    : context_(context),
-      registry_(registry),
-      root_(is_private ? "/" + runs::RandomSecret().substr(0, 32) : "") {}
+Site::Site(const access::Authenticator& authenticator, query::Queries& queries,
+           const admin::StatusReader& status, bool is_private)
+    : authenticator_(authenticator),
+      queries_(queries),
+      status_(status),
+      root_(is_private ? "/" + access::RandomSecret().substr(0, 32) : "") {}
 
 // A browser sends a host's cookies to all of its ports, and so to other daemons too.
 std::string Site::CookieName() const { return "gpubench-" + Digest(origin_).substr(0, 8); }
@@ -81,22 +81,22 @@ std::string Site::SessionOf(const Request& request) const {
   return "";
 }
 
-runs::Caller Site::Identify(const Request& request) {
-  if (is_private()) return runs::Caller::Operator("");
-  if (!request.authorization.empty()) return runs::Authenticate(context_.db, request.authorization);
-  const std::optional<runs::Caller> caller = sessions_.Find(SessionOf(request));
+access::Caller Site::Identify(const Request& request) {
+  if (is_private()) return access::Caller::Operator("");
+  if (!request.authorization.empty()) return authenticator_.Identify(request.authorization);
+  const std::optional<access::Caller> caller = sessions_.Find(SessionOf(request));
   if (!caller) throw Error(Code::kUnauthenticated, "This daemon needs a token.");
-  caller->Recheck(context_.db);
+  authenticator_.Recheck(*caller);
   return *caller;
 }
 
 // Signs in or out, and goes on to the same page without the secret in its URL.
 Response Site::Enter(Request request) {
   Query& query = request.route.query;
-  std::optional<runs::Caller> caller = tickets_.End(Take(query, "ticket"));
+  std::optional<access::Caller> caller = tickets_.End(Take(query, "ticket"));
   const std::string token = boost::algorithm::trim_copy(Take(query, "token"));
   const bool leaves = !Take(query, "leave").empty() && request.is_post;
-  if (request.is_post && !leaves) caller = runs::Authenticate(context_.db, "Bearer " + token);
+  if (request.is_post && !leaves) caller = authenticator_.Identify("Bearer " + token);
   Response response{.status = 303, .headers = {{"Location", request.route.Text()}}};
   if (caller || leaves) {
     sessions_.End(SessionOf(request));
@@ -108,15 +108,14 @@ Response Site::Enter(Request request) {
   return response;
 }
 
-Response Site::Serve(const runs::Caller& caller, const Route& route) {
+Response Site::Serve(const access::Caller& caller, const Route& route) {
   last_visit_ = std::chrono::steady_clock::now();
   if (route.path != "/metrics") {
-    return {.body = RenderForSite(PageOf({context_, registry_, caller, route, root_}), root_,
+    return {.body = RenderForSite(PageOf({queries_, status_, caller, route, root_}), root_,
                                   caller.name())};
   }
   caller.RequireCall("GetStatus");
-  return {.type = "text/plain; version=0.0.4; charset=utf-8",
-          .body = runs::GetMetrics(context_, registry_, caller)};
+  return {.type = "text/plain; version=0.0.4; charset=utf-8", .body = status_.Metrics(caller)};
 }
 
 Response Site::Answer(Request request) {
@@ -137,7 +136,7 @@ Response Site::Answer(Request request) {
       return {200, asset->type, asset->content, {{"Cache-Control", "private, max-age=600"}}};
     if (!is_private() && (request.is_post || request.route.query.contains("ticket")))
       return Enter(request);
-    const runs::Caller caller = Identify(request);
+    const access::Caller caller = Identify(request);
     user = caller.name();
     return Serve(caller, request.route);
   } catch (const Error& error) {
@@ -154,19 +153,19 @@ Response Site::Answer(Request request) {
   }
 }
 
-Route Site::Resolve(const runs::Caller& caller, const v1::View& view) {
-  return RouteOf(view, runs::ResolveRun(context_.db, caller, view.run()).id());
+Route Site::Resolve(const access::Caller& caller, const v1::View& view) {
+  return RouteOf(view, queries_.Find(caller, view.run()).id());
 }
 
-std::string Site::Link(const runs::Caller& caller, const v1::GetLinkRequest& request) {
+std::string Site::Link(const access::Caller& caller, const v1::GetLinkRequest& request) {
   Route route = request.has_view() ? Resolve(caller, request.view()) : Route{"/"};
   if (origin_.empty()) return "";
   if (request.sign_in() && !is_private()) route.query["ticket"] = tickets_.Begin(caller);
   return origin_ + root_ + route.Text();
 }
 
-std::string Site::Report(const runs::Caller& caller, const v1::View& view) {
-  return RenderAlone(PageOf({context_, registry_, caller, Resolve(caller, view), std::nullopt}));
+std::string Site::Report(const access::Caller& caller, const v1::View& view) {
+  return RenderAlone(PageOf({queries_, status_, caller, Resolve(caller, view), std::nullopt}));
 }
 
 }  // namespace gpubench::web

@@ -32,7 +32,8 @@ struct Response {
 class Site {
  public:
   // A private site has no tokens. Its URLs hold a secret instead.
-  Site(runs::Context& context, runs::RunRegistry& registry, bool is_private);
+  Site(const access::Authenticator& authenticator, query::Queries& queries,
+       const admin::StatusReader& status, bool is_private);
 
   bool is_private() const { return !root_.empty(); }
 
@@ -43,21 +44,22 @@ class Site {
   Response Answer(Request request);
 
   // As GetLink and ReadReport in service.proto.
-  std::string Link(const runs::Caller& caller, const v1::GetLinkRequest& request);
-  std::string Report(const runs::Caller& caller, const v1::View& view);
+  std::string Link(const access::Caller& caller, const v1::GetLinkRequest& request);
+  std::string Report(const access::Caller& caller, const v1::View& view);
 
   std::chrono::steady_clock::time_point last_visit() const { return last_visit_; }
 
  private:
-  Route Resolve(const runs::Caller& caller, const v1::View& view);
+  Route Resolve(const access::Caller& caller, const v1::View& view);
   std::string CookieName() const;
   std::string SessionOf(const Request& request) const;
-  runs::Caller Identify(const Request& request);
+  access::Caller Identify(const Request& request);
   Response Enter(Request request);
-  Response Serve(const runs::Caller& caller, const Route& route);
+  Response Serve(const access::Caller& caller, const Route& route);
 
-  runs::Context& context_;
-  runs::RunRegistry& registry_;
+  const access::Authenticator& authenticator_;
+  query::Queries& queries_;
+  const admin::StatusReader& status_;
   const std::string root_;
   std::string origin_;
   Sessions tickets_{std::chrono::minutes(1)};

@@ -6,7 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "server/execution/run_registry.h"
+#include "server/admin/status.h"
+#include "server/query/queries.h"
 
 namespace gpubench::web {
 
@@ -23,9 +24,9 @@ struct Route {
 };
 
 struct Visit {
-  runs::Context& context;
-  runs::RunRegistry& registry;
-  const runs::Caller& caller;
+  query::Queries& queries;
+  const admin::StatusReader& status;
+  const access::Caller& caller;
   Route route;
   // What comes before each path. Unset in a report, which has no links and so no further pages.
   std::optional<std::string> root;

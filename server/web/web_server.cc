@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kMaxFormBytes = 4096;
 
-std::unique_ptr<httplib::Server> ServerFor(const std::optional<runs::Tls>& tls) {
+std::unique_ptr<httplib::Server> ServerFor(const std::optional<config::Tls>& tls) {
   auto server =
       tls ? std::make_unique<httplib::SSLServer>(tls->certificate.c_str(), tls->key.c_str())
           : std::make_unique<httplib::Server>();
@@ -73,7 +73,7 @@ void Send(Response answer, const httplib::Request& request, httplib::Response& r
 
 }  // namespace
 
-WebServer::WebServer(Site& site, std::string host, int port, const std::optional<runs::Tls>& tls)
+WebServer::WebServer(Site& site, std::string host, int port, const std::optional<config::Tls>& tls)
     : server_(ServerFor(tls)), port_(port) {
   const auto serve = [this, &site](const httplib::Request& request, httplib::Response& response) {
     Send(Answer(site, request, port_), request, response);

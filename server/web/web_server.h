@@ -6,6 +6,7 @@
 #include <string>
 #include <thread>
 
+#include "server/config/daemon_config.h"
 #include "server/web/site.h"
 
 namespace httplib {
@@ -17,7 +18,7 @@ namespace gpubench::web {
 class WebServer {
  public:
   // Port 0 takes a free one. Throws Error if it cannot listen.
-  WebServer(Site& site, std::string host, int port, const std::optional<runs::Tls>& tls);
+  WebServer(Site& site, std::string host, int port, const std::optional<config::Tls>& tls);
   ~WebServer();
 
   // Answers from now on, for as long as it lives.

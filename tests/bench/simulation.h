@@ -64,7 +64,7 @@ class Simulator {
         analysis::Summarize(rounds[side], times[side]);
       }
     } while (!analysis::ShouldStop(times[0], times[1], grounds, Seconds(rounds[0].size()),
-                                   {Seconds(analysis::kBudgetRounds)}));
+                                   {Seconds(30)}));
     return analysis::Judge(&times[0], &times[1], grounds).diff;
   }
 

@@ -209,6 +209,23 @@ TEST_F(Api, AnAcknowledgedRunSurvivesAKilledDaemonAndGoesOn) {
   EXPECT_EQ(run.run().progress().done(), 3);
 }
 
+TEST_F(Api, ARunThatIsRunningAtTwoDeathsOfTheDaemonIsFailed) {
+  SubmitHeldRun();
+  for (int death = 0; death < 2; ++death) {
+    Await([&] {
+      return Call(&Stub::GetStatus, "")
+          .runs()
+          .at(0)
+          .progress()
+          .activity()
+          .ends_with("ing sum/n=20");
+    });
+    Kill();
+    Connect();
+  }
+  EXPECT_THAT(Watch("run { ref: '1' }").run().error(), HasSubstr("died twice"));
+}
+
 TEST_F(Api, ASecondDaemonIsRefused) {
   EXPECT_EQ(Capture({.argv = {kDaemon, "--data", data()}}).exit.code, 4);
 }

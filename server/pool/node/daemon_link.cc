@@ -79,7 +79,7 @@ void DaemonLink::Pulse() {
 }
 
 void DaemonLink::Send(const wire::NodeReply& reply) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   try {
     if (!stop_.stop_requested()) WriteAll(out_.get(), Frame(reply));
   } catch (const Error&) {

@@ -1,7 +1,6 @@
 // A node's end of node.proto, on this process's stdin and stdout.
 #pragma once
 
-#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -9,6 +8,7 @@
 
 #include "gpubench/worker/node.pb.h"
 #include "proto/common/file.h"
+#include "proto/common/mutex.h"
 
 namespace gpubench::pool {
 
@@ -32,7 +32,8 @@ class DaemonLink {
 
   Fd out_;
   Fd signals_;
-  std::mutex mutex_;
+  // Held while a reply is written.
+  Mutex mutex_;
   std::string received_;
   std::stop_source stop_;
   std::jthread watch_;

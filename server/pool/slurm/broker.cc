@@ -166,13 +166,13 @@ std::unique_ptr<Allocation> Broker::Open(std::unique_ptr<Job> job, const GpuType
 void Broker::Avoid(const std::string& node, const NodeLost& cause) {
   spdlog::warn("An allocation is lost: {:?}", cause.what());
   if (node.empty()) return;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   Clock::time_point& until = avoided_until_[node];
   until = std::max(until, Clock::now() + (cause.is_broken() ? kAvoidBroken : kAvoidLost));
 }
 
 Nodes Broker::Excluded(bool avoids_nodes) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   Nodes nodes(options_.exclude.begin(), options_.exclude.end());
   for (const auto& [node, until] : avoided_until_) {
     if (avoids_nodes && Clock::now() < until) nodes.insert(node);

@@ -5,8 +5,8 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 
+#include "proto/common/mutex.h"
 #include "server/pool/host.h"
 #include "server/pool/slurm/allocation.h"
 
@@ -46,8 +46,8 @@ class Broker {
   const std::string build_ = BuildName();
   const v1::Device cpu_;
   wire::OpenNode open_;
-  std::mutex mutex_;
-  std::map<std::string, Clock::time_point> avoided_until_;
+  Mutex mutex_;
+  std::map<std::string, Clock::time_point> avoided_until_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace gpubench::pool

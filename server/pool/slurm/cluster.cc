@@ -10,7 +10,7 @@
 namespace gpubench::pool {
 namespace {
 
-constexpr std::chrono::milliseconds kPulse(20);
+constexpr std::chrono::milliseconds kManagerPulse(20);
 // After which a slot that has failed is tried again, as when Slurm limits a user's jobs.
 constexpr std::chrono::minutes kRest(1);
 
@@ -68,7 +68,7 @@ std::size_t Cluster::PendingBefore(const SlurmSlot& slot) const {
 }
 
 void Cluster::Manage(const std::stop_token& stop) {
-  while (Sleep(kPulse, stop)) {
+  while (Sleep(kManagerPulse, stop)) {
     if (Count(nullptr) == 0) dispatcher_.WaitForRequests(stop);
     const Uses uses = dispatcher_.Uses();
     const auto now = Clock::now();
@@ -137,7 +137,7 @@ void Cluster::RunJob(SlurmSlot& slot, const std::stop_token& stop) {
   }
   dispatcher_.SetAbsent(slot.index, "");
   slot.stage = Stage::kLeaving;
-  while (!dispatcher_.Uses()[slot.index].idle_for) std::this_thread::sleep_for(kPulse);
+  while (!dispatcher_.Uses()[slot.index].idle_for) std::this_thread::sleep_for(kManagerPulse);
   slot.allocation.reset();
   slot.stage = Stage::kEmpty;
 }
@@ -147,7 +147,7 @@ void Cluster::Hold(SlurmSlot& slot, const std::stop_token& stop) {
   const auto last_call = Clock::now() + broker_.options().time_limit / 2;
   dispatcher_.SetPresent(slot.index, slot.allocation->device());
   slot.stage = Stage::kHeld;
-  while (Sleep(kPulse, stop) && Clock::now() < last_call) {
+  while (Sleep(kManagerPulse, stop) && Clock::now() < last_call) {
     const Dispatcher::Use use = dispatcher_.Uses()[slot.index];
     if (!use.is_present || (use.idle_for && *use.idle_for > broker_.options().linger)) return;
   }

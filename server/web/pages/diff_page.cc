@@ -5,9 +5,6 @@
 #include "proto/common/describe_diff.h"
 #include "proto/common/quantity.h"
 #include "proto/common/words.h"
-#include "server/query/diffs.h"
-#include "server/query/queries.h"
-#include "server/records/refs.h"
 #include "server/web/pages/distribution.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
@@ -27,10 +24,9 @@ v1::DiffRunsRequest RequestOf(const Visit& visit, const std::string& ref) {
   request.set_baseline(visit.Get("baseline"));
   // As the run's owner would mean it, so that a link shows everyone the same.
   if (request.baseline() == "previous") {
-    const v1::Run run = runs::ResolveRun(visit.context.db, visit.caller, request.current());
-    const runs::ResolvedBaseline before = runs::ResolveBaseline(
-        visit.context.db, runs::Caller::Operator(run.owner()), "previous", run, run.git());
-    request.set_baseline(std::to_string(before.run.id()));
+    const v1::Run run = visit.queries.Find(visit.caller, request.current());
+    const v1::Run before = visit.queries.Previous(run);
+    request.set_baseline(std::to_string(before.id()));
   }
   if (const std::string threshold = visit.Get("threshold"); !threshold.empty())
     request.set_threshold(ParsePercent(threshold));
@@ -154,15 +150,15 @@ List DistributionsOf(const Visit& visit, const v1::DiffSummary& summary, const C
 }
 
 Data SourcesOf(const Visit& visit, const v1::DiffSummary& summary) {
-  const v1::RunSpec spec = runs::GetSpec(visit.context, visit.caller, summary.current());
+  const v1::RunSpec spec = visit.queries.GetSpec(visit.caller, summary.current());
   v1::Sources before = spec.against().sources();
   if (!summary.paired()) {
     if (!summary.has_baseline()) return false;
-    before = runs::GetSpec(visit.context, visit.caller, summary.baseline()).sources();
+    before = visit.queries.GetSpec(visit.caller, summary.baseline()).sources();
   }
   if (before.files().empty() || spec.sources().files().empty()) return false;
   return SourceDiff(before, spec.sources(), [&](const std::string& digest, std::size_t most) {
-    return runs::ReadSmallFile(visit.context, digest, most);
+    return visit.queries.ReadSmallFile(digest, most);
   });
 }
 
@@ -206,8 +202,7 @@ Object Heading(const Visit& visit, const v1::DiffRunsResponse& diff) {
 
 Page DiffPage(const Visit& visit, const std::string& ref) {
   visit.caller.RequireCall("DiffRuns");
-  const v1::DiffRunsResponse diff =
-      runs::DiffRuns(visit.context.db, visit.caller, RequestOf(visit, ref));
+  const v1::DiffRunsResponse diff = visit.queries.DiffRuns(visit.caller, RequestOf(visit, ref));
   const v1::Run& run = diff.summary().current();
   const auto fits = NameFilter(visit);
   const std::string only = visit.Get("case");

@@ -5,7 +5,6 @@
 #include "proto/common/quantity.h"
 #include "proto/common/text.h"
 #include "proto/common/words.h"
-#include "server/query/history.h"
 #include "server/web/chart.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
@@ -102,8 +101,7 @@ Page HistoryPage(const Visit& visit) {
   visit.caller.RequireCall("GetHistory");
   if (visit.Get("case").empty())
     throw Invalid("Name a case, or follow one's link on a run's page.");
-  const v1::History history =
-      runs::GetHistory(visit.context.db, visit.caller, RequestOf(visit)).history();
+  const v1::History history = visit.queries.GetHistory(visit.caller, RequestOf(visit)).history();
   List points;
   for (auto point = history.points().rbegin(); point != history.points().rend(); ++point) {
     points.emplace_back(

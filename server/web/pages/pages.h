@@ -1,4 +1,4 @@
-// The pages. Each reads through the functions of `runs` that the gRPC calls use, and throws as they
+// The pages. Each reads through the same queries that the gRPC calls use, and throws as they
 // do.
 #pragma once
 

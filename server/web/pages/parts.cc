@@ -7,7 +7,6 @@
 #include "proto/common/describe.h"
 #include "proto/common/text.h"
 #include "proto/common/words.h"
-#include "server/query/queries.h"
 
 namespace gpubench::web {
 namespace {
@@ -149,8 +148,7 @@ std::optional<v1::CaseResult> WholeCase(const Visit& visit, std::int64_t run_id,
   request.set_case_name(name);
   request.set_include_logs(true);
   request.set_include_samples(true);
-  const v1::GetRunResponse found =
-      runs::GetRun(visit.context, visit.registry, visit.caller, request);
+  const v1::GetRunResponse found = visit.queries.GetRun(visit.caller, request);
   return found.results().empty() ? std::nullopt : std::optional(found.results(0));
 }
 

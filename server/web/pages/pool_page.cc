@@ -3,7 +3,6 @@
 #include "proto/common/describe.h"
 #include "proto/common/quantity.h"
 #include "proto/common/words.h"
-#include "server/query/queries.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
 
@@ -35,7 +34,7 @@ Object DeviceCard(const Visit& visit, const v1::DeviceStatus& status,
 Page PoolPage(const Visit& visit) {
   visit.caller.RequireCall("GetStatus");
   visit.caller.RequireCall("ListRuns");
-  const v1::GetStatusResponse pool = runs::GetStatus(visit.context, visit.registry, visit.caller);
+  const v1::GetStatusResponse pool = visit.status.GetStatus(visit.caller);
   List devices;
   for (const v1::DeviceStatus& device : pool.devices())
     devices.emplace_back(DeviceCard(visit, device, pool));
@@ -44,7 +43,7 @@ Page PoolPage(const Visit& visit) {
 
   v1::ListRunsRequest request;
   request.set_page_size(kNewestRuns + pool.runs_size());
-  const auto listed = runs::ListRuns(visit.context, visit.registry, visit.caller, request);
+  const auto listed = visit.queries.ListRuns(visit.caller, request);
   List ended;
   for (const v1::Run& run : listed.runs()) {
     if (HasEnded(run.state()) && ended.size() < kNewestRuns) ended.emplace_back(RunRow(visit, run));

@@ -4,7 +4,6 @@
 #include "proto/common/quantity.h"
 #include "proto/common/words.h"
 #include "server/analysis/rounds.h"
-#include "server/query/queries.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
 #include "server/web/pages/sweep.h"
@@ -27,7 +26,7 @@ std::vector<v1::GetRunResponse> ReadPages(const Visit& visit, const std::string&
   request.set_side(side);
   std::vector<v1::GetRunResponse> pages;
   do {
-    pages.push_back(runs::GetRun(visit.context, visit.registry, visit.caller, request));
+    pages.push_back(visit.queries.GetRun(visit.caller, request));
     request.set_page_token(pages.back().next_page_token());
   } while (!request.page_token().empty());
   return pages;

@@ -2,7 +2,6 @@
 
 #include "proto/common/error.h"
 #include "proto/common/text.h"
-#include "server/query/queries.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
 
@@ -43,8 +42,7 @@ v1::ListRunsRequest ListRequestOf(const Visit& visit) {
 
 Page RunsPage(const Visit& visit) {
   visit.caller.RequireCall("ListRuns");
-  const auto listed =
-      runs::ListRuns(visit.context, visit.registry, visit.caller, ListRequestOf(visit));
+  const auto listed = visit.queries.ListRuns(visit.caller, ListRequestOf(visit));
   List rows;
   for (const v1::Run& run : listed.runs()) rows.emplace_back(RunRow(visit, run));
   Object asked;

@@ -105,7 +105,8 @@ void Soak(const Daemon& daemon, const Scale& scale) {
   if (scale.runs >= 1000) Require(memory.back() <= 1.1 * memory.front(), "memory stays flat");
 }
 
-void RequireStoredOnce(const Daemon& daemon, const std::vector<v1::Run>& acknowledged) {
+// Gives how many of them were failed for seeing two kills with no progress in between.
+int RequireStoredOnce(const Daemon& daemon, const std::vector<v1::Run>& acknowledged) {
   Connection admin = Admin(daemon);
   const v1::ListRunsResponse all = client::ListRuns(admin, {}, UINT32_MAX);
   std::multimap<std::string, std::int64_t> stored;
@@ -113,15 +114,22 @@ void RequireStoredOnce(const Daemon& daemon, const std::vector<v1::Run>& acknowl
     if (run.owner().starts_with("killed")) stored.emplace(run.labels().at("mark"), run.id());
   }
   Require(stored.size() == acknowledged.size(), "as many runs are stored as were acknowledged");
+  int given_up = 0;
   for (const v1::Run& run : acknowledged) {
     const std::string& mark = run.labels().at("mark");
     Require(stored.count(mark) == 1 && stored.find(mark)->second == run.id(),
             mark + " is stored once");
     v1::GetRunRequest request;
     *request.mutable_run() = client::RefTo(run);
-    Require(client::GetWholeRun(admin, request).results_size() == (run.posted() ? 1 : kGroups),
+    const v1::GetRunResponse whole = client::GetWholeRun(admin, request);
+    const bool has_failed = whole.run().state() == v1::RUN_STATE_FAILED;
+    given_up += has_failed ? 1 : 0;
+    const int planned = run.posted() ? 1 : kGroups;
+    Require(whole.results_size() ==
+                (has_failed ? static_cast<int>(whole.run().progress().done()) : planned),
             mark + " has each result once");
   }
+  return given_up;
 }
 
 void Kills(Daemon& daemon, const Scale& scale) {
@@ -155,16 +163,16 @@ void Kills(Daemon& daemon, const Scale& scale) {
   over = true;
   std::vector<v1::Run> acknowledged;
   for (auto& end : ends) std::ranges::move(end.get(), std::back_inserter(acknowledged));
-  RequireStoredOnce(daemon, acknowledged);
+  const int given_up = RequireStoredOnce(daemon, acknowledged);
   const std::string log = daemon.Log();
   int resumed = 0;
   for (std::size_t at = 0; (at = log.find("taken up again", at)) != std::string::npos; ++at)
     ++resumed;
   fmt::print(
       "{} kills: {} runs acknowledged, and each stored once; {} times a run was taken up again; "
-      "the "
-      "database was sound and no worker left after each\n",
-      scale.kills, acknowledged.size(), resumed);
+      "{} were failed after two kills with no progress; the database was sound and no worker left "
+      "after each\n",
+      scale.kills, acknowledged.size(), resumed, given_up);
 }
 
 // A second context on a GPU is refused, and the daemon logs what that leads to.

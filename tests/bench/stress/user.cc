@@ -44,6 +44,8 @@ v1::Run User::Post(int milliseconds) {
 std::set<std::string> User::Follow(const v1::Run& run) {
   const v1::GetRunResponse ended =
       client::Follow(*daemon_, client::RefTo(run), [](const v1::Run&) {});
+  // Kills that come in quick succession look like the run's own doing.
+  if (ended.run().error().starts_with("The daemon died twice")) return {};
   std::set<std::string> cases;
   std::set<std::string> gpus;
   for (const v1::CaseResult& result : ended.results()) {

@@ -4,6 +4,10 @@
 namespace gpubench::suite {
 namespace {
 
+std::shared_ptr<const Build> BuildOf(const Case& made) {
+  return std::get<CompiledKind>(made.kind).build;
+}
+
 using testing::Contains;
 using testing::ElementsAre;
 using testing::FieldsAre;
@@ -184,7 +188,7 @@ TEST(Cases, HaveTheirLaunchesArgumentsAndMacros) {
                                           timer: TIMER_DEVICE)pb")
                                             .DebugString());
   Names defines;
-  for (const auto& define : made.build->spec.defines()) {
+  for (const auto& define : BuildOf(made)->spec.defines()) {
     defines.push_back(define.name() + "=" + define.value());
   }
   EXPECT_THAT(defines, ElementsAre("A=600", "OP=op_300", "T=__nv_bfloat16"));
@@ -249,7 +253,7 @@ TEST(Cases, AreSkippedWithTheReason) {
     EXPECT_EQ(made.result.status(), v1::CASE_STATUS_SKIPPED);
     EXPECT_THAT(made.result.message(), HasSubstr(reason));
   }
-  EXPECT_NE(Project(kKernel + big + "'in' }]").First().build, nullptr);
+  EXPECT_TRUE(Project(kKernel + big + "'in' }]").First().Is<CompiledKind>());
 
   Project warm(kKernel + "args = [{ name = 'y', type = 'f32', shape = 1, role = 'inout' }]");
   warm.target.mode = v1::MODE_WARM;
@@ -262,7 +266,8 @@ TEST(Cases, AreBuiltForTheFirstRequirementThatFits) {
     Names archs;
     for (const char* device : {"cpu", "sm_75", "sm_90", "sm_100"}) {
       project.target.device.set_arch(device);
-      if (const auto build = project.First().build) archs.push_back(build->spec.arch());
+      if (project.First().Is<CompiledKind>())
+        archs.push_back(BuildOf(project.First())->spec.arch());
     }
     return archs;
   };
@@ -287,7 +292,7 @@ Names FilesOf(const std::string& source, const std::string& lines = "") {
                                               {"other.h", ""}})
                         .First();
   Names paths;
-  for (const v1::File& file : made.build->spec.files()) paths.push_back(file.path());
+  for (const v1::File& file : BuildOf(made)->spec.files()) paths.push_back(file.path());
   return paths;
 }
 
@@ -295,16 +300,16 @@ TEST(Builds, DependOnWhatTheyCouldIncludeAndNoMore) {
   EXPECT_THAT(FilesOf("#include \"lib/a.h\""), ElementsAre("k.cu", "lib/a.h", "lib/b.h"));
   EXPECT_THAT(FilesOf("", "options = ['-include', 'other.h']"), ElementsAre("k.cu", "other.h"));
   EXPECT_THAT(FilesOf("#include HEADER"), Contains("other.h"));
-  EXPECT_TRUE(Project(kKernel + "options = '-Ilib/x'").First().build->cacheable);
-  EXPECT_FALSE(Project(kKernel + "options = '-I/opt/x'").First().build->cacheable);
-  EXPECT_FALSE(Project(kKernel + "options = '-Xcompiler=-I/opt/x'").First().build->cacheable);
+  EXPECT_TRUE(BuildOf(Project(kKernel + "options = '-Ilib/x'").First())->cacheable);
+  EXPECT_FALSE(BuildOf(Project(kKernel + "options = '-I/opt/x'").First())->cacheable);
+  EXPECT_FALSE(BuildOf(Project(kKernel + "options = '-Xcompiler=-I/opt/x'").First())->cacheable);
 }
 
 TEST(Builds, AreSharedByShapesThatCompileAlike) {
   const Plan plan =
       Project(kKernel + "axes = { t = [1, 2], n = [1, 2] }\ndefines.T = 't'").Planned();
-  EXPECT_EQ(plan.groups.at(0).cases[0].build, plan.groups.at(1).cases[0].build);
-  EXPECT_NE(plan.groups.at(0).cases[0].build, plan.groups.at(2).cases[0].build);
+  EXPECT_EQ(BuildOf(plan.groups.at(0).cases[0]), BuildOf(plan.groups.at(1).cases[0]));
+  EXPECT_NE(BuildOf(plan.groups.at(0).cases[0]), BuildOf(plan.groups.at(2).cases[0]));
 }
 
 Project Sized(const std::string& sizes, const std::string& variant = "v") {

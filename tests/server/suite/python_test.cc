@@ -23,7 +23,7 @@ Case PythonCase(const std::string& keys) {
 
 TEST(PythonKind, LeavesTheKernelsDefaultsForCudaAlone) {
   const Case made = PythonCase("entry = 'ops:f{n}'\npass = ['x', 'n']");
-  EXPECT_EQ(made.build, nullptr);
+  EXPECT_TRUE(made.Is<PythonKind>());
   EXPECT_EQ(made.program.calls(0).name(), "ops:f4");
   EXPECT_EQ(made.program.calls(0).arguments_size(), 1);
   EXPECT_TRUE(made.program.python().axes(0).passed());
@@ -35,7 +35,8 @@ TEST(PythonKind, ASourceGivesTheModuleAndItsFolder) {
   const Case made = PythonCase("source = 'src/ops.py'\nentry = 'f'");
   EXPECT_EQ(made.program.calls(0).name(), "ops:f");
   EXPECT_EQ(made.program.setup().name(), "");
-  EXPECT_THAT(made.interpreter->request.include(), ElementsAre("src", "."));
+  EXPECT_THAT(std::get<PythonKind>(made.kind).interpreter->request.include(),
+              ElementsAre("src", "."));
 }
 
 TEST(PythonKind, JaxIsPassedNoOutputAndIsOnTheWallClock) {

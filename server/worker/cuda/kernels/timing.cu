@@ -28,7 +28,7 @@ extern "C" __global__ void gpubench_empty() {}
 // One thread. Holds back its stream until the host has queued a whole sample and opens it, and then
 // for `delay_cycles` more.
 extern "C" __global__ void gpubench_block_stream(volatile Signals* signals, Count timeout_ns,
-                                         unsigned delay_cycles) {
+                                                 unsigned delay_cycles) {
   const Count deadline = Nanoseconds() + timeout_ns;
   while (signals->open == 0) {
     if (Nanoseconds() > deadline) {

@@ -5,16 +5,13 @@
 #include "server/access/caller.h"
 #include "storage/database.h"
 
-namespace gpubench::runs {
-
-// 48 hex digits that nobody can guess.
-std::string RandomSecret();
+namespace gpubench::admin {
 
 // Leaves `server` and `ca` to whoever listens.
-v1::CreateTokenResponse CreateToken(storage::Database& db, const Caller& caller,
+v1::CreateTokenResponse CreateToken(storage::Database& db, const access::Caller& caller,
                                     const v1::CreateTokenRequest& request);
 v1::ListTokensResponse ListTokens(storage::Database& db);
-v1::RevokeTokenResponse RevokeToken(storage::Database& db, const Caller& caller,
+v1::RevokeTokenResponse RevokeToken(storage::Database& db, const access::Caller& caller,
                                     const v1::RevokeTokenRequest& request);
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::admin

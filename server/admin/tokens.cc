@@ -1,12 +1,9 @@
-#include "server/access/tokens.h"
+#include "server/admin/tokens.h"
 
-#include <fmt/ranges.h>
 #include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 
 #include "proto/common/digest.h"
@@ -17,7 +14,7 @@
 #include "server/records/request_checks.h"
 #include "storage/tokens.h"
 
-namespace gpubench::runs {
+namespace gpubench::admin {
 namespace {
 
 using google::protobuf::util::TimeUtil;
@@ -42,13 +39,7 @@ void CheckName(const std::string& name) {
 
 }  // namespace
 
-std::string RandomSecret() {
-  std::array<unsigned char, 24> bytes{};
-  if (::getentropy(bytes.data(), bytes.size()) != 0) throw SystemError("Cannot draw a secret");
-  return fmt::format("{:02x}", fmt::join(bytes, ""));
-}
-
-v1::CreateTokenResponse CreateToken(storage::Database& db, const Caller& caller,
+v1::CreateTokenResponse CreateToken(storage::Database& db, const access::Caller& caller,
                                     const v1::CreateTokenRequest& request) {
   v1::CreateTokenResponse response;
   v1::Token& token = *response.mutable_token();
@@ -60,17 +51,17 @@ v1::CreateTokenResponse CreateToken(storage::Database& db, const Caller& caller,
   *token.mutable_created() = TimeUtil::GetCurrentTime();
   CheckName(token.name());
   CheckName(token.user());
-  CheckLength("project's name", token.project());
+  records::CheckLength("project's name", token.project());
   if (token.role() == v1::ROLE_UNSPECIFIED || !v1::Role_IsValid(token.role()))
     throw Invalid("A token needs a role: read, post, run or admin.");
   if (token.role() == v1::ROLE_ADMIN && !token.project().empty())
     throw Invalid("An admin can make any token, and so cannot be limited to a project.");
   if (request.has_lifetime()) {
-    CheckedAge(request.lifetime());
+    records::CheckedAge(request.lifetime());
     *token.mutable_expires() = token.created() + request.lifetime();
   }
-  response.set_secret(fmt::format("{}{}", kSecretPrefix, RandomSecret()));
-  if (!storage::InsertToken(db, Digest(response.secret()), token, Works)) {
+  response.set_secret(fmt::format("{}{}", kSecretPrefix, access::RandomSecret()));
+  if (!storage::InsertToken(db, Digest(response.secret()), token, access::Works)) {
     throw Error(
         Code::kFailedPrecondition,
         "There is a token {0} already. Revoke it first or, for a second one, choose another "
@@ -89,14 +80,14 @@ v1::ListTokensResponse ListTokens(storage::Database& db) {
   return response;
 }
 
-v1::RevokeTokenResponse RevokeToken(storage::Database& db, const Caller& caller,
+v1::RevokeTokenResponse RevokeToken(storage::Database& db, const access::Caller& caller,
                                     const v1::RevokeTokenRequest& request) {
   CheckName(request.name());
   const auto token = storage::RevokeToken(db, request.name(), TimeUtil::GetCurrentTime());
   if (!token) {
     std::vector<std::string> names;
     for (const v1::Token& other : storage::FindTokens(db, kMostListed)) {
-      if (Works(other)) names.push_back(other.name());
+      if (access::Works(other)) names.push_back(other.name());
     }
     throw Error(Code::kNotFound, "{}", UnknownName("token", request.name(), "tokens", names));
   }
@@ -106,4 +97,4 @@ v1::RevokeTokenResponse RevokeToken(storage::Database& db, const Caller& caller,
   return response;
 }
 
-}  // namespace gpubench::runs
+}  // namespace gpubench::admin

@@ -1,0 +1,1 @@
+gpubench_library(access USES gpubench_storage spdlog::spdlog)

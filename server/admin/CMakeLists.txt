@@ -1,0 +1,1 @@
+gpubench_library(admin USES gpubench_execution)

@@ -1,0 +1,31 @@
+#include "server/analysis/confirmation.h"
+
+#include <algorithm>
+
+namespace gpubench::analysis {
+
+Finding FindingOf(const v1::Metric& baseline, const v1::Metric& current, Grounds grounds) {
+  const auto change = [&](std::size_t comparisons) {
+    grounds.comparisons = comparisons;
+    const v1::Verdict verdict = Judge(&baseline, &current, grounds).diff.verdict();
+    return verdict == v1::VERDICT_REGRESSED || verdict == v1::VERDICT_IMPROVED
+               ? verdict
+               : v1::VERDICT_UNSPECIFIED;
+  };
+  const v1::Verdict among_all = change(grounds.comparisons);
+  return {.alone = change(1), .among_all = among_all};
+}
+
+std::optional<std::size_t> StandingMeasurement(std::span<const Finding> findings) {
+  const std::size_t last = findings.size() - 1;
+  if (findings[last].has_many_processes) return last;
+  if (last == 0) return findings[0] == Finding() ? std::optional(last) : std::nullopt;
+  if (last == 1) return findings[0] == findings[1] ? std::optional(last) : std::nullopt;
+  // Of three, the latest that another agrees with. If all differ, one of them shows no change.
+  for (const std::size_t i : {last, last - 1}) {
+    if (std::ranges::count(findings, findings[i].alone, &Finding::alone) > 1) return i;
+  }
+  return std::ranges::find(findings, v1::VERDICT_UNSPECIFIED, &Finding::alone) - findings.begin();
+}
+
+}  // namespace gpubench::analysis

@@ -1,0 +1,1 @@
+gpubench_library(config USES gpubench_pool gpubench_suite)

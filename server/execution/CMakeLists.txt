@@ -1,0 +1,2 @@
+gpubench_library(execution USES gpubench_build gpubench_config gpubench_measure gpubench_records gpubench_suite
+  gpubench_telemetry)

@@ -1,0 +1,74 @@
+// Takes one group of a run from its builds to its results.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <stop_token>
+#include <string>
+
+#include "proto/common/mutex.h"
+#include "server/build/run_builds.h"
+#include "server/execution/prepare.h"
+#include "server/execution/run_clock.h"
+#include "server/measure/measure.h"
+#include "server/telemetry/meters.h"
+
+namespace gpubench::execution {
+
+// What runs are built and measured with.
+struct Facilities {
+  build::BuildQueue& builds;
+  pool::LeaseSource& leases;
+  telemetry::Meters& meters;
+  ContentReader read_file;
+  std::filesystem::path scratch;
+  // As limits.run_time.
+  Seconds time_limit;
+  TimeSource now = std::chrono::steady_clock::now;
+};
+
+// Called from any of the run's threads.
+struct Reporter {
+  // `queue_position` is 0 unless the run waits for a device.
+  std::function<void(std::uint32_t queue_position, const std::string& activity)> doing;
+  // A group's results, to be stored as one, and Progress.seconds.
+  std::function<void(const measure::Results& results, Seconds taken)> measured;
+  // Told false while the run does nothing but wait for a device. It must not throw.
+  std::function<void(bool is_running)> running;
+};
+
+// Every method throws an Error with kCancelled once `stop` is requested. Thread-safe.
+class GroupRunner {
+ public:
+  // Starts on the plan's builds. Its arguments must outlive it.
+  GroupRunner(const Facilities& facilities, const Prepared& prepared, const Reporter& reporter,
+              std::stop_token stop);
+
+  // Returns when the group's compilations have ended.
+  void WaitForBuilds(const Group& group) { builds_.Wait(group); }
+
+  // Waits for a device, if the group needs one, and tries another if that one is lost.
+  measure::Results Run(const Group& group);
+
+  // As Progress.seconds.
+  Seconds Taken() { return clock_.Taken(); }
+
+ private:
+  std::unique_ptr<pool::Lease> Acquire();
+  measure::Results Measure(const Group& group, const std::vector<Built>& builds);
+  std::string Fetch(const std::string& digest) const;
+
+  const Facilities& facilities_;
+  const Prepared& prepared_;
+  const Reporter& reporter_;
+  const std::stop_token stop_;
+  build::RunBuilds builds_;
+  std::atomic<std::uint32_t> free_position_;
+  const measure::Settings settings_;
+  RunClock clock_;
+  // Held while waiting for a device, so that a run has one place in the queue.
+  Mutex queue_mutex_;
+};
+
+}  // namespace gpubench::execution

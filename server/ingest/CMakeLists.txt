@@ -1,0 +1,1 @@
+gpubench_library(ingest USES gpubench_importers gpubench_records)

@@ -1,0 +1,110 @@
+#include "server/measure/in_workers.h"
+
+#include <algorithm>
+#include <map>
+
+#include "server/analysis/rounds.h"
+#include "server/measure/checks.h"
+#include "server/measure/flaky_baseline.h"
+#include "server/measure/kinds/kind.h"
+#include "server/measure/metrics.h"
+#include "server/measure/sampler.h"
+#include "server/measure/tools.h"
+#include "server/measure/warnings.h"
+
+namespace gpubench::measure {
+namespace {
+
+void TakeSteps(GroupWorkers& workers) {
+  RetryFlakyBaselines([&] { CheckEachAlone(workers); });
+  RetryFlakyBaselines([&] { CompareSides(workers); });
+  if (workers.settings().config.goal() != v1::GOAL_MEASURE ||
+      std::ranges::none_of(workers.cases(), &CaseState::timed))
+    return RetryFlakyBaselines([&] { CheckOnFreshInputs(workers, {}); });
+  const auto quiet = workers.lease().Quiet();
+  Sampler sampler(workers);
+  TakeRounds(sampler, sampler.pairs(), workers.context());
+  RetryFlakyBaselines(
+      [&] { CheckOnFreshInputs(workers, std::bind_front(&Sampler::Exercise, &sampler)); });
+}
+
+// This ends, since every new start but one has a case fewer.
+void TakeStepsUntilNoneFails(GroupWorkers& workers) {
+  while (true) {
+    try {
+      return TakeSteps(workers);
+    } catch (const StartAgain&) {
+      for (CaseState& state : workers.cases()) {
+        if (!state.record.is_final) state.record = {};
+        state.earlier.clear();
+      }
+    }
+  }
+}
+
+void AddTiming(CaseState& state, std::span<CaseState> cases, pool::Lease& lease) {
+  v1::CaseResult& result = state.result;
+  result.set_timer(state.plan.program.timer());
+  result.set_stop_reason(state.record.stop_reason);
+  *result.mutable_conditions()->mutable_calibration() = lease.Calibration();
+  AddTimeMetrics(state, ReferenceOf(state.plan.side, cases), lease.device(), lease.Calibration());
+  AddConditions(state);
+  WarnIfShared(result, state.record, lease);
+  result.mutable_turns()->Add(state.record.turns.begin(), state.record.turns.end());
+}
+
+void MarkBest(std::vector<v1::CaseResult>& results) {
+  std::map<v1::Timer, v1::CaseResult*> best;
+  const auto time_of = [](const v1::CaseResult& result) {
+    return analysis::FindMetric(result, "time");
+  };
+  for (v1::CaseResult& result : results) {
+    if (time_of(result) == nullptr) continue;
+    v1::CaseResult*& leader = best[result.timer()];
+    if (leader == nullptr || time_of(result)->value() < time_of(*leader)->value()) leader = &result;
+  }
+  for (const auto& [timer, result] : best) result->set_best(true);
+}
+
+}  // namespace
+
+Results MeasureInWorkers(const GroupContext& context) {
+  const auto& [group, cases, lease, settings] = context;
+  if (settings.config.goal() == v1::GOAL_MEASURE) lease.Calibration();
+  GroupWorkers workers(context);
+  TakeStepsUntilNoneFails(workers);
+  ReinstateFlakyBaselines(cases);
+  if (settings.config.sanitizer() != v1::SANITIZER_UNSPECIFIED) Sanitize(workers);
+  Profiles profiles = settings.config.goal() == v1::GOAL_PROFILE ? Profile(workers) : Profiles();
+  workers.Clear();
+
+  for (CaseState& state : cases) {
+    *state.result.mutable_conditions()->mutable_device() = lease.device();
+    if (state.live() && !state.record.rounds.empty()) AddTiming(state, cases, lease);
+    if (const WorkerSession* session = workers.SessionOf(state)) session->Conclude(state);
+    if (!state.live() || !state.plan.reported) continue;
+    WarnIfImprecise(state, settings.config);
+    AddSignals(state, group);
+    WarnIfUnchecked(state, cases);
+  }
+  Results results = CollectResults(group, cases);
+  results.profiles = std::move(profiles);
+  return results;
+}
+
+Results CollectResults(const Group& group, std::span<CaseState> cases) {
+  Results results;
+  for (CaseState& state : cases) {
+    if (!state.plan.reported) continue;
+    if (state.live()) {
+      KindOf(state.plan).add_resources(state, group);
+      state.result.set_status(v1::CASE_STATUS_OK);
+    }
+    (state.plan.side == v1::SIDE_CURRENT ? results.current : results.baseline)
+        .push_back(std::move(state.result));
+  }
+  MarkBest(results.current);
+  return results;
+}
+
+}  // namespace gpubench::measure

@@ -1,0 +1,114 @@
+// Python functions. Each side, framework and environment has an interpreter of its own.
+#include "proto/common/words.h"
+#include "server/measure/blame.h"
+#include "server/measure/in_workers.h"
+#include "server/measure/kinds/kind.h"
+#include "server/measure/metrics.h"
+#include "server/measure/worker_session.h"
+
+namespace gpubench::measure {
+namespace {
+
+// A framework's first import from a network's disk can take minutes.
+constexpr Seconds kImportPatience(300);
+
+const Interpreter& InterpreterOf(const Case& plan) {
+  return *std::get<PythonKind>(plan.kind).interpreter;
+}
+
+class PythonSession final : public WorkerSession {
+ public:
+  PythonSession(const GroupContext& context, const Case& plan)
+      : WorkerSession(context, InterpreterOf(plan).name), python_(InterpreterOf(plan).request) {}
+
+  bool Serves(const Case& plan) const override {
+    return plan.Is<PythonKind>() && InterpreterOf(plan).name == name();
+  }
+
+  void Conclude(CaseState& state) const override {
+    // A case that no longer fits in memory has failed, if its baseline did fit. As `skipped`, it
+    // would pass the gate.
+    if (state.plan.side == v1::SIDE_CURRENT && !state.first_call &&
+        state.result.status() == v1::CASE_STATUS_SKIPPED &&
+        BaselineOf(state, context_.cases) != nullptr) {
+      state.End(v1::CASE_STATUS_CRASHED, "The baseline ran. " + state.result.message());
+    }
+    if (state.live() && !state.record.rounds.empty() && state.first_call->returns_view()) {
+      Warn(state.result, v1::Warning::KIND_VIEW,
+           "It returns a view of an input, or an array that is not in C order, so its time leaves "
+           "out "
+           "work that a kernel which fills the buffer has to do. Return a contiguous copy.");
+    }
+  }
+
+ private:
+  // Modules may remember their buffers' addresses, and setups may take long.
+  bool KeepsWhatIsLoaded() const override { return true; }
+
+  void Start(const CaseState& first) override {
+    pool::Call call{.worker = name(), .read = context_.settings.read, .patience = kImportPatience};
+    wire::PythonRequest& request = *call.request.mutable_python() = python_;
+    request.set_device(context_.lease.device().id());
+    request.set_cache(first.built.folder);
+    // Helion would try its configurations in a second process, which such a GPU refuses.
+    if (context_.lease.device().exclusive_process())
+      request.add_environment("HELION_AUTOTUNE_BENCHMARK_SUBPROCESS=0");
+    for (const v1::File& file : request.files()) call.digests.push_back(file.digest());
+    const pool::Outcome outcome = context_.lease.Ask(std::move(call));
+    if (outcome.ok()) return;
+    const CaseStates live = Live();
+    for (CaseState* state : live) {
+      EndCulprit(*state, outcome,
+                 fmt::format("{} did not import {} within {:g} s.", python_.interpreter(),
+                             python_.framework(), kImportPatience.count()));
+    }
+    Abandon(live);
+  }
+
+  void Complete(const CaseState& state, wire::Program& program,
+                pool::Call& /*call*/) const override {
+    program.mutable_python()->set_weigh(!state.first_call);
+  }
+
+  void Accept(const wire::LoadReply::Loaded& loaded, CaseState& state) const override {
+    if (state.first_call) return;
+    state.first_call = loaded.first_call();
+    state.result.mutable_conditions()->set_compiler(loaded.first_call().versions());
+  }
+
+  TimeLimit LimitOf(const Case& plan, const wire::Request& request) const override {
+    if (request.load().programs_size() > 0)
+      return {plan.compile_timeout, "Its import, setup and first call", "compile_timeout"};
+    if (request.has_load()) return {std::max(plan.timeout, kLoadPatience)};
+    // What a setup makes anew for another seed may have to be compiled anew.
+    const bool sets_up = is_reseeded() && !plan.program.setup().name().empty();
+    return {sets_up ? plan.timeout + plan.compile_timeout : plan.timeout};
+  }
+
+  // JAX keeps its peak of GPU memory until its process ends, and later groups may need the room.
+  bool IsWorthKeeping() const override {
+    return context_.traits().runs_on_host || python_.framework() != "jax";
+  }
+
+  const wire::PythonRequest& python_;
+};
+
+void AddFirstCallMetrics(CaseState& state, const Group& /*group*/) {
+  // This never gates, since one side may find in a cache what the other has to compile.
+  AddCompileTime(state, state.first_call->seconds()).set_better(v1::BETTER_NONE);
+  // NumPy's count includes a few of the interpreter's own objects.
+  AddResource(state, "memory", "B", static_cast<double>(state.first_call->memory_bytes()))
+      .set_floor(1024);
+}
+
+}  // namespace
+
+const Kind kPython = {
+    .measure = MeasureInWorkers,
+    .add_resources = AddFirstCallMetrics,
+    .new_session = NewSession<PythonSession>,
+    .no_tools = "It passed its check, but NVIDIA's tools are not run on the python kind.",
+    .no_output = "it returns nothing to compare.",
+    .nothing_written = "An output that is returned must be left out of `pass`."};
+
+}  // namespace gpubench::measure

@@ -1,0 +1,144 @@
+#include "server/measure/round_loop.h"
+
+#include <algorithm>
+#include <map>
+#include <random>
+
+#include "server/analysis/confirmation.h"
+#include "server/analysis/stopping.h"
+#include "server/measure/flaky_baseline.h"
+
+namespace gpubench::measure {
+namespace {
+
+bool IsRunning(const Pair& pair) {
+  return pair[0]->record.stop_reason == v1::STOP_REASON_UNSPECIFIED;
+}
+
+class RoundLoop {
+ public:
+  RoundLoop(RoundSource& source, std::span<const Pair> pairs, const GroupContext& context)
+      : source_(source),
+        pairs_(pairs),
+        settings_(context.settings),
+        random_(settings_.config.seed() ^ std::hash<std::string>()(context.group.name)) {}
+
+  void Measure(Purpose purpose) {
+    RetryFlakyBaselines([&] {
+      if (!Running().empty()) source_.WarmUp(Running(), purpose);
+    });
+    RetryFlakyBaselines([&] {
+      while (!Running().empty()) TakeRound(purpose);
+    });
+  }
+
+  // Measures the pairs that have these processes again, until a measurement of each stands.
+  void Confirm(Processes processes, Purpose purpose) {
+    std::map<const Pair*, std::vector<analysis::Finding>> open;
+    for (const Pair& pair : pairs_) {
+      if (pair.size() == 2 && !pair[0]->record.is_final && source_.ProcessesOf(pair) == processes)
+        open[&pair] = {};
+    }
+    while (!open.empty()) {
+      for (auto next = open.begin(); next != open.end();)
+        next = Settle(*next->first, purpose, next->second) ? open.erase(next) : std::next(next);
+      Measure(purpose);
+    }
+  }
+
+ private:
+  CaseStates Running() const {
+    CaseStates running;
+    for (const Pair& pair : pairs_) {
+      if (IsRunning(pair)) running.insert(running.end(), pair.begin(), pair.end());
+    }
+    return running;
+  }
+
+  void TakeRound(Purpose purpose) {
+    CaseStates running = Running();
+    std::ranges::shuffle(running, random_);
+    const auto start = settings_.now();
+    source_.TakeRound(running, purpose);
+    const Seconds share = Seconds(settings_.now() - start) / running.size();
+    for (const Pair& pair : pairs_) {
+      if (!IsRunning(pair)) continue;
+      for (CaseState* side : pair) {
+        ++side->record.count;
+        side->record.spent += share * pair.size();
+      }
+      const v1::StopReason reason = ShouldStop(pair, purpose).value_or(v1::STOP_REASON_UNSPECIFIED);
+      for (CaseState* side : pair) side->record.stop_reason = reason;
+    }
+  }
+
+  // How many metrics the run's other commands have is not known yet, so each is taken to have as
+  // many as this pair.
+  analysis::Grounds GroundsOf(const Readings& readings) const {
+    const v1::RunConfig& config = settings_.config;
+    return {.paired = true,
+            .threshold = config.has_threshold() ? std::optional(config.threshold()) : std::nullopt,
+            .comparisons = settings_.comparisons * readings.metrics.size()};
+  }
+
+  // A pair goes on for as long as any of its metrics would.
+  std::optional<v1::StopReason> ShouldStop(const Pair& pair, Purpose purpose) const {
+    const Readings readings = source_.Read(pair);
+    const Record& record = pair[0]->record;
+    // After one round, a command's metric has the program's own repetitions, which are not paired.
+    if (record.count == 1 && !readings.metrics.empty()) return std::nullopt;
+    const v1::RunConfig& config = settings_.config;
+    const analysis::Budget budget{
+        Seconds(config.max_seconds()) * readings.cases,
+        config.has_precision() ? std::optional(config.precision()) : std::nullopt};
+    const analysis::Grounds grounds = GroundsOf(readings);
+    v1::StopReason reason = v1::STOP_REASON_PRECISE;
+    for (const auto& [current, baseline] : readings.metrics) {
+      const std::optional<v1::StopReason> own =
+          !baseline ? analysis::ShouldStop(current, record.spent, budget)
+          : purpose == Purpose::kConfirmInManyProcesses
+              ? analysis::ShouldStopConfirming(*baseline, current, grounds, record.spent, budget)
+              : analysis::ShouldStop(*baseline, current, grounds, record.spent, budget);
+      if (!own) return std::nullopt;
+      reason = std::max(reason, *own);
+    }
+    return reason;
+  }
+
+  // Adds the pair's last measurement to `findings`, and says whether one stands. That one is then
+  // in the records. Otherwise they are empty, since rounds that were chosen for what they show must
+  // not count towards the next measurement.
+  bool Settle(const Pair& pair, Purpose purpose, std::vector<analysis::Finding>& findings) const {
+    if (pair[0]->record.is_final) return true;
+    const Readings readings = source_.Read(pair);
+    const Readings::Reading& time = readings.metrics.at(0);
+    findings.push_back(analysis::FindingOf(*time.baseline, time.current, GroundsOf(readings)));
+    findings.back().has_many_processes =
+        purpose == Purpose::kConfirmInManyProcesses && findings.size() > 1;
+    const std::optional<std::size_t> standing = analysis::StandingMeasurement(findings);
+    for (CaseState* side : pair) {
+      side->earlier.push_back(std::exchange(side->record, {}));
+      if (standing) side->record = std::move(std::exchange(side->earlier, {})[*standing]);
+    }
+    return standing.has_value();
+  }
+
+  RoundSource& source_;
+  const std::span<const Pair> pairs_;
+  const Settings& settings_;
+  std::mt19937_64 random_;
+};
+
+}  // namespace
+
+void TakeRounds(RoundSource& source, std::span<const Pair> pairs, const GroupContext& context) {
+  for (const Pair& pair : pairs) {
+    if (pair.size() == 2) pair[1]->partner = pair[0];
+  }
+  RoundLoop loop(source, pairs, context);
+  loop.Measure(Purpose::kFirst);
+  loop.Confirm(Processes::kOneForBoth, Purpose::kConfirmInNewWorker);
+  loop.Confirm(Processes::kOneForEach, Purpose::kConfirmInManyProcesses);
+}
+
+}  // namespace gpubench::measure

@@ -1,0 +1,1 @@
+gpubench_library(query USES gpubench_analysis gpubench_plan gpubench_records)

@@ -1,0 +1,1 @@
+gpubench_library(records USES gpubench_access gpubench_plan)
