@@ -1,0 +1,1 @@
+gpubench_test(build USES gpubench_build)

@@ -1,0 +1,1 @@
+gpubench_test(execution USES gpubench_execution)

@@ -1,0 +1,1 @@
+gpubench_test(measure USES gpubench_measure)

@@ -1,0 +1,59 @@
+#include "tests/server/measure/group_fixture.h"
+
+namespace gpubench::measure {
+namespace {
+
+class Confirmation : public GroupFixture {
+ protected:
+  // The verdict on a GPU whose first, second and third workers find these ratios.
+  std::string WithWorkers(std::vector<double> ratios) {
+    script.time = [=](const Moment& now) {
+      return now.program == "new" ? ratios.at(now.process - 1) : 1;
+    };
+    const std::string verdict = Measure("sm_90");
+    EXPECT_EQ(processes, std::ssize(ratios));
+    return verdict;
+  }
+};
+
+TEST_F(Confirmation, AChangeOnAGpuStandsOnlyIfTwoWorkersHaveSeenIt) {
+  AddPair(TestKind::kCompiled);
+  EXPECT_EQ(WithWorkers({1}), "unchanged");
+  EXPECT_EQ(WithWorkers({1.1, 1.1}), "regressed");
+  EXPECT_EQ(WithWorkers({1.1, 1, 1.1}), "regressed");
+  EXPECT_EQ(WithWorkers({1.1, 1, 1}), "unchanged");
+  EXPECT_EQ(WithWorkers({1.1, 0.9, 0.9}), "improved");
+  EXPECT_EQ(WithWorkers({1.1, 1, 0.9}), "unchanged");
+}
+
+TEST_F(Confirmation, AnInconclusiveSecondWorkerCallsForAThird) {
+  AddPair(TestKind::kCompiled);
+  script.noise = [](const Moment& now) { return now.process == 2 ? 1 : 1e-4; };
+  EXPECT_EQ(WithWorkers({1.05, 1.05, 1.05}), "regressed");
+}
+
+TEST_F(Confirmation, WhatOnlyTheDiffsOwnCountWouldProveIsConfirmedToo) {
+  AddPair(TestKind::kCompiled);
+  settings.comparisons = 1'000'000'000'000;
+  script.noise = [](const Moment& now) { return now.process == 1 ? 0.05 : 1e-4; };
+  EXPECT_EQ(WithWorkers({1.045, 1, 1}), "unchanged");
+}
+
+TEST_F(Confirmation, CompiledCodeOnTheCpuDeviceNeedsNoneSinceEachRoundIsAProcess) {
+  AddPair(TestKind::kCompiled);
+  script.time = TenTimesSlower;
+  EXPECT_EQ(Measure("cpu"), "regressed");
+  EXPECT_EQ(processes, 11);
+}
+
+TEST_F(Confirmation, OnePythonProcessThatIsSlowIsNoRegression) {
+  AddPair(TestKind::kPython);
+  script.time = [](const Moment& now) { return now.process == 1 ? 1.1 : 1; };
+  EXPECT_EQ(Measure("cpu"), "unchanged");
+  script.time = TenTimesSlower;
+  EXPECT_EQ(Measure("cpu"), "regressed");
+  EXPECT_EQ(processes, 2 + 2 * Time().rounds_size());
+}
+
+}  // namespace
+}  // namespace gpubench::measure
