@@ -33,7 +33,8 @@ def faults_of(path, text, arrows):
         if folder_of(header) not in allowed:
             yield f"{path}: docs/architecture.md does not let {own} include {header}."
     # Kernels are built against server/worker/runtime, which has none of the project's headers.
-    if "std::mutex" in text and not path.startswith(("proto/common/mutex.h", "server/worker/runtime/")):
+    may_lock_freely = path.startswith(("proto/common/mutex.h", "server/worker/runtime/"))
+    if "std::mutex" in text and not may_lock_freely:
         yield f"{path}: use Mutex from proto/common/mutex.h, whose use clang checks."
 
 

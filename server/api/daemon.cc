@@ -10,6 +10,7 @@
 
 #include <csignal>
 
+#include "gpubench/v1/service.grpc.pb.h"
 #include "proto/common/environment.h"
 #include "proto/common/process.h"
 #include "server/admin/tokens.h"
@@ -59,7 +60,7 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Listeners& listener
 }
 
 // Leaves the port that it got in `listeners`.
-std::unique_ptr<grpc::Server> Listen(Listeners& listeners, Service& service,
+std::unique_ptr<grpc::Server> Listen(Listeners& listeners, grpc::Service& service,
                                      const Authorizer& authorizer) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -168,13 +169,15 @@ void RunDaemon(const DaemonOptions& options) {
   web::Site site(authenticator, parts.queries, parts.status, /*is_private=*/!listeners.tcp);
   const std::unique_ptr<web::WebServer> web = ServeWeb(site, config, listeners);
   Authorizer authorizer(authenticator, parts.meters);
-  Service service(parts, authorizer, listeners, site);
-  const std::unique_ptr<grpc::Server> server = Listen(listeners, service, authorizer);
+  std::atomic<bool> is_closed = false;
+  const std::unique_ptr<grpc::Service> service =
+      NewService(parts, authorizer, listeners, site, is_closed);
+  const std::unique_ptr<grpc::Server> server = Listen(listeners, *service, authorizer);
   WaitForTheEnd(signals, options.idle_exit, authorizer, site, parts.registry);
   // Runs are interrupted first, since the signal may have reached their workers too.
   parts.registry.Interrupt();
   spdlog::info("stopping");
-  service.Close();
+  is_closed = true;
   server->Shutdown(std::chrono::system_clock::now() + kGrace);
 }
 

@@ -1,185 +1,158 @@
 #include "server/api/service.h"
 
+#include <unistd.h>
+
+#include <csignal>
+
+#include "gpubench/v1/service.grpc.pb.h"
 #include "server/admin/diagnose.h"
+#include "server/admin/tokens.h"
 #include "server/ingest/post.h"
 #include "server/ingest/upload.h"
 #include "server/records/names.h"
 #include "server/records/paging.h"
 
 namespace gpubench::api {
+namespace {
 
-grpc::Status Service::ListDevices(Call* call, const v1::ListDevicesRequest* /*request*/,
-                                  v1::ListDevicesResponse* response) {
-  return authorizer_.Serve(__func__, call,
-                           [&](Caller) { *response = parts_.status.ListDevices(); });
+using grpc::ServerContext;
+
+// Each of these defines a call by what it does with `caller` and `request`, and with `response` or
+// `send`. The authorizer knows the call by its name.
+#define GPUBENCH_SERVE(Name, parameters, ...)                                                      \
+  grpc::Status Name parameters override {                                                          \
+    return authorizer_.Serve(#Name, call,                                                          \
+                             [&]([[maybe_unused]] const access::Caller& caller) { __VA_ARGS__; }); \
+  }
+#define GPUBENCH_UNARY(Name, ...)                                                          \
+  GPUBENCH_SERVE(Name,                                                                     \
+                 (ServerContext * call, [[maybe_unused]] const v1::Name##Request* request, \
+                  [[maybe_unused]] v1::Name##Response* response),                          \
+                 __VA_ARGS__)
+#define GPUBENCH_STREAM(Name, ...)                                                         \
+  GPUBENCH_SERVE(Name,                                                                     \
+                 (ServerContext * call, [[maybe_unused]] const v1::Name##Request* request, \
+                  grpc::ServerWriter<v1::Name##Response>* writer),                         \
+                 const auto send = SendTo(writer);                                         \
+                 __VA_ARGS__)
+// `receiver` is given each of the request's pieces.
+#define GPUBENCH_UPLOAD(Name, receiver)                                                 \
+  GPUBENCH_SERVE(Name,                                                                  \
+                 (ServerContext * call, grpc::ServerReader<v1::Name##Request> * reader, \
+                  v1::Name##Response * response),                                       \
+                 *response = Receive(*reader, receiver))
+
+template <typename Response>
+auto SendTo(grpc::ServerWriter<Response>* writer) {
+  return [writer](const Response& response) {
+    if (!writer->Write(response)) throw Error(Code::kCancelled, "The caller has left.");
+  };
 }
 
-grpc::Status Service::ListKernels(Call* call, const v1::ListKernelsRequest* request,
-                                  v1::ListKernelsResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    *response = parts_.preparer.ListKernels(caller, *request);
-  });
+template <typename Request, typename Receiver>
+auto Receive(grpc::ServerReader<Request>& reader, Receiver receiver) {
+  for (Request piece; reader.Read(&piece);) receiver.Add(piece);
+  return receiver.Finish();
 }
 
-grpc::Status Service::FindMissingFiles(Call* call, const v1::FindMissingFilesRequest* request,
-                                       v1::FindMissingFilesResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller) {
-    *response = ingest::FindMissingFiles(parts_.intake, *request);
-  });
-}
+class Calls final : public v1::GpuBench::Service {
+ public:
+  Calls(Parts& parts, Authorizer& authorizer, const Listeners& listeners, web::Site& site,
+        const std::atomic<bool>& is_closed)
+      : parts_(parts),
+        authorizer_(authorizer),
+        listeners_(listeners),
+        site_(site),
+        is_closed_(is_closed) {}
 
-grpc::Status Service::UploadFiles(Call* call, grpc::ServerReader<v1::UploadFilesRequest>* reader,
-                                  v1::UploadFilesResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller) {
-    ingest::Upload upload(parts_.intake);
-    for (v1::UploadFilesRequest piece; reader->Read(&piece);) upload.Add(piece);
-    *response = upload.Finish();
-  });
-}
+ private:
+  GPUBENCH_UNARY(FindMissingFiles, *response = ingest::FindMissingFiles(parts_.intake, *request))
+  GPUBENCH_UPLOAD(UploadFiles, ingest::Upload(parts_.intake))
+  GPUBENCH_UPLOAD(PostRun, ingest::Post(parts_.intake, caller))
 
-grpc::Status Service::PlanRun(Call* call, const v1::PlanRunRequest* request,
-                              Writer<v1::PlanRunResponse>* writer) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    records::SendInPieces(parts_.preparer.PlanRun(caller, *request), SendTo(writer));
-  });
-}
+  GPUBENCH_UNARY(ListKernels, *response = parts_.preparer.ListKernels(caller, *request))
+  GPUBENCH_STREAM(PlanRun, records::SendInPieces(parts_.preparer.PlanRun(caller, *request), send))
+  GPUBENCH_UNARY(SubmitRun, *response->mutable_run() = parts_.registry.Submit(caller, *request))
+  GPUBENCH_UNARY(CancelRun,
+                 *response->mutable_run() = parts_.registry.Cancel(caller, request->run()))
+  GPUBENCH_STREAM(WatchRun, parts_.registry.Watch(caller, *request, {send, WhileAllowed(*call)}))
 
-grpc::Status Service::SubmitRun(Call* call, const v1::SubmitRunRequest* request,
-                                v1::SubmitRunResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    *response->mutable_run() = parts_.registry.Submit(caller, *request);
-  });
-}
+  GPUBENCH_UNARY(GetRun, *response = parts_.queries.GetRun(caller, *request))
+  GPUBENCH_UNARY(ListRuns, *response = parts_.queries.ListRuns(caller, *request))
+  GPUBENCH_UNARY(GetHistory, *response = parts_.queries.GetHistory(caller, *request))
+  GPUBENCH_STREAM(DiffRuns, records::SendInPieces(parts_.queries.DiffRuns(caller, *request), send))
+  GPUBENCH_STREAM(ReadProfile, parts_.queries.ReadProfile(caller, *request, send))
+  GPUBENCH_STREAM(ExportRuns, parts_.queries.ExportRuns(caller, *request, send))
+  GPUBENCH_UNARY(GetLink, response->set_url(site_.Link(caller, *request)))
+  GPUBENCH_STREAM(ReadReport,
+                  records::SendBytes<v1::ReadReportResponse>(site_.Report(caller, request->view()),
+                                                             send))
 
-grpc::Status Service::PostRun(Call* call, grpc::ServerReader<v1::PostRunRequest>* reader,
-                              v1::PostRunResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    ingest::Post post(parts_.intake, caller);
-    for (v1::PostRunRequest piece; reader->Read(&piece);) post.Add(piece);
-    *response = post.Finish();
-  });
-}
+  GPUBENCH_UNARY(SetPin, *response = records::SetPin(parts_.db, caller, *request))
+  GPUBENCH_UNARY(RemovePin, *response = records::RemovePin(parts_.db, caller, *request))
+  GPUBENCH_UNARY(ListPins, *response = records::ListPins(parts_.db, caller, *request))
+  GPUBENCH_UNARY(SetAlias, *response = records::SetAlias(parts_.db, caller, *request))
+  GPUBENCH_UNARY(ListAliases, *response = records::ListAliases(parts_.db, caller, *request))
 
-grpc::Status Service::ExportRuns(Call* call, const v1::ExportRunsRequest* request,
-                                 Writer<v1::ExportRunsResponse>* writer) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    parts_.queries.ExportRuns(caller, *request, SendTo(writer));
-  });
-}
+  GPUBENCH_UNARY(GetCaller, *response->mutable_token() = caller.token())
+  GPUBENCH_UNARY(CreateToken, *response = NewToken(caller, *request))
+  GPUBENCH_UNARY(ListTokens, *response = admin::ListTokens(parts_.db))
+  GPUBENCH_UNARY(RevokeToken, *response = admin::RevokeToken(parts_.db, caller, *request))
 
-grpc::Status Service::WatchRun(Call* call, const v1::WatchRunRequest* request,
-                               Writer<v1::WatchRunResponse>* writer) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    const std::function<void()> recheck = authorizer_.Rechecker(*call);
-    const auto open = [&] {
+  GPUBENCH_UNARY(ListDevices, *response = parts_.status.ListDevices())
+  GPUBENCH_UNARY(GetStatus, *response = parts_.status.GetStatus(caller))
+  GPUBENCH_UNARY(Diagnose, *response = admin::Diagnose(parts_.pool, parts_.environments, parts_.db,
+                                                       parts_.data, *request))
+  GPUBENCH_UNARY(DrainDevice, *response = parts_.upkeep.DrainDevice(caller, *request))
+  GPUBENCH_UNARY(ResumeDevice, parts_.upkeep.ResumeDevice(caller, *request))
+  GPUBENCH_STREAM(ReadBackup, parts_.upkeep.ReadBackup(caller, send))
+  GPUBENCH_UNARY(Prune,
+                 *response = parts_.pruner.Prune(caller, *request, [&] { return IsWanted(*call); }))
+  GPUBENCH_UNARY(StopDaemon, Stop())
+
+  bool IsWanted(const ServerContext& call) const { return !is_closed_ && !call.IsCancelled(); }
+
+  // As IsWanted(), for a call that may outlast its token.
+  std::function<bool()> WhileAllowed(const ServerContext& call) const {
+    return [this, &call, recheck = authorizer_.Rechecker(call)] {
       recheck();
-      return !closed_ && !call->IsCancelled();
+      return IsWanted(call);
     };
-    parts_.registry.Watch(caller, *request, {SendTo(writer), open});
-  });
-}
+  }
 
-grpc::Status Service::CancelRun(Call* call, const v1::CancelRunRequest* request,
-                                v1::CancelRunResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    *response->mutable_run() = parts_.registry.Cancel(caller, request->run());
-  });
-}
+  v1::CreateTokenResponse NewToken(const access::Caller& caller,
+                                   const v1::CreateTokenRequest& request) const {
+    if (!listeners_.tcp) {
+      throw Error(Code::kFailedPrecondition,
+                  "This daemon listens only on a Unix socket, which takes no tokens. Name a lab's "
+                  "with --server, or set one up with `gpubenchd init`.");
+    }
+    v1::CreateTokenResponse created = admin::CreateToken(parts_.db, caller, request);
+    listeners_.Complete(created);
+    return created;
+  }
 
-grpc::Status Service::GetRun(Call* call, const v1::GetRunRequest* request,
-                             v1::GetRunResponse* response) {
-  return authorizer_.Serve(
-      __func__, call, [&](Caller caller) { *response = parts_.queries.GetRun(caller, *request); });
-}
+  void Stop() const {
+    if (listeners_.tcp) {
+      throw Error(Code::kPermissionDenied,
+                  "A daemon on TCP is shared, so only its operator stops it, with SIGTERM.");
+    }
+    ::kill(::getpid(), SIGTERM);
+  }
 
-grpc::Status Service::ReadProfile(Call* call, const v1::ReadProfileRequest* request,
-                                  Writer<v1::ReadProfileResponse>* writer) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    parts_.queries.ReadProfile(caller, *request, SendTo(writer));
-  });
-}
+  Parts& parts_;
+  Authorizer& authorizer_;
+  const Listeners& listeners_;
+  web::Site& site_;
+  const std::atomic<bool>& is_closed_;
+};
 
-grpc::Status Service::ListRuns(Call* call, const v1::ListRunsRequest* request,
-                               v1::ListRunsResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    *response = parts_.queries.ListRuns(caller, *request);
-  });
-}
+}  // namespace
 
-grpc::Status Service::DiffRuns(Call* call, const v1::DiffRunsRequest* request,
-                               Writer<v1::DiffRunsResponse>* writer) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    records::SendInPieces(parts_.queries.DiffRuns(caller, *request), SendTo(writer));
-  });
-}
-
-grpc::Status Service::SetPin(Call* call, const v1::SetPinRequest* request,
-                             v1::SetPinResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    *response = records::SetPin(parts_.db, caller, *request);
-  });
-}
-
-grpc::Status Service::RemovePin(Call* call, const v1::RemovePinRequest* request,
-                                v1::RemovePinResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    *response = records::RemovePin(parts_.db, caller, *request);
-  });
-}
-
-grpc::Status Service::ListPins(Call* call, const v1::ListPinsRequest* request,
-                               v1::ListPinsResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    *response = records::ListPins(parts_.db, caller, *request);
-  });
-}
-
-grpc::Status Service::SetAlias(Call* call, const v1::SetAliasRequest* request,
-                               v1::SetAliasResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    *response = records::SetAlias(parts_.db, caller, *request);
-  });
-}
-
-grpc::Status Service::ListAliases(Call* call, const v1::ListAliasesRequest* request,
-                                  v1::ListAliasesResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    *response = records::ListAliases(parts_.db, caller, *request);
-  });
-}
-
-grpc::Status Service::GetHistory(Call* call, const v1::GetHistoryRequest* request,
-                                 v1::GetHistoryResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    *response = parts_.queries.GetHistory(caller, *request);
-  });
-}
-
-grpc::Status Service::GetStatus(Call* call, const v1::GetStatusRequest* /*request*/,
-                                v1::GetStatusResponse* response) {
-  return authorizer_.Serve(__func__, call,
-                           [&](Caller caller) { *response = parts_.status.GetStatus(caller); });
-}
-
-grpc::Status Service::Diagnose(Call* call, const v1::DiagnoseRequest* request,
-                               v1::DiagnoseResponse* response) {
-  return authorizer_.Serve(__func__, call, [&](Caller) {
-    *response = admin::Diagnose(parts_.pool, parts_.environments, parts_.db, parts_.data, *request);
-  });
-}
-
-grpc::Status Service::GetLink(Call* call, const v1::GetLinkRequest* request,
-                              v1::GetLinkResponse* response) {
-  return authorizer_.Serve(__func__, call,
-                           [&](Caller caller) { response->set_url(site_.Link(caller, *request)); });
-}
-
-grpc::Status Service::ReadReport(Call* call, const v1::ReadReportRequest* request,
-                                 Writer<v1::ReadReportResponse>* writer) {
-  return authorizer_.Serve(__func__, call, [&](Caller caller) {
-    records::SendBytes<v1::ReadReportResponse>(site_.Report(caller, request->view()),
-                                               SendTo(writer));
-  });
+std::unique_ptr<grpc::Service> NewService(Parts& parts, Authorizer& authorizer,
+                                          const Listeners& listeners, web::Site& site,
+                                          const std::atomic<bool>& is_closed) {
+  return std::make_unique<Calls>(parts, authorizer, listeners, site, is_closed);
 }
 
 }  // namespace gpubench::api

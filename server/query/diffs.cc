@@ -1,5 +1,4 @@
-#include "server/query/diffs.h"
-
+// Choosing the two sides of a diff, and gathering the evidence for it.
 #include <algorithm>
 #include <map>
 #include <mutex>
@@ -9,6 +8,7 @@
 #include "server/analysis/diff.h"
 #include "server/common/throttle.h"
 #include "server/query/past.h"
+#include "server/query/queries.h"
 #include "server/records/refs.h"
 #include "server/records/request_checks.h"
 #include "storage/results.h"
@@ -104,16 +104,17 @@ void FailIfIncomplete(const v1::Run& run, v1::DiffSummary& summary) {
 
 }  // namespace
 
-v1::DiffRunsResponse DiffRuns(storage::Database& db, const access::Caller& caller,
-                              const v1::DiffRunsRequest& request) {
+v1::DiffRunsResponse Queries::DiffRuns(const access::Caller& caller,
+                                       const v1::DiffRunsRequest& request) {
   records::CheckThreshold(request.threshold());
   static Throttle throttle;
   const std::scoped_lock turn(throttle);
-  const v1::Run current = records::ResolveRun(db, caller, request.current());
+  const v1::Run current = records::ResolveRun(db_, caller, request.current());
   records::RequireEnded(current);
-  const Results now = storage::FindResults(db, {.run_id = current.id()}).results;
-  const Other other = request.baseline().empty() ? OwnBaseline(db, caller, current)
-                                                 : NamedBaseline(db, caller, current, now, request);
+  const Results now = storage::FindResults(db_, {.run_id = current.id()}).results;
+  const Other other = request.baseline().empty()
+                          ? OwnBaseline(db_, caller, current)
+                          : NamedBaseline(db_, caller, current, now, request);
 
   analysis::DiffOptions options{
       .paired = other.paired,
@@ -125,10 +126,10 @@ v1::DiffRunsResponse DiffRuns(storage::Database& db, const access::Caller& calle
   if (request.has_threshold()) options.threshold = request.threshold();
   Results before;
   if (other.paired) {
-    before = storage::FindResults(db, {.run_id = current.id(), .side = v1::SIDE_BASELINE}).results;
+    before = storage::FindResults(db_, {.run_id = current.id(), .side = v1::SIDE_BASELINE}).results;
   } else if (other.run) {
     records::RequireComparable(*other.run, current, request.force());
-    before = StoredBaseline(db, *other.run, current, now, options);
+    before = StoredBaseline(db_, *other.run, current, now, options);
   }
 
   v1::DiffRunsResponse response = analysis::Diff(before, now, options);

@@ -1,11 +1,11 @@
-#include "server/query/export.h"
-
+// Runs as a file, for another daemon.
 #include <google/protobuf/util/json_util.h>
 
 #include <map>
 #include <set>
 
 #include "proto/common/error.h"
+#include "server/query/queries.h"
 #include "server/records/export_format.h"
 #include "server/records/paging.h"
 #include "server/records/refs.h"
@@ -102,26 +102,26 @@ void WriteSide(storage::Database& db, std::int64_t id, v1::Side side, Writer& wr
 
 }  // namespace
 
-void ExportRuns(storage::Database& db, const ContentReader& read_file, const access::Caller& caller,
-                const v1::ExportRunsRequest& request, const Send& send) {
-  const std::map<std::int64_t, v1::Run> runs = Choose(db, caller, request);
+void Queries::ExportRuns(const access::Caller& caller, const v1::ExportRunsRequest& request,
+                         const Send& send) {
+  const std::map<std::int64_t, v1::Run> runs = Choose(db_, caller, request);
   Writer writer(send);
   writer.Add([](v1::ExportRecord& record) { record.set_gpubench_export(records::kExportVersion); });
   std::set<std::string> written;
   for (const auto& entry : runs) {
-    v1::RunSpec spec = storage::SpecOf(db, entry.first);
+    v1::RunSpec spec = storage::SpecOf(db_, entry.first);
     // It is of no use on another host, and is no part of the format.
     spec.clear_toolkit();
     for (const v1::Sources& sources : {spec.sources(), spec.against().sources()}) {
       for (const v1::File& file : sources.files()) {
         if (written.insert(file.digest()).second)
-          writer.AddPieces(read_file(file.digest()), &v1::ExportRecord::mutable_file);
+          writer.AddPieces(read_file_(file.digest()), &v1::ExportRecord::mutable_file);
       }
     }
     writer.Add([&](v1::ExportRecord& record) { *record.mutable_run() = entry.second; });
     writer.Add([&](v1::ExportRecord& record) { *record.mutable_spec() = spec; });
     for (const v1::Side side : {v1::SIDE_CURRENT, v1::SIDE_BASELINE})
-      WriteSide(db, entry.first, side, writer);
+      WriteSide(db_, entry.first, side, writer);
   }
   writer.Add([&](v1::ExportRecord& record) { record.set_end(runs.size()); });
   writer.Flush();

@@ -1,5 +1,4 @@
-#include "server/query/history.h"
-
+// One case from run to run.
 #include <fmt/ranges.h>
 #include <google/protobuf/util/time_util.h>
 
@@ -13,6 +12,7 @@
 #include "server/analysis/change_points.h"
 #include "server/analysis/verdict.h"
 #include "server/plan/aliases.h"
+#include "server/query/queries.h"
 #include "server/records/names.h"
 #include "server/records/request_checks.h"
 #include "storage/names.h"
@@ -152,15 +152,15 @@ class Series {
 
 }  // namespace
 
-v1::GetHistoryResponse GetHistory(storage::Database& db, const access::Caller& caller,
-                                  v1::GetHistoryRequest request) {
+v1::GetHistoryResponse Queries::GetHistory(const access::Caller& caller,
+                                           v1::GetHistoryRequest request) {
   request.set_project(caller.Within(request.project()).value_or(""));
-  const std::string name = FindCase(db, request);
-  Series series(db, request);
-  series.Gather(db, name);
-  const Aliases aliases(storage::FindAliases(db, series.Project(name)));
+  const std::string name = FindCase(db_, request);
+  Series series(db_, request);
+  series.Gather(db_, name);
+  const Aliases aliases(storage::FindAliases(db_, series.Project(name)));
   for (const std::string& other : aliases.Ancestry(aliases.Lineage(name).back())) {
-    if (other != name) series.Gather(db, other);
+    if (other != name) series.Gather(db_, other);
   }
   v1::GetHistoryResponse response;
   *response.mutable_history() = series.Finish();

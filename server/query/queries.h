@@ -6,10 +6,8 @@
 #include <string>
 
 #include "gpubench/v1/service.pb.h"
+#include "server/access/caller.h"
 #include "server/common/content.h"
-#include "server/query/diffs.h"
-#include "server/query/export.h"
-#include "server/query/history.h"
 #include "server/records/live_runs.h"
 
 namespace gpubench::query {
@@ -25,17 +23,11 @@ class Queries {
   void ReadProfile(const access::Caller& caller, const v1::ReadProfileRequest& request,
                    const std::function<void(const v1::ReadProfileResponse&)>& send);
 
-  v1::DiffRunsResponse DiffRuns(const access::Caller& caller, const v1::DiffRunsRequest& request) {
-    return query::DiffRuns(db_, caller, request);
-  }
-  v1::GetHistoryResponse GetHistory(const access::Caller& caller,
-                                    const v1::GetHistoryRequest& request) {
-    return query::GetHistory(db_, caller, request);
-  }
+  // These three have files of their own. The first gives the whole of what its call streams.
+  v1::DiffRunsResponse DiffRuns(const access::Caller& caller, const v1::DiffRunsRequest& request);
+  v1::GetHistoryResponse GetHistory(const access::Caller& caller, v1::GetHistoryRequest request);
   void ExportRuns(const access::Caller& caller, const v1::ExportRunsRequest& request,
-                  const std::function<void(const v1::ExportRunsResponse&)>& send) {
-    query::ExportRuns(db_, read_file_, caller, request, send);
-  }
+                  const std::function<void(const v1::ExportRunsResponse&)>& send);
 
   // These two throw an Error with kNotFound if there is no such run.
   v1::Run Find(const access::Caller& caller, const v1::RunRef& ref);

@@ -45,7 +45,8 @@ command -v gpubench >/dev/null || refuse "gpubench is not built. Run deploy/arch
 scratch=$(mktemp -d)
 export GPUBENCH_HOME=$scratch/home
 trap 'timeout 5 gpubench stop >/dev/null 2>&1; rm -rf "$scratch"' EXIT
-results=$(mkdir -p -- "${keep:=$scratch/results}" && cd -- "$keep" && pwd) ||
+: "${keep:=$scratch/results}"
+results=$(mkdir -p -- "$keep" && cd -- "$keep" && pwd) ||
   refuse "cannot create $keep. Name another folder."
 [[ -z $(ls -A "$results") ]] || refuse "$keep is not empty, and old results could pass for new ones. Name another folder."
 export GPU_TEST_ROWS=$results/rows.tsv

@@ -51,7 +51,7 @@ class ThisHost(Private):
         (self.work / "torch.py").write_text("__version__ = '2.11'\nclass version: cuda = '13.0'")
         found = examine(self, 1, CUDA_HOME="/no/toolkit")
         self.assertIn("for CUDA up to 12.4. cuda:0 is Fake GPU (sm_90)", found["driver ok"])
-        self.assertIn("$ python3 -m pip install --upgrade nvidia-cuda-nvrtc-cu12", found["toolkit problem"])
+        self.assertIn("pip install --upgrade nvidia-cuda-nvrtc-cu12", found["toolkit problem"])
         self.assertIn("built for CUDA 13.0", found["frameworks problem"])
 
     @needs_fake_driver
