@@ -32,9 +32,8 @@ def faults_of(path, text, arrows):
     for header in re.findall(r'^#include "((?:client|proto|server|storage|tests)/.*)"', text, re.M):
         if folder_of(header) not in allowed:
             yield f"{path}: docs/architecture.md does not let {own} include {header}."
-    # Kernels are built against server/worker/runtime, which has none of the project's headers.
-    may_lock_freely = path.startswith(("proto/common/mutex.h", "server/worker/runtime/"))
-    if "std::mutex" in text and not may_lock_freely:
+    is_the_wrapper = path == "proto/common/mutex.h"
+    if "std::mutex" in text and not is_the_wrapper:
         yield f"{path}: use Mutex from proto/common/mutex.h, whose use clang checks."
 
 

@@ -96,14 +96,15 @@ bool CloseOnExecAbove(int last_kept) {
   ::_exit(127);
 }
 
-// Not fork(), which would copy the page tables of a large daemon for every worker.
+// Not fork(), which would copy the page tables of a large daemon for every worker. Not
+// posix_spawn(), which in glibc 2.28 can neither change the folder nor close all descriptors.
 pid_t StartChild(const Command& command, const Image& image, int report) {
   // No handler of the parent's may run in the child.
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, &before);
-  const pid_t pid = ::vfork();
+  const pid_t pid = ::vfork();  // NOLINT(bugprone-unsafe-functions)
   if (pid == 0) BecomeProgram(command, image, report);
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return pid;

@@ -8,6 +8,8 @@
 #include <set>
 
 #include "proto/common/words.h"
+#include "server/analysis/rounds.h"
+#include "server/analysis/stopping.h"
 
 namespace gpubench::analysis {
 namespace {
@@ -141,6 +143,25 @@ bool LacksCompiler(const Match& match) {
   return lacks(*match.current) || (match.both() && !match.compared() && lacks(*match.baseline));
 }
 
+// Whether a flaky baseline has left a pair too few rounds to clear the case. Two rounds can prove
+// next to no slowdown, so one that they only suggest counts. With `strict`, any such pair does.
+bool HasTooFewRounds(const Match& match, const v1::CaseDiff& diff, bool strict) {
+  if (!match.compared() || diff.verdict() == v1::VERDICT_REGRESSED ||
+      std::ranges::count(match.current->warnings(), v1::Warning::KIND_REPETITIONS,
+                         &v1::Warning::kind) == 0 ||
+      match.current->stop_reason() != v1::STOP_REASON_BUDGET) {
+    return false;
+  }
+  return std::ranges::any_of(diff.metrics(), [&](const v1::MetricDiff& metric) {
+    const bool looks_worse =
+        VerdictOfMove(metric.better(), metric.delta()) == v1::VERDICT_REGRESSED &&
+        std::abs(metric.change()) > metric.threshold();
+    return metric.gates() && metric.kind() != v1::METRIC_KIND_COMPILE_TIME &&
+           (strict || looks_worse) &&
+           FindMetric(*match.current, metric.name())->rounds_size() < kMinRounds;
+  });
+}
+
 // Whether cases were compared, but only by numbers of which nobody has said which way is better.
 bool NothingCanRegress(const std::vector<Match>& matches) {
   bool any = false;
@@ -191,7 +212,7 @@ void AddAdvice(const std::vector<Match>& matches, const std::vector<CaseJudgemen
   }
 }
 
-void SetGate(bool none_in_common, bool strict, v1::DiffSummary& summary) {
+void AddVerdictsToGate(bool none_in_common, bool strict, v1::DiffSummary& summary) {
   v1::Gate& gate = *summary.mutable_gate();
   for (const v1::VerdictCount& count : summary.counts()) {
     const v1::Verdict verdict = count.verdict();
@@ -202,7 +223,6 @@ void SetGate(bool none_in_common, bool strict, v1::DiffSummary& summary) {
     }
   }
   if (none_in_common) gate.add_reasons("the two sides have no case in common");
-  gate.set_passed(gate.reasons().empty());
 }
 
 }  // namespace
@@ -216,12 +236,15 @@ v1::DiffRunsResponse Diff(std::span<const v1::CaseResult> baseline,
   const CaseHistory no_history;
   std::vector<CaseJudgement> cases;
   cases.reserve(matches.size());
+  bool has_too_few_rounds = false;
   for (const Match& match : matches) {
     const auto history =
         match.both() ? options.history.find(match.current->name()) : options.history.end();
     cases.push_back(JudgeCase(match.baseline, match.current, grounds,
                               history == options.history.end() ? no_history : history->second,
                               options.same_inputs));
+    has_too_few_rounds |=
+        options.paired && HasTooFewRounds(match, cases.back().diff, options.strict);
   }
 
   v1::DiffRunsResponse response;
@@ -247,16 +270,16 @@ v1::DiffRunsResponse Diff(std::span<const v1::CaseResult> baseline,
     count->set_cases(count->cases() + 1);
     *response.add_cases() = std::move(item.diff);
   }
-  SetGate(!options.baseline_missing && !options.shards_overlap && NoneInCommon(matches),
-          options.strict, summary);
-  if (std::ranges::any_of(matches, LacksCompiler)) {
-    summary.mutable_gate()->add_reasons("the host lacks a compiler for some cases");
-    summary.mutable_gate()->set_passed(false);
-  }
-  if (NothingCanRegress(matches)) {
-    summary.mutable_gate()->add_reasons("no metric has a direction, which --better gives");
-    summary.mutable_gate()->set_passed(false);
-  }
+  AddVerdictsToGate(!options.baseline_missing && !options.shards_overlap && NoneInCommon(matches),
+                    options.strict, summary);
+  v1::Gate& gate = *summary.mutable_gate();
+  if (std::ranges::any_of(matches, LacksCompiler))
+    gate.add_reasons("the host lacks a compiler for some cases");
+  if (has_too_few_rounds)
+    gate.add_reasons("a flaky baseline left too few rounds to rule out a slowdown");
+  if (NothingCanRegress(matches))
+    gate.add_reasons("no metric has a direction, which --better gives");
+  gate.set_passed(gate.reasons().empty());
   return response;
 }
 

@@ -5,6 +5,7 @@
 #include "proto/common/digest.h"
 #include "proto/common/error.h"
 #include "proto/common/text.h"
+#include "server/common/device_traits.h"
 
 namespace gpubench::build {
 namespace {
@@ -102,7 +103,7 @@ std::optional<Built> BuildQueue::Find(const std::string& toolchain, const Build&
 
 Built BuildQueue::Compile(const wire::DescribeReply& compilers, const Build& build, Seconds timeout,
                           const std::string& user, const std::stop_token& stop) {
-  if (build.spec.arch() != "cpu" && !compilers.no_cuda_compiler().empty()) {
+  if (TraitsOf(build.spec.arch()).uses_cuda_toolkit && !compilers.no_cuda_compiler().empty()) {
     wire::BuildResult refusal;
     refusal.set_outcome(wire::BuildResult::OUTCOME_NO_COMPILER);
     refusal.set_log(compilers.no_cuda_compiler());

@@ -27,8 +27,6 @@ constexpr DeviceTraits kCuda = {
 
 }  // namespace
 
-const DeviceTraits& TraitsOf(const v1::Device& device) {
-  return device.arch() == "cpu" ? kCpu : kCuda;
-}
+const DeviceTraits& TraitsOf(std::string_view arch) { return arch == "cpu" ? kCpu : kCuda; }
 
 }  // namespace gpubench

@@ -31,6 +31,8 @@ struct DeviceTraits {
   std::string_view notice;
 };
 
-const DeviceTraits& TraitsOf(const v1::Device& device);
+// `arch` is as in v1::Device.
+const DeviceTraits& TraitsOf(std::string_view arch);
+inline const DeviceTraits& TraitsOf(const v1::Device& device) { return TraitsOf(device.arch()); }
 
 }  // namespace gpubench

@@ -34,7 +34,7 @@ struct Reporter {
   std::function<void(std::uint32_t queue_position, const std::string& activity)> doing;
   // A group's results, to be stored as one, and Progress.seconds.
   std::function<void(const measure::Results& results, Seconds taken)> measured;
-  // Told false while the run does nothing but wait for a device. It must not throw.
+  // Told false while the run waits for a device, and holds none. It must not throw.
   std::function<void(bool is_running)> running;
 };
 

@@ -46,12 +46,13 @@ struct CaseState {
   // Its outputs after each check on the first inputs.
   std::vector<Reductions> checked_outputs;
   Record record;
-  // The measurements before `record`, while a change is confirmed.
-  std::vector<Record> earlier;
-  // For a baseline: the case that it takes its rounds with, and the warning for each time that it
-  // has failed after passing its check.
+  // The last measurement that was discarded. It serves if the baseline can give no other.
+  Record discarded;
+  // For a baseline: the case that it takes its rounds with, how often it has failed since the group
+  // last started, and the warning about its first failure after passing its check.
   CaseState* partner = nullptr;
-  std::vector<std::string> late_failures;
+  std::size_t failures = 0;
+  std::string flaky_warning;
   // For a kind whose worker reports on it.
   std::optional<wire::FirstCall> first_call;
   // Whether its `check` has judged it.
@@ -64,6 +65,10 @@ struct CaseState {
   bool lacks_compiler() const {
     return built.result.outcome() == wire::BuildResult::OUTCOME_NO_COMPILER ||
            built.result.may_need_compiler();
+  }
+  // Makes room for a new measurement, unless the record is final.
+  void DiscardRecord() {
+    if (!record.is_final && record.count > 0) discarded = std::exchange(record, {});
   }
   void End(v1::CaseStatus status, const std::string& message);
   void Log(const std::string& text);

@@ -4,6 +4,7 @@
 
 #include "proto/common/text.h"
 #include "proto/common/words.h"
+#include "server/analysis/stopping.h"
 
 namespace gpubench::measure {
 namespace {
@@ -13,11 +14,10 @@ void Revive(CaseState& state) {
   state.result.clear_message();
 }
 
-// Keeps the longest of the case's measurements for good.
+// Keeps the case's measurement for good, or the one before if this one has hardly begun.
 void Finalize(CaseState& state) {
-  for (const Record& earlier : state.earlier) {
-    if (earlier.count > state.record.count) state.record = earlier;
-  }
+  if (state.record.count < std::min<std::uint32_t>(state.discarded.count, analysis::kMinProcesses))
+    state.record = state.discarded;
   if (state.record.stop_reason == v1::STOP_REASON_UNSPECIFIED)
     state.record.stop_reason = v1::STOP_REASON_BUDGET;
   state.record.is_final = true;
@@ -30,13 +30,16 @@ bool Forgive(CaseState& state) {
   if (state.plan.side != v1::SIDE_BASELINE || !state.passed ||
       status == v1::CASE_STATUS_WRONG_RESULT || !IsFailure(status))
     return false;
-  state.late_failures.push_back(
-      FlakyBaselineWarning(state.record.count + 1, state.result.message()));
-  if (state.late_failures.size() < kMaxBaselineFailures) {
+  const bool is_in_round =
+      state.partner != nullptr && state.record.stop_reason == v1::STOP_REASON_UNSPECIFIED;
+  if (state.flaky_warning.empty())
+    state.flaky_warning =
+        FlakyBaselineWarning(is_in_round ? state.record.count + 1 : 0, state.result.message());
+  if (++state.failures < kMaxBaselineFailures) {
     Revive(state);
     return true;
   }
-  if (state.record.count == 0 && state.earlier.empty()) return false;
+  if (state.record.count == 0 && state.discarded.count == 0) return false;
   Finalize(state);
   if (state.partner != nullptr) Finalize(*state.partner);
   return true;
@@ -58,16 +61,20 @@ void RetryFlakyBaselines(const std::function<void()>& step) {
 
 void ReinstateFlakyBaselines(std::span<CaseState> cases) {
   for (CaseState& state : cases) {
-    if (state.late_failures.empty()) continue;
+    if (state.flaky_warning.empty()) continue;
     if (state.record.is_final) Revive(state);
+    // The current side comes first, so this finds the baseline itself only if it has no case.
+    CaseState& own = *std::ranges::find(cases, state.result.name(),
+                                        [](const CaseState& c) { return c.result.name(); });
     if (state.live())
-      Warn((state.partner != nullptr ? *state.partner : state).result,
-           v1::Warning::KIND_REPETITIONS, state.late_failures[0]);
+      Warn(own.result, v1::Warning::KIND_REPETITIONS, std::exchange(state.flaky_warning, {}));
   }
 }
 
 std::string FlakyBaselineWarning(std::size_t round, const std::string& failure) {
-  return fmt::format("The baseline failed in round {}, so only its good rounds count: {}", round,
+  return fmt::format("The baseline failed {}: {}",
+                     round == 0 ? "outside its rounds, after passing its first check"
+                                : fmt::format("in round {}, so only its good rounds count", round),
                      Abridge(failure, 300));
 }
 

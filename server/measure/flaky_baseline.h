@@ -21,7 +21,7 @@ void RetryFlakyBaselines(const std::function<void()>& step);
 // case of each baseline that has failed and still counts.
 void ReinstateFlakyBaselines(std::span<CaseState> cases);
 
-// The warning's text. `round` counts from 1.
+// The warning's text. `round` counts from 1, and is 0 for a failure outside the rounds.
 std::string FlakyBaselineWarning(std::size_t round, const std::string& failure);
 
 }  // namespace gpubench::measure

@@ -28,15 +28,16 @@ void TakeSteps(GroupWorkers& workers) {
       [&] { CheckOnFreshInputs(workers, std::bind_front(&Sampler::Exercise, &sampler)); });
 }
 
-// This ends, since every new start but one has a case fewer.
+// The loop ends because each new start follows the end of a case. A worker may also be lost once
+// with no case to blame, and a second such loss is an Error.
 void TakeStepsUntilNoneFails(GroupWorkers& workers) {
   while (true) {
     try {
       return TakeSteps(workers);
     } catch (const StartAgain&) {
       for (CaseState& state : workers.cases()) {
-        if (!state.record.is_final) state.record = {};
-        state.earlier.clear();
+        state.DiscardRecord();
+        state.failures = 0;
       }
     }
   }

@@ -16,7 +16,7 @@ struct Inputs {
   std::uint8_t poison = 0;
 };
 
-// The outputs whose copies the workers keeps.
+// The outputs whose copies the workers keep.
 struct Expected {
   const CaseState* source = nullptr;
   Reductions outputs;

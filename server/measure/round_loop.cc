@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <random>
+#include <set>
 
 #include "server/analysis/confirmation.h"
 #include "server/analysis/stopping.h"
@@ -32,21 +33,36 @@ class RoundLoop {
     });
   }
 
-  // Measures the pairs that have these processes again, until a measurement of each stands.
+  // Measures the pairs that have these processes again, until a measurement of each stands. Rounds
+  // that were chosen for what they show never count towards the next measurement.
   void Confirm(Processes processes, Purpose purpose) {
-    std::map<const Pair*, std::vector<analysis::Finding>> open;
+    std::map<const Pair*, Measurements> open;
     for (const Pair& pair : pairs_) {
-      if (pair.size() == 2 && !pair[0]->record.is_final && source_.ProcessesOf(pair) == processes)
-        open[&pair] = {};
+      if (source_.ProcessesOf(pair) == processes) open[&pair] = {};
     }
-    while (!open.empty()) {
-      for (auto next = open.begin(); next != open.end();)
-        next = Settle(*next->first, purpose, next->second) ? open.erase(next) : std::next(next);
+    while (true) {
+      std::erase_if(open, [](const auto& entry) { return entry.first->front()->record.is_final; });
+      std::set<const Pair*> settled;
+      for (auto& [pair, measurements] : open) {
+        if (Settle(*pair, purpose, measurements)) settled.insert(pair);
+      }
+      if (settled.size() == open.size()) return;
+      // Cases that share a worker are all measured again, so that their times stay comparable.
+      if (processes != Processes::kOneForBoth)
+        std::erase_if(open, [&](const auto& entry) { return settled.contains(entry.first); });
+      for (const auto& [pair, measurements] : open)
+        std::ranges::for_each(*pair, &CaseState::DiscardRecord);
       Measure(purpose);
     }
   }
 
  private:
+  // A pair's measurements so far, each with a record for each side.
+  struct Measurements {
+    std::vector<analysis::Finding> findings;
+    std::vector<std::vector<Record>> records;
+  };
+
   CaseStates Running() const {
     CaseStates running;
     for (const Pair& pair : pairs_) {
@@ -105,21 +121,19 @@ class RoundLoop {
     return reason;
   }
 
-  // Adds the pair's last measurement to `findings`, and says whether one stands. That one is then
-  // in the records. Otherwise they are empty, since rounds that were chosen for what they show must
-  // not count towards the next measurement.
-  bool Settle(const Pair& pair, Purpose purpose, std::vector<analysis::Finding>& findings) const {
-    if (pair[0]->record.is_final) return true;
+  // Adds the pair's last measurement to `all`. If one of those stands, puts it into the records and
+  // says so.
+  bool Settle(const Pair& pair, Purpose purpose, Measurements& all) const {
+    if (pair.size() == 1) return true;
     const Readings readings = source_.Read(pair);
     const Readings::Reading& time = readings.metrics.at(0);
-    findings.push_back(analysis::FindingOf(*time.baseline, time.current, GroundsOf(readings)));
-    findings.back().has_many_processes =
-        purpose == Purpose::kConfirmInManyProcesses && findings.size() > 1;
-    const std::optional<std::size_t> standing = analysis::StandingMeasurement(findings);
-    for (CaseState* side : pair) {
-      side->earlier.push_back(std::exchange(side->record, {}));
-      if (standing) side->record = std::move(std::exchange(side->earlier, {})[*standing]);
-    }
+    all.findings.push_back(analysis::FindingOf(*time.baseline, time.current, GroundsOf(readings)));
+    all.findings.back().has_many_processes =
+        purpose == Purpose::kConfirmInManyProcesses && !all.records.empty();
+    all.records.push_back({pair[0]->record, pair[1]->record});
+    const std::optional<std::size_t> standing = analysis::StandingMeasurement(all.findings);
+    for (std::size_t side = 0; standing && side < 2; ++side)
+      pair[side]->record = all.records[*standing][side];
     return standing.has_value();
   }
 

@@ -88,7 +88,7 @@ Processes Sampler::ProcessesOf(const Pair& pair) const {
 void Sampler::WarmUp(const CaseStates& cases, Purpose purpose) {
   // Each of those rounds warms its own processes up.
   if (purpose == Purpose::kConfirmInManyProcesses) return;
-  if (purpose == Purpose::kConfirmInNewWorker) workers_.EndWorkerOf(*cases[0]);
+  if (purpose == Purpose::kConfirmInNewWorker) workers_.EndNativeWorker();
   workers_.Load(cases, Buffers::kKept);
   for (const Pair& pair : pairs_) {
     if (IndexIn(cases, pair[0]) < cases.size()) work_[pair[0]] = Size(pair, cases);
@@ -157,6 +157,7 @@ wire::SampleRequest Sampler::Schedule(const CaseStates& loaded) {
 }
 
 void Sampler::TakeRound(const CaseStates& cases, Purpose purpose) {
+  const bool follows_failure = std::exchange(is_in_round_, true);
   const bool is_long = purpose == Purpose::kConfirmInManyProcesses;
   if (traits_.restarts_each_round) workers_.EndNativeWorker();
   if (is_long) {
@@ -166,12 +167,14 @@ void Sampler::TakeRound(const CaseStates& cases, Purpose purpose) {
   for (const wire::Buffer& buffer : workers_.group().buffers) bytes += BytesOf(buffer);
   workers_.Load(cases, bytes <= kCheapBytes ? Buffers::kFresh : Buffers::kKept);
   wire::SampleRequest request = Schedule(cases);
+  // A new worker first takes a round that is discarded. A failure leaves such a worker too.
+  if (is_long || follows_failure) workers_.Sample(request);
   if (is_long) {
-    workers_.Sample(request);
     for (int part = 1; part < kPartsOfLongRound; ++part) request.MergeFrom(Schedule(cases));
     workers_.Arrange(request);
   }
   RecordRound(request, workers_.Sample(request), cases, workers_.group(), calibration_);
+  is_in_round_ = false;
 }
 
 Readings Sampler::Read(const Pair& pair) const {

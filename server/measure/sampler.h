@@ -44,6 +44,8 @@ class Sampler final : public RoundSource {
   const v1::Calibration calibration_;
   std::mt19937_64 random_;
   std::vector<Pair> pairs_;
+  // Stays set if a round fails.
+  bool is_in_round_ = false;
   // By a pair's first case.
   std::map<const CaseState*, Work> work_;
 };

@@ -1,5 +1,6 @@
 #include "server/web/template.h"
 
+#include <boost/range/adaptor/reversed.hpp>
 #include <span>
 
 #include "proto/common/error.h"
@@ -50,8 +51,8 @@ std::vector<Templates::Part> Templates::Parse(std::string_view& text, const std:
 const Data& Templates::Find(const std::string& name, const Scopes& scopes) {
   static const Data kMissing;
   if (name == ".") return *scopes.back();
-  for (auto scope = scopes.rbegin(); scope != scopes.rend(); ++scope) {
-    const auto* object = std::get_if<std::shared_ptr<const Object>>(&(*scope)->value_);
+  for (const Data* scope : boost::adaptors::reverse(scopes)) {
+    const auto* object = std::get_if<std::shared_ptr<const Object>>(&scope->value_);
     if (object == nullptr) continue;
     if (const auto found = (*object)->find(name); found != (*object)->end()) return found->second;
   }

@@ -98,12 +98,13 @@ class CommandRounds final : public RoundSource {
     for (v1::CaseResult& result : cases) {
       *result.mutable_conditions()->mutable_device() = context_.lease.device();
       if (!state.live()) continue;
+      const bool is_cut_short = baseline_.BadRounds(result.name()) >= kMaxBaselineFailures;
+      result.set_stop_reason(is_cut_short ? v1::STOP_REASON_BUDGET : state.record.stop_reason);
       result.set_name(own.name() + "/" + result.name());
       result.set_kernel(own.kernel());
       result.set_variant(own.variant());
       result.set_shape(own.shape());
       result.set_tuning(own.tuning());
-      result.set_stop_reason(state.record.stop_reason);
       result.mutable_warnings()->MergeFrom(own.warnings());
       if (context_.settings.config.goal() != v1::GOAL_MEASURE) {
         result.clear_metrics();
@@ -153,10 +154,11 @@ void MeasurePair(const Pair& pair, const GroupContext& context, Results& results
     } else {
       rounds.TakeRound(live, Purpose::kFirst);
     }
-  } catch (
-      const StartAgain&) {  // NOLINT(bugprone-empty-catch): a program that ends harms no other.
+    // NOLINTNEXTLINE(bugprone-empty-catch)
+  } catch (const StartAgain&) {
+    // A program that ends has its status, and harms no other.
   }
-  for (CaseState* state : pair) ReinstateFlakyBaselines({state, 1});
+  ReinstateFlakyBaselines(context.cases);
   const Cases first = rounds.Report(*pair[0]);
   std::ranges::copy(first,
                     std::back_inserter(pair[0]->plan.side == v1::SIDE_CURRENT ? results.current

@@ -19,9 +19,9 @@ class CommandTally {
   // this is `baseline` and it also has good rounds. Only those rounds then count, on both sides.
   std::vector<v1::CaseResult> Summary(const CommandTally& baseline) const;
 
-  // In how many rounds a case that the program has reported was missing, or not ok.
+  // In how many rounds the case was missing, or not ok. 0 if the program has never reported it.
   std::size_t BadRounds(const std::string& name) const {
-    return rounds_ - entries_.at(name).good.size();
+    return entries_.contains(name) ? rounds_ - entries_.at(name).good.size() : 0;
   }
 
  private:

@@ -36,8 +36,7 @@ class PythonSession final : public WorkerSession {
     if (state.live() && !state.record.rounds.empty() && state.first_call->returns_view()) {
       Warn(state.result, v1::Warning::KIND_VIEW,
            "It returns a view of an input, or an array that is not in C order, so its time leaves "
-           "out "
-           "work that a kernel which fills the buffer has to do. Return a contiguous copy.");
+           "out work that a kernel which fills the buffer has to do. Return a contiguous copy.");
     }
   }
 

@@ -13,7 +13,7 @@ namespace gpubench::pool {
 
 using Nodes = std::set<std::string>;
 
-// gpubench-node takes this flag, and then the command to run. See node/keeper.h.
+// gpubench-node takes this flag, and then the command to run. See node/srun_parent.h.
 constexpr std::string_view kParentFlag = "--parent-of";
 // Starts the first line that gpubench-node prints, which goes on with its build, job and node.
 constexpr std::string_view kGreeting = "gpubench-node ";

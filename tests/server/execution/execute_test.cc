@@ -19,7 +19,7 @@ class Executing : public testing::Test, private pool::LeaseSource {
   }
 
   // Gives the run's error.
-  std::string Run() {
+  std::string RunToEnd() {
     const Facilities facilities{compilers.queue, *this,         meters, {}, {},
                                 Seconds(100),    clock.source()};
     const Reporter reporter{
@@ -64,14 +64,14 @@ class Executing : public testing::Test, private pool::LeaseSource {
 
 TEST_F(Executing, AGroupThatLosesItsDeviceGetsAnother) {
   LoseDeviceInLeases(2, 2);
-  EXPECT_EQ(Run(), "(no error)");
+  EXPECT_EQ(RunToEnd(), "(no error)");
   EXPECT_THAT(reported, ElementsAre("a", "b", "c"));
   EXPECT_EQ(leases, 4);
 }
 
 TEST_F(Executing, AGroupThatLosesTwoFailsTheRunAndWhatWasMeasuredStays) {
   LoseDeviceInLeases(2, 3);
-  EXPECT_EQ(Run(), "b lost its device 2 times. It fell off the bus.");
+  EXPECT_EQ(RunToEnd(), "b lost its device 2 times. It fell off the bus.");
   EXPECT_THAT(reported, ElementsAre("a"));
   EXPECT_TRUE(is_forgotten);
 }
@@ -85,19 +85,19 @@ TEST_F(Executing, WaitingForADeviceIsNeitherRunningNorCountedAgainstTheLimit) {
     EXPECT_TRUE(is_running);
     return 1;
   };
-  EXPECT_EQ(Run(), "(no error)");
+  EXPECT_EQ(RunToEnd(), "(no error)");
 }
 
 TEST_F(Executing, TheTimeBeforeARestartCountsAgainstTheLimit) {
   prepared.run.mutable_progress()->set_seconds(99.99);
-  EXPECT_THAT(Run(), HasSubstr("longer than the 100 s"));
+  EXPECT_THAT(RunToEnd(), HasSubstr("longer than the 100 s"));
   EXPECT_THAT(reported, ElementsAre("a"));
 }
 
 TEST_F(Executing, ARentedDeviceIsAskedForOnlyWhenAllIsBuilt) {
   is_rented = true;
   while_waiting = [&] { EXPECT_EQ(compilers.calls, 3); };
-  EXPECT_EQ(Run(), "(no error)");
+  EXPECT_EQ(RunToEnd(), "(no error)");
 }
 
 TEST_F(Executing, AGroupThatDoesNotCompileTakesNoDevice) {
@@ -105,14 +105,14 @@ TEST_F(Executing, AGroupThatDoesNotCompileTakesNoDevice) {
     if (spec.source() == "b")
       outcome.reply.mutable_build()->set_outcome(wire::BuildResult::OUTCOME_COMPILE_ERROR);
   };
-  EXPECT_EQ(Run(), "(no error)");
+  EXPECT_EQ(RunToEnd(), "(no error)");
   EXPECT_THAT(reported, ElementsAre("a", "b", "c"));
   EXPECT_EQ(leases, 2);
 }
 
 TEST_F(Executing, ACancelledRunTakesNoFurtherGroup) {
   while_waiting = [&] { stop.request_stop(); };
-  EXPECT_EQ(Run(), "Cancelled.");
+  EXPECT_EQ(RunToEnd(), "Cancelled.");
   EXPECT_EQ(leases, 1);
 }
 

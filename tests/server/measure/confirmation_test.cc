@@ -6,7 +6,7 @@ namespace {
 class Confirmation : public GroupFixture {
  protected:
   // The verdict on a GPU whose first, second and third workers find these ratios.
-  std::string WithWorkers(std::vector<double> ratios) {
+  std::string WithWorkers(const std::vector<double>& ratios) {
     script.time = [=](const Moment& now) {
       return now.program == "new" ? ratios.at(now.process - 1) : 1;
     };
@@ -24,6 +24,16 @@ TEST_F(Confirmation, AChangeOnAGpuStandsOnlyIfTwoWorkersHaveSeenIt) {
   EXPECT_EQ(WithWorkers({1.1, 1, 1}), "unchanged");
   EXPECT_EQ(WithWorkers({1.1, 0.9, 0.9}), "improved");
   EXPECT_EQ(WithWorkers({1.1, 1, 0.9}), "unchanged");
+}
+
+TEST_F(Confirmation, AllOfAGroupsTimesComeFromOneWorker) {
+  Add("new", TestKind::kCompiled);
+  Add("other", TestKind::kCompiled);
+  Add("old", TestKind::kCompiled);
+  script.time = [](const Moment& now) { return TenTimesSlower(now) * now.process; };
+  EXPECT_EQ(Measure("sm_90"), "regressed");
+  EXPECT_NEAR(Time().value() / analysis::FindMetric(results.current.at(1), "time")->value(), 10,
+              0.01);
 }
 
 TEST_F(Confirmation, AnInconclusiveSecondWorkerCallsForAThird) {

@@ -26,7 +26,7 @@ TEST_F(FlakyBaseline, OneCrashAtAnyLoadAfterItsCheckHidesNoSlowdown) {
         return now.program == "old" && now.load == load;
       };
       EXPECT_EQ(Measure(arch), "regressed") << arch << " " << load;
-      EXPECT_THAT(Warning(), HasSubstr("The baseline failed in round")) << arch << " " << load;
+      EXPECT_THAT(Warning(), HasSubstr("The baseline failed")) << arch << " " << load;
       EXPECT_EQ(Time().rounds_size(), 10);
     }
   }
@@ -48,11 +48,68 @@ TEST_F(FlakyBaseline, ItsGoodRoundsOutlastAnotherCasesCrash) {
   Add("old", TestKind::kCompiled);
   script.crashes_in_sample = [](const Moment& now) {
     return (now.program == "old" && now.round >= 5) ||
-           (now.program == "crasher" && now.round == 10);
+           (now.program == "crasher" && now.round == 11);
   };
   EXPECT_EQ(Measure("cpu"), "regressed");
   EXPECT_EQ(Time().rounds_size(), 4);
   EXPECT_EQ(results.current.at(1).status(), v1::CASE_STATUS_CRASHED);
+}
+
+TEST_F(FlakyBaseline, TwoNoisyRoundsProveNothingButASlowdownInThemFailsTheGate) {
+  AddPair(TestKind::kCompiled);
+  script.noise = [](const Moment&) { return 0.02; };
+  script.crashes_in_sample = [](const Moment& now) {
+    return now.program == "old" && now.round >= 3;
+  };
+  EXPECT_EQ(Measure("cpu"), "inconclusive");
+  EXPECT_THAT(diff.summary().gate().reasons(), testing::ElementsAre(HasSubstr("too few rounds")));
+
+  script.time = [](const Moment& now) { return now.program == "new" ? 0.5 : 1; };
+  Measure("cpu");
+  EXPECT_TRUE(diff.summary().gate().passed());
+}
+
+TEST_F(FlakyBaseline, OneRoundPassesNoStrictGate) {
+  AddPair(TestKind::kCompiled);
+  script = {.crashes_in_sample = [](const Moment& now) {
+    return now.program == "old" && now.round >= 2;
+  }};
+  Measure("cpu");
+  EXPECT_FALSE(analysis::Diff(results.baseline, results.current, {.paired = true, .strict = true})
+                   .summary()
+                   .gate()
+                   .passed());
+}
+
+TEST_F(FlakyBaseline, RoundsFromBeforeAnotherCasesCrashServeIfItGivesNoMore) {
+  Add("new", TestKind::kCompiled);
+  Add("crasher", TestKind::kCompiled);
+  Add("old", TestKind::kCompiled);
+  script.crashes_in_load = [](const Moment& now) { return now.program == "old" && now.round >= 9; };
+  script.crashes_in_sample = [](const Moment& now) {
+    return now.program == "crasher" && now.round == 9;
+  };
+  EXPECT_EQ(Measure("cpu"), "regressed");
+  EXPECT_EQ(Time().rounds_size(), 8);
+}
+
+TEST_F(FlakyBaseline, AMeasurementThatWasRefutedDoesNotComeBack) {
+  AddPair(TestKind::kCompiled);
+  script.time = [](const Moment& now) {
+    return now.program == "new" && now.process == 1 ? 1.1 : 1;
+  };
+  script.crashes_in_load = [](const Moment& now) {
+    return now.program == "old" && now.process > 2;
+  };
+  EXPECT_EQ(Measure("sm_90"), "unchanged");
+}
+
+TEST_F(FlakyBaseline, ARunThatOnlyChecksWarnsOfItToo) {
+  AddPair(TestKind::kCompiled);
+  settings.config.set_goal(v1::GOAL_CHECK);
+  script.crashes_in_load = [](const Moment& now) { return now.program == "old" && now.load == 2; };
+  EXPECT_EQ(Measure("cpu"), "unchanged");
+  EXPECT_THAT(Warning(), HasSubstr("outside its rounds"));
 }
 
 TEST_F(FlakyBaseline, OneThatCannotBeConfirmedKeepsItsFirstMeasurement) {

@@ -160,10 +160,11 @@ TEST_F(Cuda124, TheFakeDriverHasNoFunctionThatThisVersionLacks) {
 }
 
 TEST_F(Cuda124, ItsAssemblerTakesTheWorkersOwnPtx) {
+  const fs::path build = fs::path(GPUBENCH_BIN_DIR).parent_path();
   for (const char* arch : {"-arch=sm_60", "-arch=sm_87", "-arch=sm_90"}) {
     const Captured ran =
-        Capture({.argv = {GPUBENCH_BIN_DIR "/../ptxas-12.4/nvidia/cuda_nvcc/bin/ptxas", arch, "-o",
-                          "/dev/null", GPUBENCH_BIN_DIR "/../share/gpubench/cubins/own.ptx"}});
+        Capture({.argv = {build / "ptxas-12.4/nvidia/cuda_nvcc/bin/ptxas", arch, "-o", "/dev/null",
+                          build / "share/gpubench/cubins/own.ptx"}});
     EXPECT_TRUE(ran.exit.ok()) << arch << ran.err;
   }
 }

@@ -67,6 +67,8 @@ CUfunc_st ReadFunction(const Cubin& cubin, const std::string& name) {
 }
 
 // Reads only the kernels' names and scalar parameters, which is enough for the worker's own.
+// The numbers are nvcc's own, and small.
+// NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion)
 CUmod_st ReadPtx(const char* text) {
   CUmod_st module;
   std::vector<std::pair<std::size_t, std::size_t>>* parameters = nullptr;
@@ -99,6 +101,7 @@ CUmod_st ReadPtx(const char* text) {
   Trace("compile PTX");
   return module;
 }
+// NOLINTEND(bugprone-unchecked-string-to-number-conversion)
 
 void RequireFit(const Elf64_Ehdr& header) {
   // CUDA 13 writes this format for every GPU, and 12.8 first did for Blackwell.
