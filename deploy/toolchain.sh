@@ -140,6 +140,8 @@ use_toolchain() {
       # Those of an active conda environment would bring its libraries in.
       unset PKG_CONFIG_PATH CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CMAKE_ARGS
       python=$toolchain/bin/python3
+      # The newest CMake warns at length of the names that other packages' configs use.
+      cmake_options+=(-Wno-dev)
       ((!wants_cuda)) || cmake_options+=("-DCUDAToolkit_ROOT=$toolchain")
       # A cache from another compiler would keep that one's libraries.
       grep -qsF "CXX_COMPILER:FILEPATH=$CXX" "$build/CMakeCache.txt" ||

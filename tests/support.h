@@ -38,4 +38,13 @@ std::string ErrorOf(const Action& action) {
   return "(no error)";
 }
 
+// The text format of a message, on one line. Newer versions of DebugString() are made not to parse.
+inline std::string TextOf(const google::protobuf::Message& message) {
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetSingleLineMode(true);
+  std::string text;
+  printer.PrintToString(message, &text);
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
 }  // namespace gpubench

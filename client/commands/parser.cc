@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "client/commands/help.h"
 #include "client/commands/output.h"
 #include "client/commands/subcommand.h"
 #include "proto/common/error.h"
@@ -41,14 +42,6 @@ CLI::Option* Declare(CLI::App& app, const Flag& flag) {
   if (flag.repeatable && positional) option->expected(1, -1)->allow_extra_args();
   return option->required(flag.required)->type_name(flag.value);
 }
-
-// Leaves out the notes on counts and exclusions, which push the descriptions out of line.
-class HelpFormatter : public CLI::Formatter {
- public:
-  std::string make_option_opts(const CLI::Option* option) const override {
-    return option->get_type_name().empty() ? "" : " " + option->get_type_name();
-  }
-};
 
 void Declare(CLI::App& app, const Subcommand& command, const Flag& server_flag) {
   CLI::App& parser = *app.add_subcommand(command.name, command.summary);
@@ -96,7 +89,9 @@ ExitCode ParseAndExecute(int argc, const char* const* argv) {
 
   CLI::App app("Did this change make my GPU code faster or slower, and is it still right?",
                "gpubench");
-  app.formatter(std::make_shared<HelpFormatter>())->get_formatter()->column_width(26);
+  app.formatter_fn([](const CLI::App* asked, const std::string& name, CLI::AppFormatMode) {
+    return HelpOf(*asked, name);
+  });
   app.set_version_flag("--version", "gpubench " GPUBENCH_VERSION);
   app.require_subcommand(0, 1);
   app.footer(

@@ -1,6 +1,9 @@
 #include "server/web/web_server.h"
 
 #include <absl/strings/numbers.h>
+// conda-forge's httplib sets this, which needs one more library in an old glibc. A server has no
+// use for it.
+#undef CPPHTTPLIB_USE_NON_BLOCKING_GETADDRINFO
 #include <httplib.h>
 #include <spdlog/spdlog.h>
 

@@ -130,7 +130,7 @@ TEST_F(Checkout, ClonesAndWorktreesShareAProject) {
 TEST_F(Checkout, OnlyChangesUnderTheRootMakeARunDirty) {
   const Suite suite = SuiteIn("repo/bench");
   Git("repo", {"init", "-b", "main"});
-  EXPECT_EQ(GitContextOf(suite).value().ShortDebugString(), R"(branch: "main" dirty: true)");
+  EXPECT_EQ(TextOf(GitContextOf(suite).value()), R"(branch: "main" dirty: true)");
   CommitAll("repo");
   Touch({"repo/notes.txt"});
   EXPECT_FALSE(GitContextOf(suite).value().dirty());

@@ -165,7 +165,7 @@ TEST_F(CommandLine, CtrlCCancelsTheRun) {
 TEST_F(CommandLine, AFailedGateCountsOnlyWhenAskedFor) {
   std::string request;
   server_.diff = [&](const v1::DiffRunsRequest& received) {
-    request = received.ShortDebugString();
+    request = TextOf(received);
     return Parse<v1::DiffRunsResponse>("summary { gate { reasons: '1 case regressed' } }");
   };
   EXPECT_EQ(Run("diff previous").exit.code, 0);
@@ -188,7 +188,7 @@ class Paired : public CommandLine {
       return grpc::Status::OK;
     };
     server_.diff = [&](const v1::DiffRunsRequest& request) {
-      asked_ = request.ShortDebugString();
+      asked_ = TextOf(request);
       auto diff = Parse<v1::DiffRunsResponse>(
           "cases { name: 'k/slow' } cases { name: 'k/fast' best: true }");
       diff.mutable_summary()->mutable_gate()->set_passed(!request.strict());
@@ -203,7 +203,7 @@ class Paired : public CommandLine {
 TEST_F(Paired, TheBaselineGoesWithTheRunAndTheGateDecidesTheExitCode) {
   const Captured run = Run("run --against latest --threshold 25% --allow-missing-baseline --gate");
   EXPECT_EQ(
-      spec_.ShortDebugString(),
+      TextOf(spec_),
       R"(selection { } config { threshold: 0.25 } against { ref: "latest" allow_missing: true })");
   EXPECT_THAT(asked_, StartsWith(R"(current { ref: "5" })"));
   EXPECT_THAT(run.out, StartsWith("Baseline: "));
@@ -217,7 +217,7 @@ TEST_F(Paired, TheBaselineGoesWithTheRunAndTheGateDecidesTheExitCode) {
 
 TEST_F(Paired, RemeasuringRepeatsTheCurrentRunAgainstTheBase) {
   EXPECT_EQ(Run("diff previous 4 --remeasure --max-time 2s --strict").exit.code, 1);
-  EXPECT_EQ(spec_.ShortDebugString(),
+  EXPECT_EQ(TextOf(spec_),
             R"(config { max_seconds: 2 } against { ref: "previous" } repeat { ref: "4" })");
   EXPECT_EQ(asked_, R"(current { ref: "5" } strict: true)");
 }
@@ -240,11 +240,10 @@ TEST_F(Paired, ARevisionTravelsAsSources) {
 
   Run("run --against git:HEAD^");
   EXPECT_EQ(spec_.against().git().commit(), spec_.git().ancestors().at(0));
-  EXPECT_THAT(spec_.against().ShortDebugString(), HasSubstr("sources { }"));
+  EXPECT_THAT(TextOf(spec_.against()), HasSubstr("sources { }"));
   EXPECT_EQ(Run("run --against git:none --gate").exit.code, 2);
   EXPECT_EQ(Run("run --against git:none --gate --allow-missing-baseline").exit.code, 0);
-  EXPECT_EQ(spec_.against().ShortDebugString(),
-            R"(ref: "git:none" sources { } allow_missing: true)");
+  EXPECT_EQ(TextOf(spec_.against()), R"(ref: "git:none" sources { } allow_missing: true)");
 
   server_.submit = [](auto&, const v1::SubmitRunRequest& request) {
     return grpc::Status(grpc::NOT_FOUND, "unknown \"" + request.spec().against().ref() + "\".");

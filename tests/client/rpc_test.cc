@@ -61,7 +61,7 @@ TEST_F(Rpc, RetryingEndsWithPatience) {
 TEST_F(Rpc, ABrokenWatchRejoinsTheSameRunAndGivesEachResultOnceInPlanOrder) {
   std::vector<std::string> requests;
   server_.watch = [&](const v1::WatchRunRequest& request, ScriptedDaemon::Updates& updates) {
-    requests.push_back(request.ShortDebugString());
+    requests.push_back(TextOf(request));
     const bool first = requests.size() == 1;
     updates.Write(Parse<v1::WatchRunResponse>(
         first ? "run { id: 9 } results { position: 2 } results { position: 0 }"
@@ -71,7 +71,7 @@ TEST_F(Rpc, ABrokenWatchRejoinsTheSameRunAndGivesEachResultOnceInPlanOrder) {
   const auto whole = Follow(daemon_, Parse<v1::RunRef>("ref: 'latest'"), [](const v1::Run&) {});
   EXPECT_THAT(requests,
               ElementsAre(R"(run { ref: "latest" })", R"(run { ref: "9" } skip_results: 2)"));
-  EXPECT_EQ(whole.ShortDebugString(),
+  EXPECT_EQ(TextOf(whole),
             "run { id: 9 state: RUN_STATE_FINISHED } "
             "results { } results { position: 1 } results { position: 2 }");
 }
@@ -83,7 +83,7 @@ TEST_F(Rpc, PagesOfARunAreJoined) {
             ? "run { notices: 'n' } results { name: 'b' }"
             : "run { notices: 'n' } results { name: 'a' } next_page_token: 'more'");
   };
-  EXPECT_EQ(GetWholeRun(daemon_, {}).ShortDebugString(),
+  EXPECT_EQ(TextOf(GetWholeRun(daemon_, {})),
             R"(run { notices: "n" } results { name: "a" } results { name: "b" })");
 }
 

@@ -97,7 +97,7 @@ class ScriptedDaemon : public v1::GpuBench::Service {
   }
 
   Status Keep(const google::protobuf::Message& request) {
-    last_request = request.ShortDebugString();
+    last_request = TextOf(request);
     return Status::OK;
   }
 

@@ -41,7 +41,7 @@ TEST_F(Rules, EveryCallNeedsJustTheRoleThatTheContractNames) {
   const auto& service = *v1::GetStatusRequest::descriptor()->file()->service(0);
   ASSERT_GT(service.method_count(), 0);
   for (int i = 0; i < service.method_count(); ++i) {
-    const std::string name = service.method(i)->name();
+    const std::string name(service.method(i)->name());
     SCOPED_TRACE(name);
     const std::string method = fmt::format("/{}/{}", service.full_name(), name);
     std::smatch rule;

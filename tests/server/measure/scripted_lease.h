@@ -118,8 +118,9 @@ class ScriptedLease final : public pool::Lease {
       // The same in all of a round's turns, as a disturbance is.
       luck.emplace(now.program, script_.noise(now) * normal_(random_));
       const double seconds = 1e-3 * script_.time(now) * std::exp(luck[now.program]);
-      outcome.reply.mutable_sample()->add_turns()->mutable_seconds()->Resize(
-          static_cast<int>(turn.samples()), seconds);
+      const std::vector<double> samples(turn.samples(), seconds);
+      outcome.reply.mutable_sample()->add_turns()->mutable_seconds()->Add(samples.begin(),
+                                                                          samples.end());
       clock_.Advance(Seconds(1e-4 * turn.samples()));
     }
   }

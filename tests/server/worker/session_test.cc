@@ -44,7 +44,7 @@ class Session : public testing::Test {
         rig_.Check(fmt::format("program: {} poison: 1 compare {{buffer: 0}}", program));
     reply.mutable_buffers(0)->clear_reduction();
     reply.mutable_buffers(1)->clear_buffer();
-    return reply.buffers(0).ShortDebugString() + reply.buffers(1).ShortDebugString();
+    return TextOf(reply.buffers(0)) + TextOf(reply.buffers(1));
   }
 
   std::string Counting(const std::string& entry) {

@@ -76,7 +76,7 @@ std::string CallOf(int entry, const std::string& name, const std::string& rest) 
   call.MergeFrom(Parse<wire::Call>(rest));
   call.set_entry(entry);
   call.set_name(name);
-  return "{ " + call.ShortDebugString() + " }";
+  return "{ " + TextOf(call) + " }";
 }
 
 }  // namespace gpubench::worker
