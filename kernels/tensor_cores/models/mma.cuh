@@ -157,7 +157,9 @@ template <typename T>
 template <typename T>
 unsigned round_pair(float first, float second) {
   const T pair[] = {T(first), T(second)};
-  return __builtin_bit_cast(unsigned, pair);
+  unsigned bits;
+  __builtin_memcpy(&bits, pair, sizeof(bits));
+  return bits;
 }
 
 inline float fast_exp2(float x) { return exp2f(x); }

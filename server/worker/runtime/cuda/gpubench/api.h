@@ -36,7 +36,8 @@ enum cudaLimit { cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHea
 
 // What does not exist here, such as a memory clock, is zero.
 struct cudaDeviceProp {
-  char name[256] = "gpubench cpu device";
+  // g++ 10 cannot make this struct from `{}` if a text stands here.
+  char name[256] = {};
   size_t totalGlobalMem = 0;
   size_t totalConstMem = 64 << 10;
   size_t sharedMemPerBlock = gpubench::cpu::kDefaultSharedBytes;
@@ -104,6 +105,7 @@ inline cudaError_t cudaDriverGetVersion(int* version) {
 
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   *properties = {};
+  __builtin_strcpy(properties->name, "gpubench cpu device");
   properties->totalGlobalMem = gpubench::cpu::machine->memory_bytes();
   properties->l2CacheSize = gpubench::cpu::machine->l2_bytes();
   return cudaSetDevice(device);
