@@ -2,10 +2,10 @@
 #include <filesystem>
 #include <sstream>
 
-#include "client/commands/help.h"
 #include "client/commands/output.h"
 #include "client/commands/subcommand.h"
 #include "proto/common/error.h"
+#include "proto/common/help.h"
 
 namespace gpubench::client {
 namespace {
@@ -89,9 +89,7 @@ ExitCode ParseAndExecute(int argc, const char* const* argv) {
 
   CLI::App app("Did this change make my GPU code faster or slower, and is it still right?",
                "gpubench");
-  app.formatter_fn([](const CLI::App* asked, const std::string& name, CLI::AppFormatMode) {
-    return HelpOf(*asked, name);
-  });
+  app.formatter_fn(HelpOf);
   app.set_version_flag("--version", "gpubench " GPUBENCH_VERSION);
   app.require_subcommand(0, 1);
   app.footer(

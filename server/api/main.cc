@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "proto/common/help.h"
 #include "proto/common/holder.h"
 #include "server/api/daemon.h"
 #include "server/api/init.h"
@@ -30,6 +31,7 @@ struct Flags {
 
 // Returns the subcommand `init`.
 CLI::App* Declare(CLI::App& app, Flags& flags) {
+  app.formatter_fn(HelpOf);
   CLI::App* init = app.add_subcommand(
       "init",
       "Make a config, a TLS certificate and the first admin's token, and print a login line");
@@ -55,7 +57,8 @@ CLI::App* Declare(CLI::App& app, Flags& flags) {
       ->type_name("TIME");
   app.add_option("--build-jobs", flags.build_jobs,
                  "Compilers at once (default: one a core, up to 16)")
-      ->check(CLI::Range(1, 1024));
+      ->check(CLI::Range(1, 1024).description(""))
+      ->type_name("N");
   app.add_flag("--insecure-no-tls", flags.no_tls, "Serve a network in the clear");
   app.add_flag("--insecure-no-sandbox", flags.no_sandbox, "Give users' code all of this account");
   app.footer(

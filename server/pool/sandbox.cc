@@ -150,6 +150,9 @@ Sandbox::Sandbox(SandboxOptions options, fs::path worker, const wire::DescribeRe
                "--as-pid-1", "--proc", "/proc", "--dev", "/dev", "--chdir", "/tmp"}) {
   for (const char* folder : {"/tmp", "/dev/shm"})
     Add(common_, {"--size", std::to_string(options_.disk_bytes), "--tmpfs", folder});
+  // For root, each exec turns address randomization back on. Google Benchmark turns it off and
+  // starts itself again, and would do so for ever.
+  if (::geteuid() == 0) Add(common_, {"--uid", "1000", "--gid", "1000"});
   for (const fs::path& path : Readable(options_, worker_, host.toolkit()))
     Add(common_, {"--ro-bind", path, path});
   Add(common_, EnvironmentOf(options_, host.toolkit()));

@@ -228,7 +228,7 @@ TEST_F(Python, EachFailureNamesItsCauseAndTheOthersGoOn) {
       typo.entry = "ops:god"
       hidden.entry = "json:f"
       misfit.entry = "ops:inputs"
-      no_jax = { entry = "ops:good", framework = "jax", env = { PYTHONHOME = "/usr" } })",
+      no_jax = { entry = "ops:good", framework = "jax" })",
         R"(
 import ctypes, sys, time
 def inputs(): return np.random.rand(3)

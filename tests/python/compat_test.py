@@ -23,8 +23,9 @@ ROUTES = [
 
 
 def rows_of(text, columns=None):
-    """Later versions may add columns after the others."""
-    return [row[:columns] for row in csv.reader(io.StringIO(text))]
+    """Later versions may add columns. A number's last digits depend on the version of Boost."""
+    rows = csv.reader(io.StringIO(re.sub(r"\d+\.\d{12,}", lambda n: f"{float(n[0]):.10g}", text)))
+    return [row[:columns] for row in rows]
 
 
 def leaves_of(value, path=()):

@@ -1,32 +1,35 @@
-#include "client/commands/help.h"
+// The text of --help. CLI11's own differs between its versions, and newer ones rewrap the examples.
+#pragma once
 
 #include <fmt/format.h>
 
+#include <CLI/CLI.hpp>
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <string>
 
-#include "client/format/text.h"
+#include "proto/common/text.h"
 
-namespace gpubench::client {
-namespace {
+namespace gpubench {
 
-std::string HelpRow(const std::string& name, const std::string& text) {
+inline std::string HelpRow(const std::string& name, const std::string& text) {
   constexpr std::size_t kNameWidth = 24;
   const std::string margin = "\n" + std::string(kNameWidth + 2, ' ');
   return fmt::format("  {:{}}{}{}\n", name, kNameWidth, name.size() < kNameWidth ? "" : margin,
-                     Replace(text, "\n", margin));
+                     boost::replace_all_copy(text, "\n", margin));
 }
 
-}  // namespace
-
-std::string HelpOf(const CLI::App& app, const std::string& name) {
+// For CLI::App::formatter_fn(). `name` is the whole command, such as "gpubench baseline set".
+inline std::string HelpOf(const CLI::App* app, const std::string& name,
+                          CLI::AppFormatMode /*mode*/) {
   std::string usage = "Usage: " + name + " [OPTIONS]";
   // Titles and their rows.
   std::vector<std::pair<std::string, std::string>> sections = {{"Positionals", ""},
                                                                {"Options", ""}};
-  for (const CLI::Option* option : app.get_options()) {
+  for (const CLI::Option* option : app->get_options()) {
     const bool is_positional = option->get_positional();
     const std::string own = option->get_name(is_positional, !is_positional);
-    const bool is_builtin = option->get_group() == app.get_help_ptr()->get_group();
+    const bool is_builtin = option->get_group() == app->get_help_ptr()->get_group();
     const std::string title = is_positional ? "Positionals"
                               : is_builtin  ? "Options"
                                             : option->get_group();
@@ -38,14 +41,14 @@ std::string HelpOf(const CLI::App& app, const std::string& name) {
     if (is_positional) usage += option->get_required() ? " " + word : " [" + word + "]";
   }
   std::string& commands = sections.emplace_back("Subcommands", "").second;
-  for (const CLI::App* child : app.get_subcommands({}))
+  for (const CLI::App* child : app->get_subcommands({}))
     commands += HelpRow(child->get_name(), child->get_description());
   std::string help =
-      app.get_description() + "\n" + usage + (commands.empty() ? "\n" : " [SUBCOMMAND]\n");
+      app->get_description() + "\n" + usage + (commands.empty() ? "\n" : " [SUBCOMMAND]\n");
   for (const auto& [title, rows] : sections) {
     if (!rows.empty()) help += "\n" + title + ":\n" + rows;
   }
-  return help + "\n" + app.get_footer() + "\n";
+  return help + "\n" + app->get_footer() + "\n";
 }
 
-}  // namespace gpubench::client
+}  // namespace gpubench
