@@ -1,7 +1,10 @@
 #include "storage/database.h"
 
 #include <SQLiteCpp/SQLiteCpp.h>
+#include <absl/cleanup/cleanup.h>
 #include <sqlite3.h>
+
+#include <thread>
 
 #include "proto/common/error.h"
 #include "storage/query.h"
@@ -11,7 +14,13 @@ namespace {
 
 constexpr int kApplicationId = 0x47505542;  // "GPUB"
 constexpr int kBusyMilliseconds = 30'000;
-constexpr std::size_t kMaxIdleConnections = 8;
+
+// Each connection has a cache. And SQLite keeps the descriptors of closed ones for as long as any
+// other is open.
+std::size_t MostReaders() { return std::thread::hardware_concurrency() + 6; }
+
+// The Read() that this thread is in, if any.
+thread_local std::pair<const Database*, SQLite::Database*> reading;
 
 // Looks through a connection that cannot write, not even to fold the log into the file.
 int VersionOf(const std::filesystem::path& file, int newest) {
@@ -46,13 +55,13 @@ Error Failed(const std::filesystem::path& file, const SQLite::Exception& error) 
 }  // namespace
 
 Database::Database(std::filesystem::path file, std::span<const std::string_view> migrations)
-    : file_(std::move(file)) {
+    : file_(std::move(file)), idle_readers_(MostReaders()) {
   const auto newest = static_cast<int>(migrations.size());
   int version = 0;
   try {
     version = VersionOf(file_, newest);
-    idle_.emplace_back(Connect())->exec(
-        "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
+    writer_ = Connect();
+    writer_->exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
   } catch (const SQLite::Exception& error) {
     throw Failed(file_, error);
   }
@@ -76,11 +85,30 @@ std::unique_ptr<SQLite::Database> Database::Connect() const {
   return db;
 }
 
-void Database::Read(const Action& action) { Transact("BEGIN", action); }
+void Database::Read(const Action& action) {
+  if (reading.first == this) return action(*reading.second);
+  std::unique_ptr<SQLite::Database> connection;
+  {
+    const MutexLock lock(readers_mutex_);
+    while (idle_readers_.empty()) reader_freed_.wait(readers_mutex_);
+    connection = std::move(idle_readers_.back());
+    idle_readers_.pop_back();
+  }
+  const absl::Cleanup give_back = [&, outer = reading] {
+    reading = outer;
+    const MutexLock lock(readers_mutex_);
+    idle_readers_.push_back(std::move(connection));
+    reader_freed_.notify_one();
+  };
+  Transact(connection, "BEGIN", [&](SQLite::Database& db) {
+    reading = {this, &db};
+    action(db);
+  });
+}
 
 void Database::Write(const Action& action) {
   const MutexLock lock(writer_mutex_);
-  Transact("BEGIN IMMEDIATE", action);
+  Transact(writer_, "BEGIN IMMEDIATE", action);
 }
 
 void Database::CopyTo(const std::filesystem::path& copy) {
@@ -120,12 +148,9 @@ void Database::Shrink() {
   }
 }
 
-void Database::Transact(const char* begin, const Action& action) {
-  std::unique_ptr<SQLite::Database> db;
-  if (const MutexLock lock(idle_mutex_); !idle_.empty()) {
-    db = std::move(idle_.back());
-    idle_.pop_back();
-  }
+void Database::Transact(std::unique_ptr<SQLite::Database>& connection, const char* begin,
+                        const Action& action) {
+  std::unique_ptr<SQLite::Database> db = std::move(connection);
   // On any exception the connection closes, which rolls the transaction back.
   try {
     if (!db) db = Connect();
@@ -135,8 +160,7 @@ void Database::Transact(const char* begin, const Action& action) {
   } catch (const SQLite::Exception& error) {
     throw Failed(file_, error);
   }
-  const MutexLock lock(idle_mutex_);
-  if (idle_.size() < kMaxIdleConnections) idle_.push_back(std::move(db));
+  connection = std::move(db);
 }
 
 }  // namespace gpubench::storage

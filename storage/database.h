@@ -1,6 +1,7 @@
 // The one SQLite file that holds everything which the daemon has acknowledged.
 #pragma once
 
+#include <condition_variable>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -32,7 +33,8 @@ class Database {
                     std::span<const std::string_view> migrations = Migrations());
   ~Database();
 
-  // Runs `action` on one snapshot.
+  // Runs `action` on one snapshot, which any Read() within it shares. Only so many threads read at
+  // once, so `action` must not wait for a lock whose holder may be reading.
   void Read(const Action& action);
 
   // Runs `action` as one transaction, which is on disk when this returns.
@@ -49,13 +51,18 @@ class Database {
 
  private:
   std::unique_ptr<SQLite::Database> Connect() const;
-  void Transact(const char* begin, const Action& action);
+  // Leaves `connection` null if it throws.
+  void Transact(std::unique_ptr<SQLite::Database>& connection, const char* begin,
+                const Action& action);
 
   const std::filesystem::path file_;
   // Held through a write or a checkpoint.
   Mutex writer_mutex_;
-  Mutex idle_mutex_;
-  std::vector<std::unique_ptr<SQLite::Database>> idle_ ABSL_GUARDED_BY(idle_mutex_);
+  std::unique_ptr<SQLite::Database> writer_ ABSL_GUARDED_BY(writer_mutex_);
+  Mutex readers_mutex_;
+  std::condition_variable_any reader_freed_;
+  // One for each further thread that may read, and null until it is first used.
+  std::vector<std::unique_ptr<SQLite::Database>> idle_readers_ ABSL_GUARDED_BY(readers_mutex_);
 };
 
 }  // namespace gpubench::storage

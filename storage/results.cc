@@ -13,9 +13,17 @@ const char* WhichOf(const ResultQuery& query) {
 
 }  // namespace
 
+void RequireUnpruned(Database& db, std::int64_t run_id) {
+  db.Read([&](SQLite::Database& sql) {
+    if (Query(sql, "SELECT 1 FROM runs WHERE id = ?").With(run_id).Next()) return;
+    throw Error(Code::kAborted, "Run {} was pruned while it was being read.", run_id);
+  });
+}
+
 ResultPage FindResults(Database& db, const ResultQuery& query) {
   ResultPage page;
   db.Read([&](SQLite::Database& sql) {
+    RequireUnpruned(db, query.run_id);
     Query ids(sql,
               fmt::format("SELECT id FROM cases WHERE run_id = ? AND side = ? {}", WhichOf(query))
                   .c_str());
@@ -38,6 +46,28 @@ ResultPage FindResults(Database& db, const ResultQuery& query) {
     }
   });
   return page;
+}
+
+std::vector<ListedResult> ListResults(Database& db, std::int64_t run_id, v1::Side side) {
+  std::vector<ListedResult> listed;
+  db.Read([&](SQLite::Database& sql) {
+    RequireUnpruned(db, run_id);
+    Query select(
+        sql, "SELECT name, status, id FROM cases WHERE run_id = ? AND side = ? ORDER BY position");
+    for (select.With(run_id, side); select.Next();)
+      listed.push_back({select.Text(0), static_cast<v1::CaseStatus>(select.Int(1)), select.Int(2)});
+  });
+  return listed;
+}
+
+void InSnapshot(Database& db, const std::function<void(const ResultReader&)>& action) {
+  db.Read([&](SQLite::Database& sql) {
+    Query select(sql, "SELECT case_result FROM cases WHERE id = ?");
+    action([&](std::int64_t id) {
+      select.With(id).Next();
+      return select.Parse<v1::CaseResult>(0);
+    });
+  });
 }
 
 std::vector<stored::Values> FindValues(Database& db, std::int64_t run_id) {

@@ -38,7 +38,27 @@ struct ResultPage {
   bool more = false;
 };
 
+// For a run that the caller has found before. Throws an Error with kAborted if it is gone, since it
+// must not read as a run without cases.
+void RequireUnpruned(Database& db, std::int64_t run_id);
+
+// Throws as RequireUnpruned() does.
 ResultPage FindResults(Database& db, const ResultQuery& query);
+
+struct ListedResult {
+  std::string name;
+  v1::CaseStatus status;
+  std::int64_t id;
+};
+
+// In the order of the plan. Throws as RequireUnpruned() does.
+std::vector<ListedResult> ListResults(Database& db, std::int64_t run_id, v1::Side side);
+
+// Gives the result that has a ListedResult's id, without its log and samples.
+using ResultReader = std::function<v1::CaseResult(std::int64_t id)>;
+
+// Whatever `action` reads of `db` is of one moment, as in Database::Read().
+void InSnapshot(Database& db, const std::function<void(const ResultReader&)>& action);
 
 // Of those of the run's own cases that have any.
 std::vector<stored::Values> FindValues(Database& db, std::int64_t run_id);

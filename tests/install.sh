@@ -30,7 +30,8 @@ inside() {
     pivot_root . mnt && umount --lazy /mnt && exec "$@"' "$root" \
     setpriv --reuid="$1" --regid="$1" --init-groups \
     env -i HOME=/home/user PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin DEBIAN_FRONTEND=noninteractive \
-    PIP_CERT=/opt/trusted.pem SSL_CERT_FILE=/opt/trusted.pem bash -euo pipefail -c "cd; $2"
+    PIP_CERT=/opt/trusted.pem SSL_CERT_FILE=/opt/trusted.pem CONDA_SSL_VERIFY=/opt/trusted.pem \
+    bash -euo pipefail -c "cd; $2"
 }
 
 apt_install() {

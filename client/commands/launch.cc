@@ -66,6 +66,7 @@ void TakeBaseline(Connection& daemon, const std::string& where, Presenter& prese
   v1::Against& against = *spec.mutable_against();
   against.set_ref(request.baseline());
   against.set_allow_missing(request.allow_missing_baseline());
+  *against.mutable_fail_on() = request.fail_on();
   // Once the new run exists, "latest" and "previous" mean other runs.
   request.clear_baseline();
   if (IsRevision(against.ref())) UploadRevision(daemon, where, against);

@@ -110,6 +110,7 @@ void AddBaseline(PostOptions& options) {
   }
   options.spec.mutable_against()->set_ref(request.baseline());
   options.spec.mutable_against()->set_allow_missing(request.allow_missing_baseline());
+  *options.spec.mutable_against()->mutable_fail_on() = request.fail_on();
   request.clear_baseline();
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "client/checkout/revision.h"
+#include "client/commands/flags.h"
 #include "client/commands/views.h"
 #include "client/format/text.h"
 #include "client/rpc/runs.h"
@@ -45,9 +46,13 @@ FlagGroup Presenter::VerdictFlags(std::vector<Flag> own) {
       own.end(),
       {{"--threshold", "PERCENT", "The smallest change that matters, as in 2%",
         [this](Value text) { request_.set_threshold(ParsePercent(text)); }},
-       {"--gate", "", "Exit with 1 if a case regressed or broke, or none is on both sides",
+       {"--gate", "", "Exit with 1 if a case regressed or broke, or nothing could be compared",
         [this](Value) { gate_ = true; }},
-       {"--strict", "", "As --gate, and also if a case is inconclusive or removed",
+       NamesFlag("--fail-on", "LIST",
+                 "As --gate, and also on terms, outputs, removed, inconclusive,\nor a metric such "
+                 "as spills, registers or memory",
+                 *request_.mutable_fail_on()),
+       {"--strict", "", "As --fail-on terms,outputs,removed,inconclusive",
         [this](Value) { request_.set_strict(true); }},
        {"--allow-missing-baseline", "", "If there is no such baseline, count every case as added",
         [this](Value) { request_.set_allow_missing_baseline(true); }}});
@@ -64,17 +69,17 @@ FlagGroup Presenter::OutputFlags() {
 FlagGroup Presenter::StoredRunFlags() {
   FlagGroup group = VerdictFlags({BaselineFlag(
       "--against", "REF", "Compare with this stored run (default: the run's own baseline)")});
-  group.flags.push_back(
-      {.names = "--results",
-       .help = "Print the results of a run that has a baseline, and not its diff",
-       .set = [this](Value) { results_ = true; },
-       .excludes = {"--against", "--threshold", "--gate", "--strict", "--allow-missing-baseline"}});
+  group.flags.push_back({.names = "--results",
+                         .help = "Print the results of a run that has a baseline, and not its diff",
+                         .set = [this](Value) { results_ = true; },
+                         .excludes = {"--against", "--threshold", "--gate", "--fail-on", "--strict",
+                                      "--allow-missing-baseline"}});
   return group;
 }
 
 Gating Presenter::gating() const {
   if (request_.strict()) return Gating::kStrict;
-  return gate_ ? Gating::kGate : Gating::kNone;
+  return gate_ || !request_.fail_on().empty() ? Gating::kGate : Gating::kNone;
 }
 
 bool Presenter::NeedsDiff() const { return gate_ || request_.ByteSizeLong() > 0; }
@@ -82,7 +87,7 @@ bool Presenter::NeedsDiff() const { return gate_ || request_.ByteSizeLong() > 0;
 void Presenter::RequireBaselineForVerdicts(std::string_view example) const {
   if (!NeedsDiff() || !request_.baseline().empty()) return;
   throw Invalid(
-      "--gate, --strict, --threshold and --allow-missing-baseline need a baseline. Add "
+      "--gate, --fail-on, --strict, --threshold and --allow-missing-baseline need a baseline. Add "
       "--against, as in `--against {}`.",
       example);
 }
@@ -99,6 +104,9 @@ ExitCode Presenter::PrintDiff(Connection& daemon, const v1::RunRef& current) con
   v1::DiffRunsRequest request = request_;
   *request.mutable_current() = current;
   const v1::DiffRunsResponse whole = daemon.Collect(&Stub::DiffRuns, request);
+  if (whole.summary().gate().fail_on_size() != request.fail_on_size())
+    throw Error(Code::kInternal,
+                "This daemon does not know --fail-on. Upgrade it, or use --strict.");
   v1::DiffRunsResponse best;
   if (best_) {
     best = whole;

@@ -48,7 +48,8 @@ void CheckFlags(RunOptions& options) {
   presenter.RequireBaselineForVerdicts("git:HEAD");
   if (options.detach && presenter.gating() != Gating::kNone) {
     throw Invalid(
-        "--detach does not wait for a verdict. Give --gate or --strict to `gpubench watch`.");
+        "--detach does not wait for a verdict. Give --gate, --fail-on or --strict to `gpubench "
+        "watch`.");
   }
   if ((options.detach || options.dry_run) &&
       (presenter.output().Uses(Format::kJunit) || presenter.output().Uses(Format::kHtml))) {

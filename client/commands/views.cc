@@ -20,6 +20,7 @@ v1::View DiffView(const v1::Run& current, const v1::DiffRunsRequest& request, bo
   diff.set_strict(request.strict());
   diff.set_force(request.force());
   diff.set_allow_missing_baseline(request.allow_missing_baseline());
+  *diff.mutable_fail_on() = request.fail_on();
   diff.set_gate(gate);
   return view;
 }

@@ -82,8 +82,10 @@ void AddWarnings(const google::protobuf::RepeatedPtrField<v1::Warning>& warnings
     test.output.push_back("Warning: " + warning.message());
 }
 
-Test::Result ResultOf(v1::Verdict verdict, bool strict) {
-  switch (verdict) {
+Test::Result ResultOf(const v1::CaseDiff& diff, bool strict) {
+  if (diff.fails_gate()) return Test::Result::kFailed;
+  // A daemon of release 0.1.0 does not set that field.
+  switch (diff.verdict()) {
     case v1::VERDICT_REGRESSED:
     case v1::VERDICT_BROKEN:
       return Test::Result::kFailed;
@@ -129,12 +131,17 @@ std::string DiffJunit(const v1::DiffRunsResponse& response, bool strict,
   for (const v1::CaseDiff& diff : response.cases()) {
     const std::string type = Word(diff.verdict());
     Test test = {.name = diff.name(),
-                 .result = ResultOf(diff.verdict(), strict),
+                 .result = ResultOf(diff, strict),
                  .type = type,
                  .output = DescribeMetrics(diff)};
     std::vector<std::string> causes = {diff.message()};
     for (const std::string& line : test.output) {
       if (line.ends_with(", " + type)) causes.push_back(line.substr(0, line.rfind(", ")));
+    }
+    for (const v1::Warning& warning : diff.warnings()) {
+      if (warning.kind() == v1::Warning::KIND_TERMS ||
+          warning.kind() == v1::Warning::KIND_OUTPUTS_DIFFER)
+        causes.push_back(warning.message());
     }
     test.message = Join(causes, "\n");
     test.output.insert(test.output.begin(), "Verdict: " + type);

@@ -13,7 +13,7 @@ namespace {
 // False if the stream broke.
 bool SendFile(grpc::ClientWriter<v1::UploadFilesRequest>& writer, const std::string& digest,
               const std::filesystem::path& path) {
-  constexpr std::size_t kPieceBytes = std::size_t{1} << 20;
+  constexpr std::size_t kPieceBytes = std::size_t{1} << 18;
   const std::string content = ReadFile(path);
   if (Digest(content) != digest) {
     throw Invalid(

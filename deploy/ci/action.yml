@@ -22,6 +22,9 @@ inputs:
     default: ${{ github.run_id }}-${{ github.job }}
   arguments:
     description: Further flags, between spaces, such as --threshold 3%
+  accepted:
+    description: If true, cases' terms and outputs may change. Otherwise the gate has --fail-on terms,outputs
+    default: ${{ contains(github.event.pull_request.labels.*.name, 'benchmark-change') }}
   baseline:
     description: If true, the results are stored as the base branch's own, with no gate. Run checkout_base.sh first
   wheel:
@@ -46,6 +49,7 @@ runs:
         RESULTS: ${{ inputs.results }}
         BASE: ${{ inputs.base }}
         BASELINE: ${{ inputs.baseline }}
+        ACCEPTED: ${{ inputs.accepted }}
         KERNELS: ${{ inputs.kernels }}
         SHARD: ${{ inputs.shard }}
         KEY: ${{ inputs.key }}

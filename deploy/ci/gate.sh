@@ -6,6 +6,7 @@
 #   BASE       the base branch, as NAME or refs/heads/NAME
 #   RESULTS    result files to post, as names or globs on lines of their own. Empty: run the suite
 #   BASELINE   true: store RESULTS as the base branch's own, with no gate. See checkout_base.sh
+#   ACCEPTED   true: a reviewer has accepted that cases' terms or outputs change
 #   KERNELS    for a suite: names or globs. Empty: all
 #   SHARD      I/N
 #   KEY        what the shards of a post share
@@ -80,6 +81,11 @@ if [[ ${BASELINE:-} == true ]]; then
   flags+=(--commit HEAD --branch "$base" --pull-request 0 --allow-missing-baseline)
 else
   flags+=(--gate)
+  # What is being merged, or has been, was accepted as a pull request.
+  if [[ ${ACCEPTED:-} != true && ${GITHUB_EVENT_NAME:-} != merge_group ]] && ! is_on_base; then
+    # shellcheck disable=SC2054 # The comma belongs to the flag's value.
+    flags+=(--fail-on terms,outputs)
+  fi
   # A merge queue's run belongs to the queue's branch, whatever git calls the checkout. The queue may
   # yet reject the commit, so it must not become a baseline.
   [[ ${GITHUB_EVENT_NAME:-} != merge_group ]] || flags+=(--branch "${GITHUB_REF#refs/heads/}")

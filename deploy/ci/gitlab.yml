@@ -2,12 +2,16 @@
 # GPUBENCH_SERVER, GPUBENCH_CA and a masked GPUBENCH_TOKEN among the project's variables. Those must not
 # be protected, or merge requests do not get them. GPUBENCH_WHEEL and GPUBENCH_WHEEL_SHA256 may name a
 # prebuilt client.
+#
+# A merge request is gated with --fail-on terms,outputs. A reviewer accepts a deliberate change of a
+# case's terms or outputs with the label benchmark-change, and then starts a new pipeline.
 .gpubench:
   variables:
     GIT_DEPTH: '0'
     GIT_SUBMODULE_STRATEGY: normal
   before_script:
     - export BASE=${CI_MERGE_REQUEST_TARGET_BRANCH_NAME:-$CI_DEFAULT_BRANCH}
+    - case ,${CI_MERGE_REQUEST_LABELS:-}, in *,benchmark-change,*) export ACCEPTED=true ;; esac
     - third_party/gpubench/deploy/ci/trust.sh
     - client=$(third_party/gpubench/deploy/ci/install.sh)
     - export PATH=$client:$PATH

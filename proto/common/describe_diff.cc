@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include <algorithm>
 
 #include "proto/common/describe.h"
 #include "proto/common/quantity.h"
@@ -25,23 +25,29 @@ std::string DescribeBaseline(const v1::DiffSummary& summary) {
       " · ");
 }
 
-std::string DescribeEvidence(const v1::DiffRunsResponse& response) {
-  std::set<std::string> kinds;
-  std::set<double> thresholds;
-  for (const v1::CaseDiff& diff : response.cases()) {
-    for (const v1::MetricDiff& metric : diff.metrics()) {
-      if (metric.kind() != v1::METRIC_KIND_TIME || !metric.has_delta()) continue;
-      kinds.insert(Word(metric.evidence()));
-      thresholds.insert(100 * metric.threshold());
-    }
+void TimeEvidence::Add(const v1::CaseDiff& diff) {
+  for (const v1::MetricDiff& metric : diff.metrics()) {
+    if (metric.kind() != v1::METRIC_KIND_TIME || !metric.has_delta()) continue;
+    kinds_.insert(Word(metric.evidence()));
+    least_threshold_ = std::min(least_threshold_, metric.threshold());
+    most_threshold_ = std::max(most_threshold_, metric.threshold());
   }
-  if (kinds.empty()) return "";
-  const std::string least = fmt::format("{:.3g}%", *thresholds.begin());
-  const std::string most = fmt::format("{:.3g}%", *thresholds.rbegin());
-  return fmt::format("{} ({}); threshold {}", Join({kinds.begin(), kinds.end()}, ", "),
-                     response.summary().paired() ? "both sides took turns on the device"
-                                                 : "stored runs, measured at different times",
+}
+
+std::string TimeEvidence::Describe(const v1::DiffSummary& summary) const {
+  if (kinds_.empty()) return "";
+  const std::string least = fmt::format("{:.3g}%", 100 * least_threshold_);
+  const std::string most = fmt::format("{:.3g}%", 100 * most_threshold_);
+  return fmt::format("{} ({}); threshold {}", Join({kinds_.begin(), kinds_.end()}, ", "),
+                     summary.paired() ? "both sides took turns on the device"
+                                      : "stored runs, measured at different times",
                      least == most ? least : least + " to " + most);
+}
+
+std::string DescribeEvidence(const v1::DiffRunsResponse& response) {
+  TimeEvidence evidence;
+  for (const v1::CaseDiff& diff : response.cases()) evidence.Add(diff);
+  return evidence.Describe(response.summary());
 }
 
 std::string DescribeCounts(const v1::DiffSummary& summary) {

@@ -1,6 +1,8 @@
 // What a diff says in words, wherever it is shown.
 #pragma once
 
+#include <limits>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,7 +14,19 @@ namespace gpubench {
 std::string DescribeSide(const v1::Run& run);
 std::string DescribeBaseline(const v1::DiffSummary& summary);
 
-// Empty if no times were compared.
+// What the verdicts on time rest on, gathered from one case after another.
+class TimeEvidence {
+ public:
+  void Add(const v1::CaseDiff& diff);
+  // Empty if no times were compared.
+  std::string Describe(const v1::DiffSummary& summary) const;
+
+ private:
+  std::set<std::string> kinds_;
+  double least_threshold_ = std::numeric_limits<double>::max();
+  double most_threshold_ = 0;
+};
+
 std::string DescribeEvidence(const v1::DiffRunsResponse& response);
 
 // "3 cases: 1 regressed, 2 unchanged."

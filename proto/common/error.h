@@ -19,6 +19,7 @@ enum class Code : std::uint8_t {
   kPermissionDenied = 7,
   kResourceExhausted = 8,
   kFailedPrecondition = 9,
+  kAborted = 10,
   kInternal = 13,
   kUnavailable = 14,
   kUnauthenticated = 16,

@@ -8,6 +8,7 @@
 
 #include "proto/common/words.h"
 #include "server/analysis/rounds.h"
+#include "server/analysis/stopping.h"
 
 namespace gpubench::analysis {
 namespace {
@@ -49,6 +50,8 @@ std::optional<v1::Verdict> VerdictOfStatuses(const v1::CaseResult* baseline,
   if (current == nullptr) return v1::VERDICT_REMOVED;
   const bool failed_before = baseline != nullptr && IsFailure(baseline->status());
   if (IsFailure(current->status())) return failed_before ? v1::VERDICT_FAILING : v1::VERDICT_BROKEN;
+  if (current->unlaunchable() && baseline != nullptr && baseline->status() == v1::CASE_STATUS_OK)
+    return v1::VERDICT_BROKEN;
   if (current->status() == v1::CASE_STATUS_SKIPPED) return v1::VERDICT_SKIPPED;
   if (baseline == nullptr || baseline->status() == v1::CASE_STATUS_SKIPPED) {
     return v1::VERDICT_ADDED;
@@ -85,27 +88,37 @@ void WarnOfTail(const Judgement::Tail& tail, v1::CaseDiff& diff) {
                    tail.uncapped * 100, tail.capped * 100));
 }
 
-// Whether its time may be that of a wrong answer. If so, and no warning says why, adds one.
-bool DoubtOutputs(const v1::CaseResult& baseline, const v1::CaseResult& current,
-                  v1::CaseDiff& diff) {
-  const auto checked = [](const v1::CaseResult& result) {
-    return !result.reference().empty() && result.reference() != result.name();
-  };
-  if (checked(current)) return false;
-  if (Has(current, Warning::KIND_OUTPUTS_DIFFER)) return true;
-  if (!checked(baseline) || !current.reference().empty()) return false;
-  Warn(diff, Warning::KIND_UNCHECKED,
-       "The baseline was checked against a reference and this side is not, so it cannot be called "
-       "unchanged or improved.");
-  return true;
+// Jumps that a project's history shows explain a change of their size. Beyond that size, they also
+// show that drift does not.
+void WeighJumps(const CaseGrounds& grounds, Values history, Judgement& judgement,
+                CaseJudgement& result) {
+  v1::MetricDiff& diff = judgement.diff;
+  const bool has_moved = diff.verdict() == v1::VERDICT_REGRESSED ||
+                         diff.verdict() == v1::VERDICT_IMPROVED ||
+                         diff.verdict() == v1::VERDICT_CHANGED;
+  if (!(has_moved || judgement.could_be_drift) || diff.evidence() == v1::EVIDENCE_EXACT ||
+      diff.kind() == v1::METRIC_KIND_COMPILE_TIME)
+    return;
+  const double factor = grounds.largest_jump(diff.name());
+  if (factor <= 1 + diff.threshold()) return;
+  if (CouldBeJump(factor, history, diff.baseline(), diff.current())) {
+    diff.set_verdict(v1::VERDICT_INCONCLUSIVE);
+    if (diff.gates()) result.jump = factor;
+  } else if (judgement.could_be_drift && !judgement.tail) {
+    diff.set_verdict(VerdictOfMove(diff.better(), diff.delta()));
+  }
+  judgement.could_be_drift = false;
 }
 
-void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& current, Grounds grounds,
-                    const CaseHistory& history, bool same_inputs, CaseJudgement& result) {
+void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& current,
+                    const CaseGrounds& all, CaseJudgement& result) {
+  Grounds grounds = all.metrics;
   const std::string doubt = TimeDoubt(baseline, current);
   for (const v1::Metric& metric : current.metrics()) {
-    const auto past = history.find(metric.name());
-    grounds.history = past == history.end() ? Values() : past->second;
+    const auto past = all.history.find(metric.name());
+    std::vector<double> history;
+    if (past != all.history.end()) history = WithoutGaps(past->second);
+    grounds.history = history;
     const v1::Metric* before = FindMetric(baseline, metric.name());
     Judgement judgement = Judge(before, &metric, grounds);
     v1::MetricDiff& diff = judgement.diff;
@@ -120,10 +133,12 @@ void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& curren
       *result.diff.add_metrics() = std::move(diff);
       continue;
     }
+    WeighJumps(all, grounds.history, judgement, result);
     const bool from_time =
         metric.kind() == v1::METRIC_KIND_TIME || metric.kind() == v1::METRIC_KIND_DERIVED;
     const bool doubted = from_time ? !doubt.empty()
-                                   : metric.kind() == v1::METRIC_KIND_SIGNAL && !same_inputs &&
+                                   : metric.kind() == v1::METRIC_KIND_SIGNAL &&
+                                         !all.pairing.same_inputs &&
                                          diff.verdict() != v1::VERDICT_UNCHANGED;
     if (diff.has_delta() && doubted) diff.set_verdict(v1::VERDICT_INCONCLUSIVE);
     if (diff.has_delta() && metric.kind() == v1::METRIC_KIND_TIME) {
@@ -171,10 +186,78 @@ void AddBaselineWarnings(const v1::CaseResult& baseline, const v1::CaseResult& c
   }
 }
 
+// A named metric can only count against its case: fewer registers make no kernel `improved`.
+void CountNamedMetrics(const std::set<std::string>& names, CaseJudgement& result) {
+  for (v1::MetricDiff& metric : *result.diff.mutable_metrics()) {
+    if (!names.contains(metric.name())) continue;
+    if (metric.verdict() == v1::VERDICT_REGRESSED) metric.set_gates(true);
+    result.account.named_metric_changed |=
+        metric.verdict() == v1::VERDICT_CHANGED || metric.verdict() == v1::VERDICT_REMOVED;
+  }
+}
+
+// What is as fast at another task, or at a wrong answer, has not been shown to be as good.
+void WithholdPraise(CaseJudgement& result) {
+  for (v1::MetricDiff& metric : *result.diff.mutable_metrics()) {
+    if (metric.verdict() == v1::VERDICT_IMPROVED || metric.verdict() == v1::VERDICT_UNCHANGED)
+      metric.set_verdict(v1::VERDICT_INCONCLUSIVE);
+  }
+  if (result.diff.verdict() != v1::VERDICT_REGRESSED)
+    result.diff.set_verdict(v1::VERDICT_INCONCLUSIVE);
+  result.time.reset();
+}
+
+// Two rounds can prove next to no slowdown, so one that they only suggest is noted too.
+void NoteFewRounds(const v1::CaseResult& current, CaseJudgement& result) {
+  if (!Has(current, Warning::KIND_REPETITIONS) || current.stop_reason() != v1::STOP_REASON_BUDGET)
+    return;
+  for (const v1::MetricDiff& metric : result.diff.metrics()) {
+    const v1::Metric* own = FindMetric(current, metric.name());
+    if (own == nullptr || !metric.gates() || metric.kind() == v1::METRIC_KIND_COMPILE_TIME ||
+        own->rounds_size() >= kMinRounds)
+      continue;
+    result.account.has_few_rounds = true;
+    result.account.looks_worse |=
+        VerdictOfMove(metric.better(), metric.delta()) == v1::VERDICT_REGRESSED &&
+        std::abs(metric.change()) > metric.threshold();
+  }
+}
+
+void JudgeBothOk(const v1::CaseResult& baseline, const v1::CaseResult& current,
+                 const CaseGrounds& grounds, CaseJudgement& result) {
+  v1::CaseDiff& diff = result.diff;
+  CompareTermsAndOutputs(baseline, current, grounds.pairing, diff);
+  CompareMetrics(baseline, current, grounds, result);
+  AddBaselineWarnings(baseline, current, diff);
+  CountNamedMetrics(grounds.named_metrics, result);
+  diff.set_verdict(VerdictOfMetrics(diff));
+  Account& account = result.account;
+  account.terms_changed = !diff.terms().empty();
+  account.outputs_changed = diff.outputs_changed();
+  account.is_undirected =
+      !current.metrics().empty() && std::ranges::none_of(current.metrics(), Gates);
+  if (account.terms_changed || account.outputs_changed) WithholdPraise(result);
+  if (grounds.pairing.paired) NoteFewRounds(current, result);
+}
+
+// The two sides of a pair share the memory, so the baseline may have lacked it only because of the
+// change. As `added` or `fixed`, the case would pass every gate.
+void DoubtStarvedBaseline(const v1::CaseResult& baseline, const v1::CaseResult& current,
+                          CaseJudgement& result) {
+  v1::CaseDiff& diff = result.diff;
+  CompareArgs(baseline, current, diff);
+  result.account.terms_changed = !diff.terms().empty();
+  if (current.status() != v1::CASE_STATUS_OK) return;
+  diff.set_verdict(v1::VERDICT_INCONCLUSIVE);
+  Warn(diff, Warning::KIND_CONDITIONS,
+       "The baseline was killed or ran out of memory beside this side, so nothing was compared. "
+       "Run each side alone, and diff the two runs.");
+}
+
 }  // namespace
 
 CaseJudgement JudgeCase(const v1::CaseResult* baseline, const v1::CaseResult* current,
-                        Grounds grounds, const CaseHistory& history, bool same_inputs) {
+                        const CaseGrounds& grounds) {
   CaseJudgement result;
   v1::CaseDiff& diff = result.diff;
   const v1::CaseResult& either = current != nullptr ? *current : *baseline;
@@ -187,9 +270,9 @@ CaseJudgement JudgeCase(const v1::CaseResult* baseline, const v1::CaseResult* cu
     *diff.mutable_warnings() = current->warnings();
   }
   const std::optional<v1::Verdict> verdict = VerdictOfStatuses(baseline, current);
+  if (verdict) diff.set_verdict(*verdict);
   if (!verdict) {
-    CompareMetrics(*baseline, *current, grounds, history, same_inputs, result);
-    AddBaselineWarnings(*baseline, *current, diff);
+    JudgeBothOk(*baseline, *current, grounds, result);
   } else if (verdict == v1::VERDICT_ADDED || verdict == v1::VERDICT_REMOVED ||
              either.status() == v1::CASE_STATUS_OK) {
     for (const v1::Metric& metric : either.metrics()) {
@@ -197,14 +280,20 @@ CaseJudgement JudgeCase(const v1::CaseResult* baseline, const v1::CaseResult* cu
           (current != nullptr ? Judge(nullptr, &metric, {}) : Judge(&metric, nullptr, {})).diff;
     }
   }
+  if (grounds.pairing.paired && baseline != nullptr && current != nullptr &&
+      baseline->lacked_memory())
+    DoubtStarvedBaseline(*baseline, *current, result);
   if (diff.message().empty() && baseline != nullptr && !baseline->message().empty()) {
     diff.set_message("Baseline: " + baseline->message());
   }
-  diff.set_verdict(verdict ? *verdict : VerdictOfMetrics(diff));
-  if (!verdict && diff.verdict() != v1::VERDICT_REGRESSED &&
-      DoubtOutputs(*baseline, *current, diff)) {
-    diff.set_verdict(v1::VERDICT_INCONCLUSIVE);
-  }
+  Account& account = result.account;
+  account.verdict = diff.verdict();
+  account.baseline = diff.baseline_status();
+  account.current = diff.current_status();
+  account.lacks_compiler =
+      current != nullptr &&
+      (Has(*current, Warning::KIND_NO_COMPILER) ||
+       (verdict && baseline != nullptr && Has(*baseline, Warning::KIND_NO_COMPILER)));
   return result;
 }
 

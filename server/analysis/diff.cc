@@ -5,50 +5,14 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <set>
+#include <numeric>
 
 #include "proto/common/words.h"
-#include "server/analysis/rounds.h"
-#include "server/analysis/stopping.h"
+#include "server/analysis/case_diff.h"
+#include "server/analysis/notices.h"
 
 namespace gpubench::analysis {
 namespace {
-
-struct Match {
-  const v1::CaseResult* baseline = nullptr;
-  const v1::CaseResult* current = nullptr;
-
-  bool both() const { return baseline != nullptr && current != nullptr; }
-  bool compared() const {
-    return both() && baseline->status() == v1::CASE_STATUS_OK &&
-           current->status() == v1::CASE_STATUS_OK;
-  }
-};
-
-// The current cases in their order, and then those that only the baseline has.
-std::vector<Match> MatchCases(std::span<const v1::CaseResult> baseline,
-                              std::span<const v1::CaseResult> current) {
-  std::map<std::string_view, const v1::CaseResult*> unmatched;
-  for (const v1::CaseResult& result : baseline) unmatched[result.name()] = &result;
-  std::vector<Match> matches;
-  for (const v1::CaseResult& result : current) {
-    const auto twin = unmatched.extract(result.name());
-    matches.push_back({twin ? twin.mapped() : nullptr, &result});
-  }
-  for (const auto& [name, result] : unmatched) matches.push_back({.baseline = result});
-  return matches;
-}
-
-std::size_t CountComparisons(const std::vector<Match>& matches) {
-  std::size_t count = 0;
-  for (const Match& match : matches) {
-    if (!match.both() || match.baseline->status() != v1::CASE_STATUS_OK) continue;
-    count += std::ranges::count_if(match.current->metrics(), [](const v1::Metric& metric) {
-      return Gates(metric) && !metric.exact() && metric.kind() != v1::METRIC_KIND_COMPILE_TIME;
-    });
-  }
-  return std::max<std::size_t>(count, 1);
-}
 
 // The largest change for the worse among the metrics that gave the case its verdict.
 double Harm(const v1::CaseDiff& diff) {
@@ -63,224 +27,212 @@ double Harm(const v1::CaseDiff& diff) {
   return harm;
 }
 
-void SetGeometricMean(const std::vector<CaseJudgement>& cases, bool paired,
-                      v1::DiffSummary& summary) {
-  std::vector<double> log_ratios;
-  std::vector<Uncertainty> uncertainties;
-  for (const CaseJudgement& item : cases) {
-    if (!item.time || item.time->diff.baseline() <= 0 || item.time->diff.current() <= 0) continue;
-    log_ratios.push_back(std::log(item.time->diff.current() / item.time->diff.baseline()));
-    if (item.time->log_ratio) uncertainties.push_back(*item.time->log_ratio);
+// The geometric mean of the changes in time.
+class MeanChange {
+ public:
+  void Add(const Judgement& time) {
+    if (time.diff.baseline() <= 0 || time.diff.current() <= 0) return;
+    log_ratios_.push_back(std::log(time.diff.current() / time.diff.baseline()));
+    if (time.log_ratio) uncertainties_.push_back(*time.log_ratio);
   }
-  if (log_ratios.empty()) return;
-  const double mean = Mean(log_ratios);
-  summary.set_time_change(std::expm1(mean));
-  if (uncertainties.size() < log_ratios.size()) return;
-  // Drift between two runs moves all cases together, so there the errors do not average out.
-  double total = 0;
-  if (paired) total = OfSum(uncertainties).HalfWidth();
-  if (!paired) {
-    for (const Uncertainty& uncertainty : uncertainties) total += uncertainty.HalfWidth();
-  }
-  const double half_width = total / static_cast<double>(log_ratios.size());
-  summary.mutable_time_change_interval()->set_low(std::expm1(mean - half_width));
-  summary.mutable_time_change_interval()->set_high(std::expm1(mean + half_width));
-}
 
-void AddConditionNotices(const std::vector<Match>& matches, v1::DiffSummary& summary) {
-  std::set<std::string> notices;
-  const auto note = [&](std::string_view what, const std::string& before, const std::string& now) {
-    if (before.empty() || now.empty() || before == now) return;
-    notices.insert(fmt::format("The {} differs: {} in the baseline, {} now.", what, before, now));
-  };
-  std::vector<double> clocks_before;
-  std::vector<double> clocks_now;
-  for (const Match& match : matches) {
-    if (!match.both()) continue;
-    const v1::Conditions& before = match.baseline->conditions();
-    const v1::Conditions& now = match.current->conditions();
-    note("device", before.device().model(), now.device().model());
-    note("driver", before.device().driver(), now.device().driver());
-    note("compiler", before.compiler(), now.compiler());
-    if (!before.device().uuid().empty() && !now.device().uuid().empty() &&
-        before.device().uuid() != now.device().uuid()) {
-      notices.insert(
-          "Some cases ran on another card than their baseline did, and cards of one model differ. "
-          "--remeasure puts both sides on one.");
+  void Set(v1::DiffSummary& summary) const {
+    if (log_ratios_.empty()) return;
+    const double mean = Mean(log_ratios_);
+    summary.set_time_change(std::expm1(mean));
+    if (uncertainties_.size() < log_ratios_.size()) return;
+    // Drift between two runs moves all cases together, so there the errors do not average out.
+    double total = 0;
+    if (summary.paired()) {
+      total = OfSum(uncertainties_).HalfWidth();
+    } else {
+      for (const Uncertainty& uncertainty : uncertainties_) total += uncertainty.HalfWidth();
     }
-    if (now.device().uuid().empty()) note("node", before.device().node(), now.device().node());
-    if (before.clock_hz() <= 0 || now.clock_hz() <= 0) continue;
-    clocks_before.push_back(before.clock_hz() / 1e6);
-    clocks_now.push_back(now.clock_hz() / 1e6);
+    const double half_width = total / static_cast<double>(log_ratios_.size());
+    summary.mutable_time_change_interval()->set_low(std::expm1(mean - half_width));
+    summary.mutable_time_change_interval()->set_high(std::expm1(mean + half_width));
   }
-  if (!clocks_now.empty() && std::abs(Median(clocks_now) / Median(clocks_before) - 1) > 0.01) {
-    note("clock", fmt::format("{:.0f} MHz", Median(clocks_before)),
-         fmt::format("{:.0f} MHz", Median(clocks_now)));
-  }
-  summary.mutable_notices()->Add(notices.begin(), notices.end());
-}
 
-// A case that is skipped now is nothing in common, but if none ever ran there is nothing to fail.
-bool NoneInCommon(const std::vector<Match>& matches) {
-  const auto ran = [](const Match& match) {
-    return match.current != nullptr && match.current->status() != v1::CASE_STATUS_SKIPPED;
-  };
-  const auto ran_before = [](const Match& match) {
-    return match.both() && match.baseline->status() == v1::CASE_STATUS_OK;
-  };
-  return (std::ranges::any_of(matches, ran) || std::ranges::any_of(matches, ran_before)) &&
-         std::ranges::none_of(matches,
-                              [&](const Match& match) { return match.both() && ran(match); });
-}
+ private:
+  std::vector<double> log_ratios_;
+  std::vector<Uncertainty> uncertainties_;
+};
 
-// Whether a compiler that the host lacks kept a case from being compared, or from being checked.
-bool LacksCompiler(const Match& match) {
-  const auto lacks = [](const v1::CaseResult& result) {
-    return std::ranges::count(result.warnings(), v1::Warning::KIND_NO_COMPILER,
-                              &v1::Warning::kind) > 0;
-  };
-  if (match.current == nullptr) return false;
-  return lacks(*match.current) || (match.both() && !match.compared() && lacks(*match.baseline));
-}
+class Differ {
+ public:
+  Differ(const std::vector<Listed>& baseline, const std::vector<Listed>& current,
+         const ResultReader& read, const DiffOptions& options)
+      : current_(current),
+        read_(read),
+        options_(options),
+        notices_(options),
+        missing_metrics_(options.is_shard ? std::set<std::string>() : options.rules.metrics) {
+    for (const Listed& listed : baseline) unmatched_[listed.name] = &listed;
+    comparisons_ = CountComparisons();
+  }
 
-// Whether a flaky baseline has left a pair too few rounds to clear the case. Two rounds can prove
-// next to no slowdown, so one that they only suggest counts. With `strict`, any such pair does.
-bool HasTooFewRounds(const Match& match, const v1::CaseDiff& diff, bool strict) {
-  if (!match.compared() || diff.verdict() == v1::VERDICT_REGRESSED ||
-      std::ranges::count(match.current->warnings(), v1::Warning::KIND_REPETITIONS,
-                         &v1::Warning::kind) == 0 ||
-      match.current->stop_reason() != v1::STOP_REASON_BUDGET) {
-    return false;
+  DiffResult Run() {
+    for (const Listed& listed : current_) {
+      const std::optional<v1::CaseResult> before = TakeBaseline(listed.name);
+      const v1::CaseResult now = read_(listed.id);
+      Add(before ? &*before : nullptr, &now);
+      if (before) NoteFailedReferences(*before, now);
+    }
+    for (const auto& [name, sides] : references_) AddReference(sides.first, sides.second);
+    // An empty shard has removed nothing.
+    while (!current_.empty() && !unmatched_.empty()) {
+      const v1::CaseResult before = *TakeBaseline(std::string(unmatched_.begin()->first));
+      Add(&before, nullptr);
+    }
+    Summarize();
+    return std::move(result_);
   }
-  return std::ranges::any_of(diff.metrics(), [&](const v1::MetricDiff& metric) {
-    const bool looks_worse =
-        VerdictOfMove(metric.better(), metric.delta()) == v1::VERDICT_REGRESSED &&
-        std::abs(metric.change()) > metric.threshold();
-    return metric.gates() && metric.kind() != v1::METRIC_KIND_COMPILE_TIME &&
-           (strict || looks_worse) &&
-           FindMetric(*match.current, metric.name())->rounds_size() < kMinRounds;
-  });
-}
 
-// Whether cases were compared, but only by numbers of which nobody has said which way is better.
-bool NothingCanRegress(const std::vector<Match>& matches) {
-  bool any = false;
-  for (const Match& match : matches) {
-    if (!match.compared()) continue;
-    if (std::ranges::any_of(match.current->metrics(), Gates)) return false;
-    any |= !match.current->metrics().empty();
+ private:
+  // How many comparisons could fail the gate by chance.
+  std::size_t CountComparisons() const {
+    std::size_t count = 0;
+    for (const Listed& listed : current_) {
+      const auto twin = unmatched_.find(listed.name);
+      if (twin == unmatched_.end() || twin->second->status != v1::CASE_STATUS_OK) continue;
+      count += std::ranges::count_if(read_(listed.id).metrics(), [](const v1::Metric& metric) {
+        return Gates(metric) && !metric.exact() && metric.kind() != v1::METRIC_KIND_COMPILE_TIME;
+      });
+    }
+    return std::max<std::size_t>(count, 1);
   }
-  return any;
-}
 
-void AddAdvice(const std::vector<Match>& matches, const std::vector<CaseJudgement>& cases,
-               const DiffOptions& options, v1::DiffSummary& summary) {
-  if (!matches.empty() && !options.baseline_missing &&
-      std::ranges::none_of(matches, &Match::compared)) {
-    summary.add_notices("No case is ok on both sides, so no time or signal was compared.");
+  std::optional<v1::CaseResult> TakeBaseline(const std::string& name) {
+    const auto twin = unmatched_.extract(name);
+    if (!twin) return std::nullopt;
+    v1::CaseResult result = read_(twin.mapped()->id);
+    if (result.reference() == result.name()) result.set_reference(name);
+    result.set_name(name);
+    return result;
   }
-  const auto now_skipped = std::ranges::count_if(matches, [](const Match& match) {
-    return match.both() && match.baseline->status() == v1::CASE_STATUS_OK &&
-           match.current->status() == v1::CASE_STATUS_SKIPPED;
-  });
-  if (now_skipped > 0) {
-    summary.add_notices(
-        fmt::format("{} that ran in the baseline {} skipped now, and not compared.",
-                    now_skipped == 1 ? "1 case" : fmt::format("{} cases", now_skipped),
-                    now_skipped == 1 ? "is" : "are"));
-  }
-  if (!options.same_inputs) {
-    summary.add_notices("The runs had different seeds, so a signal that moved is inconclusive.");
-  }
-  const auto too_noisy = [](const CaseJudgement& item) {
-    return item.time && item.time->diff.verdict() == v1::VERDICT_INCONCLUSIVE;
-  };
-  if (std::ranges::any_of(cases, &CaseJudgement::could_be_drift)) {
-    summary.add_notices(fmt::format(
-        "These runs were measured at different times, so a change under {:.0f}% may be the "
-        "machine's drift. {} {} runs of history, or a --threshold.",
-        kDriftAllowance * 100,
-        options.can_remeasure ? "`gpubench diff --remeasure` settles it; so do"
-                              : "To settle it, give the baseline's branch",
-        kMinHistory));
-  } else if (std::ranges::any_of(cases, too_noisy)) {
-    summary.add_notices(fmt::format(
-        "An inconclusive time is too noisy to be called changed or unchanged. {}",
-        options.paired ? "Raise --max-time or --threshold, or measure on a quieter machine."
-        : options.can_remeasure ? "`gpubench diff --remeasure` measures both sides in turn."
-                                : "Take more repetitions, or raise --threshold."));
-  }
-}
 
-void AddVerdictsToGate(bool none_in_common, bool strict, v1::DiffSummary& summary) {
-  v1::Gate& gate = *summary.mutable_gate();
-  for (const v1::VerdictCount& count : summary.counts()) {
-    const v1::Verdict verdict = count.verdict();
-    if (verdict == v1::VERDICT_REGRESSED || verdict == v1::VERDICT_BROKEN ||
-        (strict && (verdict == v1::VERDICT_INCONCLUSIVE || verdict == v1::VERDICT_REMOVED))) {
-      gate.add_reasons(
-          fmt::format("{} case{} {}", count.cases(), count.cases() == 1 ? "" : "s", Word(verdict)));
+  // A reference that the selection left out has no results, but its cases tell how it fared.
+  void NoteFailedReferences(const v1::CaseResult& before, const v1::CaseResult& now) {
+    for (const v1::CaseResult& failed : now.failed_references()) {
+      const auto is_it = [&](const std::string& name) {
+        return VariantOfName(name) == VariantOfName(failed.name());
+      };
+      v1::CaseResult then;
+      if (is_it(before.reference())) {
+        then.set_status(v1::CASE_STATUS_OK);
+      } else if (before.terms().empty() || before.status() != v1::CASE_STATUS_OK ||
+                 std::ranges::any_of(before.failed_references(), is_it, &v1::CaseResult::name)) {
+        continue;
+      }
+      references_.try_emplace(failed.name(), then, failed);
     }
   }
-  if (none_in_common) gate.add_reasons("the two sides have no case in common");
-}
+
+  void AddReference(const v1::CaseResult& then, const v1::CaseResult& now) {
+    const v1::CaseResult before = TakeBaseline(now.name()).value_or(then);
+    Add(before.status() == v1::CASE_STATUS_UNSPECIFIED ? nullptr : &before, &now);
+  }
+
+  CaseJudgement Judged(const v1::CaseResult* before, const v1::CaseResult* now) {
+    static const CaseHistory kNoHistory;
+    const std::string& name = (now != nullptr ? now : before)->name();
+    const auto history = options_.history.find(name);
+    const auto stand_in = options_.stand_ins.find(name);
+    const bool has_stand_in = stand_in != options_.stand_ins.end();
+    const std::function<double(const std::string&)> largest_jump = [&](const std::string& metric) {
+      if (!jumps_.contains(metric)) jumps_[metric] = LargestJump(options_.history, metric);
+      return jumps_[metric];
+    };
+    CaseJudgement judged =
+        JudgeCase(before, now,
+                  {.metrics = {options_.paired, options_.threshold, comparisons_},
+                   .pairing = {options_.paired,
+                               has_stand_in ? stand_in->second.same_inputs : options_.same_inputs,
+                               &options_.baseline_names},
+                   .history = history == options_.history.end() ? kNoHistory : history->second,
+                   .largest_jump = largest_jump,
+                   .named_metrics = options_.rules.metrics});
+    if (has_stand_in) NoteStandIn(stand_in->second, judged);
+    if (const auto old = options_.baseline_names.find(name); old != options_.baseline_names.end())
+      judged.diff.set_baseline_name(old->second);
+    judged.diff.set_fails_gate(FailsGate(judged.account, options_.rules));
+    return judged;
+  }
+
+  static void NoteStandIn(const StandIn& stand_in, CaseJudgement& judged) {
+    v1::CaseDiff& diff = judged.diff;
+    diff.set_baseline_run_id(stand_in.run_id);
+    Warn(diff, v1::Warning::KIND_CONDITIONS,
+         fmt::format(
+             "The baseline run {}, so its result in run {}, an earlier one of that branch, serves.",
+             stand_in.replaces_failure ? "failed this case" : "did not measure this case",
+             stand_in.run_id));
+    if (stand_in.replaces_failure &&
+        (diff.verdict() == v1::VERDICT_UNCHANGED || diff.verdict() == v1::VERDICT_IMPROVED))
+      diff.set_verdict(judged.account.verdict = v1::VERDICT_FIXED);
+  }
+
+  void Add(const v1::CaseResult* before, const v1::CaseResult* now) {
+    constexpr std::size_t kMostMetrics = 5000;
+    const CaseJudgement judged = Judged(before, now);
+    for (const v1::MetricDiff& metric : judged.diff.metrics()) {
+      if (metric.has_baseline() && metric.has_current()) missing_metrics_.erase(metric.name());
+      if (result_.metrics.size() < kMostMetrics || options_.rules.metrics.contains(metric.name()))
+        result_.metrics.insert(metric.name());
+    }
+    if (judged.time) mean_.Add(*judged.time);
+    notices_.Add(before, now, judged);
+    accounts_.push_back(judged.account);
+    ranks_.emplace_back(Rank(judged.diff.verdict()), -Harm(judged.diff));
+    result_.cases.Add(judged.diff);
+  }
+
+  void Summarize() {
+    std::vector<std::size_t> order(ranks_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t i) { return ranks_[i]; });
+    result_.cases.Arrange(order);
+
+    v1::DiffSummary& summary = result_.summary;
+    v1::VerdictCount* count = nullptr;
+    for (const std::size_t i : order) {
+      if (count == nullptr || count->verdict() != accounts_[i].verdict)
+        count = summary.add_counts();
+      count->set_verdict(accounts_[i].verdict);
+      count->set_cases(count->cases() + 1);
+    }
+    summary.set_paired(options_.paired);
+    mean_.Set(summary);
+    for (const std::string& notice : notices_.Texts()) summary.add_notices(notice);
+    *summary.mutable_gate() = DecideGate(accounts_, options_.rules,
+                                         {options_.baseline_missing || options_.shards_overlap,
+                                          missing_metrics_, options_.cut_short});
+  }
+
+  const std::vector<Listed>& current_;
+  const ResultReader& read_;
+  const DiffOptions& options_;
+  // The baseline's cases that have not been judged yet.
+  std::map<std::string_view, const Listed*> unmatched_;
+  std::size_t comparisons_ = 1;
+  // By a metric's name.
+  std::map<std::string, double> jumps_;
+  // Both sides of each reference that has failed and has no result, by its name.
+  std::map<std::string, std::pair<v1::CaseResult, v1::CaseResult>> references_;
+  Notices notices_;
+  MeanChange mean_;
+  std::set<std::string> missing_metrics_;
+  // These two have an entry for each case that has been judged.
+  std::vector<Account> accounts_;
+  std::vector<std::pair<int, double>> ranks_;
+  DiffResult result_;
+};
 
 }  // namespace
 
-v1::DiffRunsResponse Diff(std::span<const v1::CaseResult> baseline,
-                          std::span<const v1::CaseResult> current, const DiffOptions& options) {
-  // An empty shard has nothing to compare, and has removed nothing.
-  const std::vector<Match> matches =
-      current.empty() ? std::vector<Match>() : MatchCases(baseline, current);
-  const Grounds grounds{options.paired, options.threshold, CountComparisons(matches)};
-  const CaseHistory no_history;
-  std::vector<CaseJudgement> cases;
-  cases.reserve(matches.size());
-  bool has_too_few_rounds = false;
-  for (const Match& match : matches) {
-    const auto history =
-        match.both() ? options.history.find(match.current->name()) : options.history.end();
-    cases.push_back(JudgeCase(match.baseline, match.current, grounds,
-                              history == options.history.end() ? no_history : history->second,
-                              options.same_inputs));
-    has_too_few_rounds |=
-        options.paired && HasTooFewRounds(match, cases.back().diff, options.strict);
-  }
-
-  v1::DiffRunsResponse response;
-  v1::DiffSummary& summary = *response.mutable_summary();
-  summary.set_paired(options.paired);
-  SetGeometricMean(cases, options.paired, summary);
-  AddConditionNotices(matches, summary);
-  AddAdvice(matches, cases, options, summary);
-
-  std::vector<std::tuple<int, double, CaseJudgement*>> order;
-  order.reserve(cases.size());
-  for (CaseJudgement& item : cases)
-    order.emplace_back(Rank(item.diff.verdict()), -Harm(item.diff), &item);
-  std::ranges::sort(order);
-  v1::VerdictCount* count = nullptr;
-  for (const auto& [rank, harm, judged] : order) {
-    CaseJudgement& item = *judged;
-    if (const auto old = options.baseline_names.find(item.diff.name());
-        old != options.baseline_names.end())
-      item.diff.set_baseline_name(old->second);
-    if (count == nullptr || count->verdict() != item.diff.verdict()) count = summary.add_counts();
-    count->set_verdict(item.diff.verdict());
-    count->set_cases(count->cases() + 1);
-    *response.add_cases() = std::move(item.diff);
-  }
-  AddVerdictsToGate(!options.baseline_missing && !options.shards_overlap && NoneInCommon(matches),
-                    options.strict, summary);
-  v1::Gate& gate = *summary.mutable_gate();
-  if (std::ranges::any_of(matches, LacksCompiler))
-    gate.add_reasons("the host lacks a compiler for some cases");
-  if (has_too_few_rounds)
-    gate.add_reasons("a flaky baseline left too few rounds to rule out a slowdown");
-  if (NothingCanRegress(matches))
-    gate.add_reasons("no metric has a direction, which --better gives");
-  gate.set_passed(gate.reasons().empty());
-  return response;
+DiffResult Diff(const std::vector<Listed>& baseline, const std::vector<Listed>& current,
+                const ResultReader& read, const DiffOptions& options) {
+  return Differ(baseline, current, read, options).Run();
 }
 
 }  // namespace gpubench::analysis

@@ -71,17 +71,27 @@ std::optional<double> ChosenThreshold(const v1::Metric& metric, const Grounds& g
   return grounds.threshold ? grounds.threshold : own;
 }
 
+// A signal's floor follows from a tolerance, which the change may have loosened. A time's follows
+// from a timer, and the coarser one limits the comparison.
+double FloorOf(const v1::Metric& baseline, const v1::Metric& current) {
+  return current.kind() == v1::METRIC_KIND_SIGNAL ? std::min(baseline.floor(), current.floor())
+                                                  : std::max(baseline.floor(), current.floor());
+}
+
 void Decide(const v1::Metric& baseline, const v1::Metric& current, const Grounds& grounds,
             Judgement& judgement) {
   v1::MetricDiff& diff = judgement.diff;
   const Noise noise = NoiseOf(baseline, current, grounds);
   const bool exact = noise.evidence == v1::EVIDENCE_EXACT;
   const bool paired = noise.evidence == v1::EVIDENCE_PAIRED;
-  const std::optional<double> chosen = ChosenThreshold(current, grounds, exact);
-  const double by_default = paired ? kPairedThreshold : kStoredThreshold;
-  const double threshold = chosen.value_or(exact ? 0 : by_default);
+  // Of the two sides' thresholds the stricter applies, so that a change cannot excuse itself.
+  const auto stricter = [&](double by_default) {
+    return std::min(ChosenThreshold(baseline, grounds, exact).value_or(by_default),
+                    ChosenThreshold(current, grounds, exact).value_or(by_default));
+  };
+  const double threshold = stricter(exact ? 0 : paired ? kPairedThreshold : kStoredThreshold);
   const double scale = std::abs(diff.baseline());
-  const double margin = std::max({threshold * scale, baseline.floor(), current.floor()});
+  const double margin = std::max(threshold * scale, FloorOf(baseline, current));
   diff.set_evidence(noise.evidence);
   diff.set_threshold(scale > 0 ? margin / scale : threshold);
   if (noise.relative) judgement.log_ratio = noise.uncertainty;
@@ -102,7 +112,7 @@ void Decide(const v1::Metric& baseline, const v1::Metric& current, const Grounds
   const bool blind_to_drift =
       noise.evidence == v1::EVIDENCE_SAMPLES || noise.evidence == v1::EVIDENCE_THRESHOLD;
   judgement.could_be_drift =
-      blind_to_drift && !chosen && std::abs(diff.delta()) < kDriftAllowance * scale;
+      blind_to_drift && std::abs(diff.delta()) < stricter(kDriftAllowance) * scale;
   if (!judgement.could_be_drift) diff.set_verdict(VerdictOfMove(diff.better(), diff.delta()));
 }
 

@@ -56,6 +56,7 @@ Parts::Parts(const config::DaemonConfig& config, const std::filesystem::path& fo
                       return std::ranges::count(pool.description().devices(), model,
                                                 &v1::Device::model) > 0;
                     }}),
+      intake{db, sources, data, config.limits.upload_stall},
       pruner(db, sources, builds, registry, config.retention) {}
 
 }  // namespace gpubench::api

@@ -29,7 +29,7 @@ struct Parts {
   const execution::Preparer preparer{db, sources, pool, environments};
   const execution::Facilities facilities;
   execution::RunRegistry registry;
-  ingest::Intake intake{db, sources, data};
+  ingest::Intake intake;
   query::Queries queries{db, sources.reader(), registry};
   const admin::StatusReader status{pool, registry, meters, db, data};
   admin::Pruner pruner;

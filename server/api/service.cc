@@ -7,6 +7,7 @@
 #include "gpubench/v1/service.grpc.pb.h"
 #include "server/admin/diagnose.h"
 #include "server/admin/tokens.h"
+#include "server/api/upload_watch.h"
 #include "server/ingest/post.h"
 #include "server/ingest/upload.h"
 #include "server/records/names.h"
@@ -33,26 +34,35 @@ using grpc::ServerContext;
   GPUBENCH_SERVE(Name,                                                                     \
                  (ServerContext * call, [[maybe_unused]] const v1::Name##Request* request, \
                   grpc::ServerWriter<v1::Name##Response>* writer),                         \
-                 const auto send = SendTo(writer);                                         \
+                 const auto send = SendTo(writer, authorizer_.Rechecker(*call));           \
                  __VA_ARGS__)
 // `receiver` is given each of the request's pieces.
 #define GPUBENCH_UPLOAD(Name, receiver)                                                 \
   GPUBENCH_SERVE(Name,                                                                  \
                  (ServerContext * call, grpc::ServerReader<v1::Name##Request> * reader, \
                   v1::Name##Response * response),                                       \
-                 *response = Receive(*reader, receiver))
+                 *response = Receive(*call, *reader, receiver))
 
 template <typename Response>
-auto SendTo(grpc::ServerWriter<Response>* writer) {
-  return [writer](const Response& response) {
+auto SendTo(grpc::ServerWriter<Response>* writer, std::function<void()> recheck) {
+  return [writer, recheck = std::move(recheck)](const Response& response) {
+    recheck();
     if (!writer->Write(response)) throw Error(Code::kCancelled, "The caller has left.");
   };
 }
 
-template <typename Request, typename Receiver>
-auto Receive(grpc::ServerReader<Request>& reader, Receiver receiver) {
-  for (Request piece; reader.Read(&piece);) receiver.Add(piece);
-  return receiver.Finish();
+template <typename Send>
+void SendPlan(v1::PlanRunResponse plan, const Send& send) {
+  const auto cases = std::move(*plan.mutable_cases());
+  plan.clear_cases();
+  records::SendInPieces(std::move(plan), cases, send);
+}
+
+template <typename Send>
+void SendDiff(const analysis::DiffResult& diff, const Send& send) {
+  v1::DiffRunsResponse first;
+  *first.mutable_summary() = diff.summary;
+  records::SendInPieces(std::move(first), diff.cases, send);
 }
 
 class Calls final : public v1::GpuBench::Service {
@@ -71,7 +81,7 @@ class Calls final : public v1::GpuBench::Service {
   GPUBENCH_UPLOAD(PostRun, ingest::Post(parts_.intake, caller))
 
   GPUBENCH_UNARY(ListKernels, *response = parts_.preparer.ListKernels(caller, *request))
-  GPUBENCH_STREAM(PlanRun, records::SendInPieces(parts_.preparer.PlanRun(caller, *request), send))
+  GPUBENCH_STREAM(PlanRun, SendPlan(parts_.preparer.PlanRun(caller, *request), send))
   GPUBENCH_UNARY(SubmitRun, *response->mutable_run() = parts_.registry.Submit(caller, *request))
   GPUBENCH_UNARY(CancelRun,
                  *response->mutable_run() = parts_.registry.Cancel(caller, request->run()))
@@ -80,13 +90,13 @@ class Calls final : public v1::GpuBench::Service {
   GPUBENCH_UNARY(GetRun, *response = parts_.queries.GetRun(caller, *request))
   GPUBENCH_UNARY(ListRuns, *response = parts_.queries.ListRuns(caller, *request))
   GPUBENCH_UNARY(GetHistory, *response = parts_.queries.GetHistory(caller, *request))
-  GPUBENCH_STREAM(DiffRuns, records::SendInPieces(parts_.queries.DiffRuns(caller, *request), send))
+  GPUBENCH_STREAM(DiffRuns, SendDiff(parts_.queries.DiffRuns(caller, *request), send))
   GPUBENCH_STREAM(ReadProfile, parts_.queries.ReadProfile(caller, *request, send))
   GPUBENCH_STREAM(ExportRuns, parts_.queries.ExportRuns(caller, *request, send))
   GPUBENCH_UNARY(GetLink, response->set_url(site_.Link(caller, *request)))
-  GPUBENCH_STREAM(ReadReport,
-                  records::SendBytes<v1::ReadReportResponse>(site_.Report(caller, request->view()),
-                                                             send))
+  GPUBENCH_STREAM(ReadReport, site_.Report(caller, request->view(), [&](const std::string& html) {
+    records::SendBytes<v1::ReadReportResponse>(html, send);
+  }))
 
   GPUBENCH_UNARY(SetPin, *response = records::SetPin(parts_.db, caller, *request))
   GPUBENCH_UNARY(RemovePin, *response = records::RemovePin(parts_.db, caller, *request))
@@ -109,6 +119,16 @@ class Calls final : public v1::GpuBench::Service {
   GPUBENCH_UNARY(Prune,
                  *response = parts_.pruner.Prune(caller, *request, [&] { return IsWanted(*call); }))
   GPUBENCH_UNARY(StopDaemon, Stop())
+
+  template <typename Request, typename Receiver>
+  auto Receive(ServerContext& call, grpc::ServerReader<Request>& reader, Receiver receiver)
+      -> decltype(receiver.Finish()) {
+    {
+      UploadWatch watch(call, [&] { authorizer_.Identify(call); }, parts_.intake.patience);
+      for (Request piece; watch.Await([&] { return reader.Read(&piece); });) receiver.Add(piece);
+    }
+    return receiver.Finish();
+  }
 
   bool IsWanted(const ServerContext& call) const { return !is_closed_ && !call.IsCancelled(); }
 

@@ -1,11 +1,15 @@
 #include "server/build/build_queue.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
+#include <csignal>
 
 #include "proto/common/digest.h"
 #include "proto/common/error.h"
 #include "proto/common/text.h"
 #include "server/common/device_traits.h"
+#include "server/common/host_fault.h"
 
 namespace gpubench::build {
 namespace {
@@ -20,7 +24,19 @@ std::string KeyOf(const std::string& toolchain, const Build& build) {
 // disk, or a library that is not installed yet. Neither may a refusal that no compiler has given.
 bool IsLasting(const wire::BuildResult& result) {
   return result.outcome() == wire::BuildResult::OUTCOME_BUILT ||
+         result.outcome() == wire::BuildResult::OUTCOME_UNLAUNCHABLE ||
          (result.outcome() == wire::BuildResult::OUTCOME_UNSUPPORTED && !result.compiler().empty());
+}
+
+// A worker that a source crashes is that source's error. One that is killed, or reports a fault of
+// its own, says nothing about the source.
+void ThrowIfWorkerFailed(const pool::Outcome& outcome) {
+  if (outcome.ok() || outcome.end == pool::Outcome::End::kTimedOut) return;
+  ThrowIfCompilerStarved(outcome.Describe());
+  const bool is_own_fault =
+      outcome.reply.has_failure() && outcome.reply.failure().kind() == wire::Failure::KIND_INTERNAL;
+  if (is_own_fault)
+    throw Error(Code::kInternal, "A build failed on the daemon's host: {}", outcome.Describe());
 }
 
 Built TimedOut(Seconds timeout) {
@@ -86,6 +102,7 @@ class BuildQueue::Turn {
 BuildQueue::BuildQueue(Compilers compilers, const std::filesystem::path& data, ContentReader read,
                        unsigned jobs)
     : compilers_(std::move(compilers)),
+      folder_(data),
       cache_(data / "builds"),
       trees_(data / "trees"),
       read_(std::move(read)),
@@ -116,12 +133,10 @@ Built BuildQueue::Compile(const wire::DescribeReply& compilers, const Build& bui
   for (const v1::File& file : build.spec.files()) call.digests.push_back(file.digest());
   pool::Outcome outcome = compilers_.ask(std::move(call), stop);
   if (outcome.end == pool::Outcome::End::kTimedOut) return TimedOut(timeout);
-  if (!outcome.ok()) {
-    const bool unsupported = outcome.reply.failure().kind() == wire::Failure::KIND_UNSUPPORTED;
-    return {unsupported ? v1::CASE_STATUS_SKIPPED : v1::CASE_STATUS_COMPILE_ERROR,
-            outcome.Describe()};
-  }
+  ThrowIfWorkerFailed(outcome);
+  if (!outcome.ok()) return {v1::CASE_STATUS_COMPILE_ERROR, outcome.Describe()};
   wire::BuildResult& result = *outcome.reply.mutable_build();
+  if (result.outcome() != wire::BuildResult::OUTCOME_BUILT) ThrowIfCompilerStarved(result.log());
   // What the sources do not determine is named by its own content, where Find() never looks.
   const std::string key = build.cacheable
                               ? KeyOf(compilers.toolchain(), build)
@@ -142,6 +157,13 @@ Built BuildQueue::BuildIn(const std::filesystem::path& folder, wire::CommandRequ
   built.result.set_log(outcome.log);
   const std::string fault = outcome.ok() ? outcome.reply.command().fault() : outcome.Describe();
   if (built.status == v1::CASE_STATUS_OK && !fault.empty()) {
+    // What a starved build has half written could look up to date next time.
+    absl::Cleanup forget = [&] { RemoveContents(folder); };
+    ThrowIfWorkerFailed(outcome);
+    ThrowIfCompilerStarved(outcome.reply.command().was_killed()
+                               ? Exit{.signal = SIGKILL}.Describe() + " ended the build"
+                               : fault + "\n" + outcome.log);
+    std::move(forget).Cancel();
     built.status = v1::CASE_STATUS_COMPILE_ERROR;
     built.message = fmt::format("{}\n{}", fault, Abridge(outcome.log, kMaxMessageBytes / 2));
     built.message.erase(built.message.find_last_not_of('\n') + 1);

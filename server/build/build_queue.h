@@ -35,6 +35,7 @@ class BuildQueue {
              unsigned jobs);
 
   unsigned jobs() const { return jobs_; }
+  const std::filesystem::path& folder() const { return folder_; }
   Trees& trees() { return trees_; }
 
   // Counts the builds and folders that were last used before `since`, and with `remove` removes
@@ -54,7 +55,7 @@ class BuildQueue {
                             Seconds timeout) const;
 
   // Waits until it is the user's turn, and compiles. What the compiler makes of the source
-  // is a Built; Error is thrown for a cancellation and for the daemon's own faults.
+  // is a Built; Error is thrown for a cancellation and for the host's faults.
   Built Compile(const wire::DescribeReply& compilers, const Build& build, Seconds timeout,
                 const std::string& user, const std::stop_token& stop);
 
@@ -69,6 +70,7 @@ class BuildQueue {
   class Turn;
 
   const Compilers compilers_;
+  const std::filesystem::path folder_;
   const Cache cache_;
   Trees trees_;
   const ContentReader read_;

@@ -7,8 +7,9 @@ namespace gpubench {
 
 // Whether a worker ends after it has reported this.
 constexpr bool IsFatal(wire::Failure::Kind kind) {
-  return kind != wire::Failure::KIND_UNSUPPORTED && kind != wire::Failure::KIND_MISMATCH &&
-         kind != wire::Failure::KIND_RAISED && kind != wire::Failure::KIND_WRONG;
+  return kind != wire::Failure::KIND_UNSUPPORTED && kind != wire::Failure::KIND_UNLAUNCHABLE &&
+         kind != wire::Failure::KIND_MISMATCH && kind != wire::Failure::KIND_RAISED &&
+         kind != wire::Failure::KIND_WRONG;
 }
 
 }  // namespace gpubench

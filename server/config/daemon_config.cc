@@ -68,13 +68,14 @@ void ReadSandbox(const Field& table, const fs::path& folder, pool::SandboxOption
 
 void ReadLimits(const Field& table, DaemonConfig& config) {
   table.Allow({"memory", "processes", "disk", "run_time", "foreign_wait", "queue", "queue_per_user",
-               "disk_reserve"});
+               "disk_reserve", "upload_stall"});
   if (const auto field = table.Find("memory")) config.sandbox.memory_bytes = Bytes(*field, 64);
   if (const auto field = table.Find("processes")) config.sandbox.processes = Whole(*field, 16, 1e6);
   if (const auto field = table.Find("disk")) config.sandbox.disk_bytes = Bytes(*field, 8);
   Limits& limits = config.limits;
   if (const auto field = table.Find("run_time")) limits.run_time = field->Duration();
   if (const auto field = table.Find("foreign_wait")) limits.foreign_wait = field->Duration();
+  if (const auto field = table.Find("upload_stall")) limits.upload_stall = field->Duration();
   if (const auto field = table.Find("queue")) limits.queue = Whole(*field, 1, 1000);
   if (const auto field = table.Find("queue_per_user"))
     limits.queue_per_user = Whole(*field, 1, 1000);

@@ -26,6 +26,8 @@ struct Tls {
 struct Limits {
   Seconds run_time = std::chrono::hours(12);
   Seconds foreign_wait = std::chrono::seconds(30);
+  // An upload or a post of which nothing arrives for this long is dropped.
+  Seconds upload_stall = std::chrono::seconds(30);
   std::size_t queue = 256;
   std::size_t queue_per_user = 100;
   // Below this much free disk, nothing new is taken in.

@@ -24,6 +24,7 @@ void TakeStoredBaseline(storage::Database& db, const access::Caller& caller, con
   if (!found.notice.empty()) baseline.add_notices(found.notice);
   *against.mutable_sources() = storage::SpecOf(db, found.run.id()).sources();
   if (!against.sources().suites().empty()) return;
+  records::RequireComparable(found.run, current, /*force=*/false);
   baseline.add_notices(
       fmt::format("Run {} has no sources to build again, so this compares with its stored results.",
                   found.run.id()));

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "proto/common/words.h"
+#include "server/common/host_fault.h"
+
 namespace gpubench::execution {
 namespace {
 
@@ -15,6 +18,11 @@ std::size_t MostComparisons(const Prepared& prepared) {
     for (const Case& item : group.cases) signals = std::max(signals, item.signals.size());
   }
   return std::max<std::size_t>(prepared.run.progress().total(), 1) * (1 + signals);
+}
+
+void ThrowIfFailedForRoom(const v1::CaseResult& result) {
+  if (IsFailure(result.status())) ThrowIfSaysDiskFull(result.message());
+  std::ranges::for_each(result.failed_references(), ThrowIfFailedForRoom);
 }
 
 }  // namespace
@@ -38,6 +46,15 @@ GroupRunner::GroupRunner(const Facilities& facilities, const Prepared& prepared,
       clock_(Seconds(prepared.run.progress().seconds()), facilities.now, reporter.running) {}
 
 measure::Results GroupRunner::Run(const Group& group) {
+  measure::Results results = BuildAndMeasure(group);
+  std::ranges::for_each(results.current, ThrowIfFailedForRoom);
+  std::ranges::for_each(results.baseline, ThrowIfFailedForRoom);
+  ThrowIfDiskFull(facilities_.scratch);
+  ThrowIfDiskFull(facilities_.builds.folder());
+  return results;
+}
+
+measure::Results GroupRunner::BuildAndMeasure(const Group& group) {
   const std::vector<Built> builds = builds_.Finish(group);
   if (settings_.config.goal() == v1::GOAL_BUILD || !measure::NeedsDevice(group, builds))
     return measure::ReportBuilds(group, builds);

@@ -48,13 +48,15 @@ class GroupRunner {
   // Returns when the group's compilations have ended.
   void WaitForBuilds(const Group& group) { builds_.Wait(group); }
 
-  // Waits for a device, if the group needs one, and tries another if that one is lost.
+  // Waits for a device, if the group needs one, and tries another if that one is lost. Throws
+  // Error if the host has failed.
   measure::Results Run(const Group& group);
 
   // As Progress.seconds.
   Seconds Taken() { return clock_.Taken(); }
 
  private:
+  measure::Results BuildAndMeasure(const Group& group);
   std::unique_ptr<pool::Lease> Acquire();
   measure::Results Measure(const Group& group, const std::vector<Built>& builds);
   std::string Fetch(const std::string& digest) const;

@@ -104,6 +104,7 @@ Prepared Preparer::Prepare(const access::Caller& caller, v1::RunSpec spec) const
 
   suite::Plan plan = PlanOf(run, spec, placement);
   const wire::ToolkitSearch search = SearchFor(spec, placement.device);
+  if (plan.signals) records::CheckFailOn(spec.against().fail_on(), *plan.signals);
   RequireCompiler(pool_.host(), plan, placement.device, search);
   if (run.baseline().paired()) DescribePairing(spec, plan, *run.mutable_baseline());
   std::uint32_t total = 0;

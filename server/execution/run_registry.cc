@@ -2,7 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "proto/common/digest.h"
 #include "proto/common/error.h"
 #include "proto/common/words.h"
 #include "server/common/sleep.h"
@@ -96,8 +95,7 @@ void RunRegistry::RequirePlace(const access::Caller& caller) {
 
 v1::Run RunRegistry::Submit(const access::Caller& caller, const v1::SubmitRunRequest& submission) {
   records::CheckRequestId(submission.request_id());
-  const storage::Request request{submission.request_id(),
-                                 Digest(submission.spec().SerializeAsString())};
+  const storage::Request request{submission.request_id(), records::DigestOf(submission.spec())};
   if (const auto run = records::Repeated(db_, caller.name(), request)) return Refreshed(*run);
   data_.RequireRoom();
   {

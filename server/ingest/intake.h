@@ -16,6 +16,8 @@ struct Intake {
   storage::Database& db;
   records::SourceStore& sources;
   const records::DataFolder& data;
+  // As limits.upload_stall.
+  Seconds patience;
   // How much all streams together have sent that is not stored yet.
   std::atomic<std::size_t> bytes = 0;
   // Held from looking for a post's other shards until it is stored.

@@ -54,12 +54,13 @@ void CheckSpec(const v1::PostSpec& spec) {
 }
 
 // A misspelt name would leave its metric out of the gate.
-void CheckOptionsWereUsed(const v1::ImportOptions& options, const Results& results) {
+void CheckMetricNames(const v1::PostSpec& spec, const Results& results) {
   std::set<std::string> metrics;
   for (const v1::CaseResult& result : results) {
     for (const v1::Metric& metric : result.metrics()) metrics.insert(metric.name());
   }
-  for (const auto& [name, better] : options.better()) {
+  if (!metrics.empty()) records::CheckFailOn(spec.against().fail_on(), metrics);
+  for (const auto& [name, better] : spec.options().better()) {
     if (!name.empty() && !metrics.empty() && !metrics.contains(name))
       throw Invalid("--better: {}",
                     UnknownName("metric", name, "metrics", {metrics.begin(), metrics.end()}));
@@ -103,7 +104,7 @@ v1::PostRunResponse ResponseOf(const std::vector<v1::Run>& runs) {
 void Post::Begin(const v1::PostRunRequest& first) {
   records::CheckRequestId(first.request_id());
   CheckSpec(first.spec());
-  request_ = {first.request_id(), DigestOf(first.spec())};
+  request_ = {first.request_id(), records::DigestOf(first.spec())};
   spec_ = first.spec();
   intake_.data.RequireRoom();
 }
@@ -203,7 +204,7 @@ v1::PostRunResponse Post::StoreShard() {
 }
 
 storage::WholeRun Post::RunOf(Results results) const {
-  CheckOptionsWereUsed(spec_->options(), results);
+  CheckMetricNames(*spec_, results);
   storage::WholeRun whole{
       .request = request_, .sender = caller_.name(), .current = std::move(results)};
   v1::Run& run = whole.run;
@@ -239,8 +240,8 @@ void Post::AddBaseline(storage::WholeRun& whole) const {
   try {
     const records::ResolvedBaseline newest =
         records::ResolveBaseline(intake_.db, caller_, against.ref(), whole.run, spec_->git());
-    const records::ResolvedBaseline found =
-        records::FullestOfCommit(intake_.db, against.ref(), newest.run, whole.run, whole.current);
+    const records::ResolvedBaseline found = records::FullestOfCommit(
+        intake_.db, against.ref(), newest.run, whole.run, records::NamesOf(whole.current));
     records::RequireComparable(found.run, whole.run, /*force=*/false);
     baseline.set_run_id(found.run.id());
     *baseline.mutable_git() = found.run.git();

@@ -1,25 +1,12 @@
 #include "server/ingest/shards.h"
 
-#include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-
 #include <map>
 
 #include "proto/common/digest.h"
 #include "proto/common/error.h"
+#include "server/records/request_checks.h"
 
 namespace gpubench::ingest {
-
-std::string DigestOf(const google::protobuf::MessageLite& message) {
-  std::string bytes;
-  {
-    google::protobuf::io::StringOutputStream stream(&bytes);
-    google::protobuf::io::CodedOutputStream coded(&stream);
-    coded.SetSerializationDeterministic(true);
-    (void)message.SerializeToCodedStream(&coded);
-  }
-  return Digest(bytes);
-}
 
 Assembly Assemble(storage::Database& db, const storage::Shard& shard, v1::PostSpec spec) {
   const std::string& model = shard.results.run().device_model();
@@ -34,8 +21,8 @@ Assembly Assemble(storage::Database& db, const storage::Shard& shard, v1::PostSp
   family[shard.number] = shard.results;
   const std::uint32_t count = spec.shard().count();
   spec.clear_shard();
-  std::string identity = DigestOf(spec);
-  for (const auto& [number, held] : family) identity += DigestOf(held);
+  std::string identity = records::DigestOf(spec);
+  for (const auto& [number, held] : family) identity += records::DigestOf(held);
   Assembly all{.identity = Digest(identity)};
   std::map<std::string, std::uint32_t> origins;
   for (std::uint32_t number = 1; number <= count; ++number) {

@@ -10,9 +10,6 @@
 
 namespace gpubench::ingest {
 
-// The same for equal messages, which the bytes of one with a map are not.
-std::string DigestOf(const google::protobuf::MessageLite& message);
-
 struct Assembly {
   // The numbers of the shards that are still to come.
   std::vector<std::uint32_t> missing;

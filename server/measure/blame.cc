@@ -23,30 +23,16 @@ std::string LastWords(const std::string& log) {
 
 }  // namespace
 
-v1::CaseStatus StatusOf(wire::Failure::Kind kind) {
-  switch (kind) {
-    case wire::Failure::KIND_UNSUPPORTED:
-      return v1::CASE_STATUS_SKIPPED;
-    case wire::Failure::KIND_MISMATCH:
-      return v1::CASE_STATUS_COMPILE_ERROR;
-    case wire::Failure::KIND_BLOCKED:
-      return v1::CASE_STATUS_TIMED_OUT;
-    case wire::Failure::KIND_WRONG:
-      return v1::CASE_STATUS_WRONG_RESULT;
-    default:
-      return v1::CASE_STATUS_CRASHED;
-  }
-}
-
 void EndCulprit(CaseState& culprit, const pool::Outcome& outcome, const std::string& lateness) {
   culprit.Log(outcome.log);
   if (outcome.end == End::kReplied) {
-    const v1::CaseStatus status = StatusOf(outcome.reply.failure().kind());
-    culprit.End(status, outcome.reply.failure().message() +
-                            (status == v1::CASE_STATUS_CRASHED ? LastWords(outcome.log) : ""));
+    culprit.End(outcome.reply.failure());
+    if (culprit.result.status() == v1::CASE_STATUS_CRASHED)
+      culprit.End(v1::CASE_STATUS_CRASHED, culprit.result.message() + LastWords(outcome.log));
   } else if (outcome.end == End::kTimedOut) {
     culprit.End(v1::CASE_STATUS_TIMED_OUT, lateness);
   } else {
+    culprit.was_killed = outcome.exit.signal == SIGKILL;
     const bool bad_access = outcome.exit.signal == SIGSEGV || outcome.exit.signal == SIGBUS;
     culprit.End(v1::CASE_STATUS_CRASHED,
                 fmt::format("It ended its process with {}.{}{}", outcome.exit.Describe(),

@@ -8,8 +8,6 @@
 
 namespace gpubench::measure {
 
-v1::CaseStatus StatusOf(wire::Failure::Kind kind);
-
 // `lateness` is the message for an outcome that timed out.
 void EndCulprit(CaseState& culprit, const pool::Outcome& outcome, const std::string& lateness);
 

@@ -5,6 +5,30 @@
 #include "server/pool/worker.h"
 
 namespace gpubench::measure {
+namespace {
+
+v1::CaseStatus StatusOf(wire::Failure::Kind kind) {
+  switch (kind) {
+    case wire::Failure::KIND_UNSUPPORTED:
+    case wire::Failure::KIND_UNLAUNCHABLE:
+      return v1::CASE_STATUS_SKIPPED;
+    case wire::Failure::KIND_MISMATCH:
+      return v1::CASE_STATUS_COMPILE_ERROR;
+    case wire::Failure::KIND_BLOCKED:
+      return v1::CASE_STATUS_TIMED_OUT;
+    case wire::Failure::KIND_WRONG:
+      return v1::CASE_STATUS_WRONG_RESULT;
+    default:
+      return v1::CASE_STATUS_CRASHED;
+  }
+}
+
+}  // namespace
+
+void CaseState::End(const wire::Failure& failure) {
+  End(StatusOf(failure.kind()), failure.message());
+  result.set_unlaunchable(failure.kind() == wire::Failure::KIND_UNLAUNCHABLE);
+}
 
 void CaseState::End(v1::CaseStatus status, const std::string& message) {
   constexpr std::size_t kMaxMessageBytes = 4096;
@@ -29,6 +53,8 @@ std::vector<CaseState> Enter(const Group& group, std::span<const Built> builds) 
     if (const std::string& compiler = builds[i].result.compiler(); !compiler.empty())
       entered.result.mutable_conditions()->set_compiler(compiler);
     if (builds[i].status != v1::CASE_STATUS_OK) entered.End(builds[i].status, builds[i].message);
+    entered.result.set_unlaunchable(builds[i].result.outcome() ==
+                                    wire::BuildResult::OUTCOME_UNLAUNCHABLE);
     if (entered.lacks_compiler()) {
       Warn(entered.result, v1::Warning::KIND_NO_COMPILER,
            "No gate passes while the daemon's host lacks a compiler that it may need. Run "

@@ -43,8 +43,13 @@ struct CaseState {
   v1::CaseResult result;
   // Whether it has passed its first check, which a restart of the group need not repeat.
   bool passed = false;
-  // Its outputs after each check on the first inputs.
+  // Whether a SIGKILL has ended it, which the host may have sent for want of memory.
+  bool was_killed = false;
+  // Whether its outputs have been compared with its baseline's.
+  bool has_met_baseline = false;
+  // Its outputs after each check on the first inputs, and the leaves among them.
   std::vector<Reductions> checked_outputs;
+  std::vector<wire::Buffer> leaves;
   Record record;
   // The last measurement that was discarded. It serves if the baseline can give no other.
   Record discarded;
@@ -71,6 +76,7 @@ struct CaseState {
     if (!record.is_final && record.count > 0) discarded = std::exchange(record, {});
   }
   void End(v1::CaseStatus status, const std::string& message);
+  void End(const wire::Failure& failure);
   void Log(const std::string& text);
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "proto/common/words.h"
 #include "server/measure/inspection.h"
@@ -41,6 +42,7 @@ Inspection CheckAlone(GroupWorkers& workers, CaseState& state, const Expected* e
                       Keep keep) {
   Inspection inspection = InspectAlone(workers, state, expected, keep);
   state.checked_outputs = {inspection.outputs};
+  state.leaves = inspection.leaves;
   state.passed = Accept(workers, state, inspection);
   state.judged = inspection.judged;
   return inspection;
@@ -78,17 +80,54 @@ void CheckSide(GroupWorkers& workers, v1::Side side) {
   }
 }
 
-// The buffers that hold a case's inputs and compared outputs.
-std::vector<std::uint32_t> Interface(const CaseState& state, const Group& group) {
-  std::vector<std::uint32_t> indices;
-  for (const std::uint32_t index : state.plan.program.buffers()) {
-    const wire::Buffer& buffer = group.buffers[index];
-    if (buffer.role() == wire::Buffer::ROLE_IN || state.plan.compared.contains(buffer.name())) {
-      indices.push_back(index);
+// Whether the two get the same inputs, and have the same outputs to compare.
+bool AreComparable(const Case& one, const Case& other, const Group& group) {
+  const auto interface = [&](const Case& plan) {
+    std::set<std::uint32_t> indices;
+    for (const std::uint32_t index : plan.program.buffers()) {
+      const wire::Buffer& buffer = group.buffers[index];
+      if (buffer.role() == wire::Buffer::ROLE_IN || plan.compared.contains(buffer.name()))
+        indices.insert(index);
     }
+    return indices;
+  };
+  return (!one.compared.empty() || one.leaf_tolerance) && one.scalars == other.scalars &&
+         interface(one) == interface(other);
+}
+
+// How the outputs of `state` differ from those of `source`, by the tolerances of `standard`. Empty
+// if they do not.
+std::string Difference(GroupWorkers& workers, CaseState& state, CaseState& source,
+                       const Case& standard) {
+  Expected expected = ExpectedOf(source, InspectAlone(workers, source, nullptr, Keep::kOutputs));
+  expected.standard = &standard;
+  return InspectAlone(workers, state, &expected, Keep::kNothing).fault;
+}
+
+// The baseline's tolerances apply throughout, since the change may have loosened its own.
+void CompareWithBaseline(GroupWorkers& workers, CaseState& current, CaseState& baseline) {
+  const Case& standard = baseline.plan;
+  const std::string fault = Difference(workers, current, baseline, standard);
+  CaseState* reference = ReferenceOf(v1::SIDE_CURRENT, workers.cases());
+  CaseState* old_reference = ReferenceOf(v1::SIDE_BASELINE, workers.cases());
+  const bool is_checked = reference != nullptr && reference != &current;
+  if (current.plan.compared != standard.compared ||
+      current.plan.leaf_tolerance != standard.leaf_tolerance) {
+    current.result.set_fits_baseline_tolerance(
+        (is_checked ? Difference(workers, current, *reference, standard) : fault).empty());
   }
-  std::ranges::sort(indices);
-  return indices;
+  if (fault.empty()) return;
+  current.result.set_reference_differs(
+      is_checked && (old_reference == nullptr ||
+                     !AreComparable(reference->plan, old_reference->plan, workers.group()) ||
+                     !Difference(workers, *reference, *old_reference, standard).empty()));
+  const std::string own_fault = Difference(workers, baseline, baseline, standard);
+  Warn(current.result, v1::Warning::KIND_OUTPUTS_DIFFER,
+       own_fault.empty()
+           ? "The two sides compute different things: " + fault
+           : "Its outputs cannot be compared, since even two launches of the baseline do not "
+             "pass as equal. Give it a `tolerance` or a `check` that suits it. " +
+                 own_fault);
 }
 
 void CheckSideAfresh(GroupWorkers& workers, v1::Side side, const CaseStates& loaded,
@@ -123,19 +162,12 @@ void CheckEachAlone(GroupWorkers& workers) {
 void CompareSides(GroupWorkers& workers) {
   for (CaseState* current : LiveOn(v1::SIDE_CURRENT, workers.cases())) {
     CaseState* baseline = BaselineOf(*current, workers.cases());
-    const auto kind = v1::Warning::KIND_OUTPUTS_DIFFER;
-    if (baseline == nullptr || !current->plan.reported ||
-        (current->plan.compared.empty() && !current->plan.leaf_tolerance) ||
-        current->plan.scalars != baseline->plan.scalars ||
-        Interface(*current, workers.group()) != Interface(*baseline, workers.group()) ||
-        std::ranges::count(current->result.warnings(), kind, &v1::Warning::kind) > 0) {
+    if (baseline == nullptr || !current->plan.reported || current->has_met_baseline ||
+        !AreComparable(current->plan, baseline->plan, workers.group())) {
       continue;
     }
-    const Expected expected =
-        ExpectedOf(*baseline, InspectAlone(workers, *baseline, nullptr, Keep::kOutputs));
-    const std::string fault = InspectAlone(workers, *current, &expected, Keep::kNothing).fault;
-    if (!fault.empty())
-      Warn(current->result, kind, "The two sides compute different things: " + fault);
+    CompareWithBaseline(workers, *current, *baseline);
+    current->has_met_baseline = true;
   }
 }
 

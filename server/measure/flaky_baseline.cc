@@ -10,6 +10,7 @@ namespace gpubench::measure {
 namespace {
 
 void Revive(CaseState& state) {
+  state.was_killed = false;
   state.result.clear_status();
   state.result.clear_message();
 }
@@ -27,12 +28,12 @@ void Finalize(CaseState& state) {
 bool Forgive(CaseState& state) {
   const v1::CaseStatus status = state.result.status();
   // A wrong result is never chance, and a skip is no failure.
-  if (state.plan.side != v1::SIDE_BASELINE || !state.passed ||
+  if (state.plan.side != v1::SIDE_BASELINE || !(state.passed || state.was_killed) ||
       status == v1::CASE_STATUS_WRONG_RESULT || !IsFailure(status))
     return false;
   const bool is_in_round =
       state.partner != nullptr && state.record.stop_reason == v1::STOP_REASON_UNSPECIFIED;
-  if (state.flaky_warning.empty())
+  if (state.passed && state.flaky_warning.empty())
     state.flaky_warning =
         FlakyBaselineWarning(is_in_round ? state.record.count + 1 : 0, state.result.message());
   if (++state.failures < kMaxBaselineFailures) {

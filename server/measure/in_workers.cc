@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "proto/common/text.h"
+#include "proto/common/words.h"
 #include "server/analysis/rounds.h"
 #include "server/measure/checks.h"
 #include "server/measure/flaky_baseline.h"
@@ -54,6 +56,22 @@ void AddTiming(CaseState& state, std::span<CaseState> cases, pool::Lease& lease)
   result.mutable_turns()->Add(state.record.turns.begin(), state.record.turns.end());
 }
 
+// A reference that the selection left out has no result, so the cases that it serves carry its
+// failure.
+void AddFailedReferences(CaseState& state, std::span<CaseState> cases) {
+  constexpr std::size_t kMaxMessageBytes = 1000;
+  for (const CaseState& other : cases) {
+    if (other.plan.reported || other.plan.side != state.plan.side ||
+        !(IsFailure(other.result.status()) || other.result.unlaunchable()))
+      continue;
+    v1::CaseResult& failed = *state.result.add_failed_references();
+    failed.set_name(other.result.name());
+    failed.set_status(other.result.status());
+    failed.set_message(Abridge(other.result.message(), kMaxMessageBytes));
+    failed.set_unlaunchable(other.result.unlaunchable());
+  }
+}
+
 void MarkBest(std::vector<v1::CaseResult>& results) {
   std::map<v1::Timer, v1::CaseResult*> best;
   const auto time_of = [](const v1::CaseResult& result) {
@@ -86,6 +104,7 @@ Results MeasureInWorkers(const GroupContext& context) {
     if (!state.live() || !state.plan.reported) continue;
     WarnIfImprecise(state, settings.config);
     AddSignals(state, group);
+    AddOutputSummaries(state, group);
     WarnIfUnchecked(state, cases);
   }
   Results results = CollectResults(group, cases);
@@ -97,8 +116,10 @@ Results CollectResults(const Group& group, std::span<CaseState> cases) {
   Results results;
   for (CaseState& state : cases) {
     if (!state.plan.reported) continue;
+    if (state.was_killed) state.result.set_lacked_memory(true);
     if (state.live()) {
       KindOf(state.plan).add_resources(state, group);
+      AddFailedReferences(state, cases);
       state.result.set_status(v1::CASE_STATUS_OK);
     }
     (state.plan.side == v1::SIDE_CURRENT ? results.current : results.baseline)

@@ -114,6 +114,8 @@ class Inspector {
   }
 
   void AskFor(const Expected* expected, Keep keep) {
+    const Case& standard =
+        expected != nullptr && expected->standard != nullptr ? *expected->standard : plan();
     // A reference is judged beside its own outputs.
     if (!plan().program.python().check().empty())
       request_.mutable_judge()->set_has_reference(expected != nullptr || keep == Keep::kOutputs);
@@ -125,12 +127,15 @@ class Inspector {
       if (request_.has_judge()) {
         request_.mutable_judge()->add_buffers(index);
       } else if (expected != nullptr) {
-        AddComparison(buffer, plan().compared.at(buffer.name()), *expected).set_buffer(index);
+        const Case& owner = standard.compared.contains(buffer.name()) ? standard : plan();
+        AddComparison(buffer, owner.compared.at(buffer.name()), *expected).set_buffer(index);
       }
     }
     if (!ComparesLeaves(expected)) return;
     for (const wire::Buffer& leaf : expected->leaves) {
-      const Tolerance tolerance = IsFloat(leaf.type()) ? *plan().leaf_tolerance : Tolerance();
+      const Tolerance tolerance = IsFloat(leaf.type())
+                                      ? standard.leaf_tolerance.value_or(*plan().leaf_tolerance)
+                                      : Tolerance();
       AddComparison(leaf, tolerance, *expected).set_leaf(leaf.name());
     }
   }

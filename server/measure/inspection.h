@@ -21,6 +21,8 @@ struct Expected {
   const CaseState* source = nullptr;
   Reductions outputs;
   std::vector<wire::Buffer> leaves;
+  // If it is set, its tolerances apply in place of those of the case that is inspected.
+  const Case* standard = nullptr;
 };
 
 struct Inspection {

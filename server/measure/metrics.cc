@@ -143,6 +143,30 @@ void AddSignals(CaseState& state, const Group& group) {
   }
 }
 
+void AddOutputSummaries(CaseState& state, const Group& group) {
+  // A case has a `check` because its answer is not unique.
+  if (!state.plan.program.python().check().empty()) return;
+  const auto add = [&](const wire::Buffer& buffer, const Tolerance& tolerance) {
+    const auto found = state.checked_outputs.at(0).find(buffer.name());
+    if (found == state.checked_outputs[0].end() || found->second.finite() == 0) return;
+    const wire::Reduction& values = found->second;
+    const wire::Comparison resolved = Resolve(tolerance, buffer.type(), values);
+    const auto count = static_cast<double>(values.finite());
+    v1::OutputSummary& summary = *state.result.add_outputs();
+    summary.set_name(buffer.name());
+    summary.set_mean(values.sum() / count);
+    summary.set_root_mean_square(std::sqrt(values.sum_of_squares() / count));
+    summary.set_min(values.min());
+    summary.set_max(values.max());
+    summary.set_rtol(resolved.rtol());
+    summary.set_atol(resolved.atol());
+  };
+  for (const auto& [name, tolerance] : state.plan.compared)
+    add(BufferNamed(state, group, name), tolerance);
+  for (const wire::Buffer& leaf : state.leaves)
+    add(leaf, IsFloat(leaf.type()) ? state.plan.leaf_tolerance.value_or(Tolerance()) : Tolerance());
+}
+
 v1::Metric& AddResource(CaseState& state, const std::string& name, const std::string& unit,
                         double value) {
   v1::Metric& metric = *state.result.add_metrics() =

@@ -21,6 +21,9 @@ void AddTimeMetrics(CaseState& state, const CaseState* reference, const v1::Devi
 // The suite's signals. Those that need a time are left out where there is none.
 void AddSignals(CaseState& state, const Group& group);
 
+// For a case that has passed its check.
+void AddOutputSummaries(CaseState& state, const Group& group);
+
 // `compile_time`, `memory`, and what the compiler reported.
 void AddBuildMetrics(CaseState& state, const Group& group);
 

@@ -95,8 +95,7 @@ void WorkerSession::Load() {
     if (!loaded.has_failure()) {
       Accept(loaded, *loaded_[i]);
     } else if (loaded_[i]->live()) {
-      failed.emplace_back(loaded_[i])
-          ->End(StatusOf(loaded.failure().kind()), loaded.failure().message());
+      failed.emplace_back(loaded_[i])->End(loaded.failure());
     }
   }
   is_ready_ = failed.empty();
@@ -127,6 +126,8 @@ void WorkerSession::EndWorker() {
 void WorkerSession::Clear() {
   pool::Call call{.worker = name_};
   call.request.mutable_load()->set_device(context_.lease.device().id());
+  for (const CaseState* loaded : loaded_)
+    call.program_patience.push_back(LimitOf(loaded->plan, call.request).seconds);
   if (!Lives() || !IsWorthKeeping() || !context_.lease.Ask(std::move(call)).ok()) EndWorker();
 }
 
@@ -149,8 +150,8 @@ void WorkerSession::Blame(const pool::Outcome& outcome, const std::vector<TimeLi
                            limit.subject, limit.seconds.count(), limit.key));
     Abandon({loaded_[*outcome.running]});
   }
-  if (outcome.reply.failure().kind() == wire::Failure::KIND_UNSUPPORTED) {
-    SkipLargest(outcome.reply.failure().message());
+  if (outcome.reply.failure().kind() == wire::Failure::KIND_UNLAUNCHABLE) {
+    SkipLargest(outcome.reply.failure());
   } else if (unexplained_++ > 0) {
     // A failure between cases may be harm that an earlier case did to the process. A second one, in
     // a new process, is the device's or the daemon's.
@@ -168,7 +169,7 @@ void WorkerSession::Abandon(CaseStates culprits) {
 }
 
 // The others may fit without the case that needs the most.
-void WorkerSession::SkipLargest(const std::string& message) {
+void WorkerSession::SkipLargest(const wire::Failure& failure) {
   const auto bytes_of = [&](const CaseState* state) {
     std::uint64_t bytes = 0;
     for (const std::uint32_t index : state->plan.program.buffers())
@@ -179,7 +180,9 @@ void WorkerSession::SkipLargest(const std::string& message) {
   std::uint64_t most = 0;
   for (const CaseState* state : live) most = std::max(most, bytes_of(state));
   for (CaseState* state : live) {
-    if (bytes_of(state) == most) state->End(v1::CASE_STATUS_SKIPPED, message);
+    if (bytes_of(state) < most) continue;
+    state->End(failure);
+    state->result.set_lacked_memory(true);
   }
 }
 

@@ -52,8 +52,8 @@ class WorkerSession {
   void set_reference_version(int number) { reference_version_ = number; }
 
  protected:
-  // Loading a library such as cuBLAS can take far longer than any launch.
-  static constexpr Seconds kLoadPatience{60};
+  // Loading and unloading get at least this long, however short the case's `timeout` is.
+  static constexpr Seconds kLeastLoadTime{2};
 
   // How long a case may take, with the words for one that takes longer.
   struct TimeLimit {
@@ -94,7 +94,7 @@ class WorkerSession {
   void Unload();
   pool::Outcome Ask(pool::Call call);
   [[noreturn]] void Blame(const pool::Outcome& outcome, const std::vector<TimeLimit>& limits);
-  void SkipLargest(const std::string& message);
+  void SkipLargest(const wire::Failure& failure);
 
   const std::string name_;
   CaseStates assigned_;

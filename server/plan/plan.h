@@ -20,10 +20,15 @@
 
 namespace gpubench {
 
+// The longest value of a term that a result keeps.
+constexpr std::size_t kMaxTermBytes = 200;
+
 // A suite's say on how closely an output must match. What it leaves out follows from the output.
 struct Tolerance {
   std::optional<double> rtol;
   std::optional<double> atol;
+
+  bool operator==(const Tolerance&) const = default;
 };
 
 // A case's outputs in summary, by name.

@@ -25,12 +25,18 @@ class PlainProcess final : public Process {
     replies = std::move(out.read);
     printed = std::move(err.read);
   }
+  PlainProcess(const PlainProcess&) = delete;
+  PlainProcess& operator=(const PlainProcess&) = delete;
+  ~PlainProcess() override { End(); }
 
  private:
   void Pause(bool paused) override { child_->Signal(paused ? SIGSTOP : SIGCONT); }
 
+  // The child is the worker's supervisor, which ends once it has killed all that the worker
+  // started.
   Exit Stop() override {
-    child_->Signal(SIGKILL);
+    requests.Close();
+    child_->Signal(SIGCONT);
     return child_->Wait();
   }
 

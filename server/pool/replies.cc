@@ -48,7 +48,8 @@ bool AnswersLoad(const wire::LoadReply& reply, const wire::LoadRequest& request)
   return reply.programs_size() == request.programs_size() &&
          std::ranges::all_of(reply.programs(), [](const wire::LoadReply::Loaded& loaded) {
            return IsQuantity(loaded.first_call().seconds()) &&
-                  loaded.first_call().versions().size() <= kMaxNameBytes;
+                  loaded.first_call().versions().size() <= kMaxNameBytes &&
+                  loaded.first_call().check_digest().size() <= kMaxNameBytes;
          });
 }
 

@@ -16,7 +16,7 @@
 namespace gpubench::query {
 namespace {
 
-using Results = std::vector<v1::CaseResult>;
+using Results = std::vector<analysis::Listed>;
 
 // What the current run is compared with.
 struct Other {
@@ -56,7 +56,7 @@ Other NamedBaseline(storage::Database& db, const access::Caller& caller, const v
     if (!found.notice.empty()) other.notices.push_back(found.notice);
     if (other.paired) return other;
     const records::ResolvedBaseline fullest =
-        records::FullestOfCommit(db, request.baseline(), found.run, current, results);
+        records::FullestOfCommit(db, request.baseline(), found.run, current, NamesOf(results));
     other.run = fullest.run;
     if (!fullest.notice.empty()) other.notices.push_back(fullest.notice);
     return other;
@@ -64,19 +64,6 @@ Other NamedBaseline(storage::Database& db, const access::Caller& caller, const v
     if (error.code() != Code::kNotFound || !request.allow_missing_baseline()) throw;
     return {.notices = {records::NoBaseline(error)}};
   }
-}
-
-Results StoredBaseline(storage::Database& db, const v1::Run& baseline, const v1::Run& current,
-                       const Results& current_results, analysis::DiffOptions& options) {
-  Results results = storage::FindResults(db, {.run_id = baseline.id()}).results;
-  // Or every case would read as added, and pass the gate.
-  if (!storage::FindRun(db, baseline.id()))
-    throw Error(Code::kNotFound, "The baseline, run {}, has just been pruned.", baseline.id());
-  JoinPast(db, baseline, results, current, current_results, options);
-  options.can_remeasure = !baseline.posted() && !current.posted();
-  options.same_inputs =
-      !options.can_remeasure || baseline.config().seed() == current.config().seed();
-  return results;
 }
 
 // A post's labels are where it says which driver or toolkit it had.
@@ -90,57 +77,79 @@ void NoteLabels(const v1::Run& baseline, const v1::Run& current, v1::DiffSummary
   }
 }
 
-// A run that was cut short may lack the very case that got worse.
-void FailIfIncomplete(const v1::Run& run, v1::DiffSummary& summary) {
+void NoteIfCutShort(const v1::Run& run, analysis::DiffOptions& options) {
   if (run.state() == v1::RUN_STATE_FINISHED) return;
-  const std::string reason =
+  options.cut_short.push_back(
       fmt::format("run {} {} after {} of {} cases", run.id(),
                   run.state() == v1::RUN_STATE_FAILED ? "failed" : "was cancelled",
-                  run.progress().done(), run.progress().total());
-  summary.add_notices(fmt::format("This diff is incomplete: {}.", reason));
-  summary.mutable_gate()->add_reasons(reason);
-  summary.mutable_gate()->set_passed(false);
+                  run.progress().done(), run.progress().total()));
 }
 
-}  // namespace
-
-v1::DiffRunsResponse Queries::DiffRuns(const access::Caller& caller,
-                                       const v1::DiffRunsRequest& request) {
-  records::CheckThreshold(request.threshold());
-  static Throttle throttle;
-  const std::scoped_lock turn(throttle);
-  const v1::Run current = records::ResolveRun(db_, caller, request.current());
-  records::RequireEnded(current);
-  const Results now = storage::FindResults(db_, {.run_id = current.id()}).results;
-  const Other other = request.baseline().empty()
-                          ? OwnBaseline(db_, caller, current)
-                          : NamedBaseline(db_, caller, current, now, request);
-
+analysis::DiffResult DiffOf(storage::Database& db, const storage::ResultReader& read,
+                            const access::Caller& caller, const v1::Run& current,
+                            const v1::DiffRunsRequest& request) {
+  const Results now = ListSide(db, current.id(), v1::SIDE_CURRENT);
+  const Other other = request.baseline().empty() ? OwnBaseline(db, caller, current)
+                                                 : NamedBaseline(db, caller, current, now, request);
   analysis::DiffOptions options{
       .paired = other.paired,
-      .strict = request.strict(),
+      .rules = analysis::RulesOf(request),
       .baseline_missing = !other.paired && !other.run,
       .shards_overlap = other.paired && current.baseline().shards_overlap()};
   if (current.config().has_threshold() && (other.paired || request.baseline().empty()))
     options.threshold = current.config().threshold();
   if (request.has_threshold()) options.threshold = request.threshold();
+  if (!options.rules.metrics.empty() && !current.posted())
+    options.is_shard = storage::SpecOf(db, current.id()).selection().shard().count() > 1;
+  NoteIfCutShort(current, options);
   Results before;
   if (other.paired) {
-    before = storage::FindResults(db_, {.run_id = current.id(), .side = v1::SIDE_BASELINE}).results;
+    before = ListSide(db, current.id(), v1::SIDE_BASELINE);
   } else if (other.run) {
     records::RequireComparable(*other.run, current, request.force());
-    before = StoredBaseline(db_, *other.run, current, now, options);
+    NoteIfCutShort(*other.run, options);
+    options.can_remeasure = !other.run->posted() && !current.posted();
+    options.same_inputs = HaveSameInputs(*other.run, current);
+    before = ListBaseline(db, *other.run, current, now, options);
   }
 
-  v1::DiffRunsResponse response = analysis::Diff(before, now, options);
-  v1::DiffSummary& summary = *response.mutable_summary();
+  analysis::DiffResult diff = analysis::Diff(before, now, read, options);
+  v1::DiffSummary& summary = diff.summary;
   *summary.mutable_current() = current;
   if (other.run) *summary.mutable_baseline() = *other.run;
   summary.mutable_notices()->Add(other.notices.begin(), other.notices.end());
   if (other.run && !other.paired) NoteLabels(*other.run, current, summary);
-  FailIfIncomplete(current, summary);
-  if (other.run && !other.paired) FailIfIncomplete(*other.run, summary);
-  return response;
+  for (const std::string& reason : options.cut_short)
+    summary.add_notices(fmt::format("This diff is incomplete: {}.", reason));
+  *summary.mutable_gate()->mutable_fail_on() = request.fail_on();
+  // A name that is misspelt has failed the gate. But a case that did not run may have that metric.
+  if (current.progress().failed() == 0 && current.state() == v1::RUN_STATE_FINISHED &&
+      !summary.gate().passed() && !options.is_shard)
+    records::CheckFailOn(request.fail_on(), diff.metrics);
+  return diff;
+}
+
+}  // namespace
+
+analysis::DiffResult Queries::DiffRuns(const access::Caller& caller,
+                                       const v1::DiffRunsRequest& request) {
+  records::CheckThreshold(request.threshold());
+  records::CheckFailOn(request.fail_on(), {request.fail_on().begin(), request.fail_on().end()});
+  // A run whose end could not be stored has ended all the same.
+  const v1::Run current = live_.Refreshed(records::ResolveRun(db_, caller, request.current()));
+  records::RequireEnded(current);
+  static Throttle throttle;
+  const std::scoped_lock turn(throttle);
+  analysis::DiffResult diff;
+  storage::InSnapshot(db_, [&](const storage::ResultReader& read) {
+    // Finds it again, in case it has been pruned meanwhile.
+    v1::RunRef ref;
+    ref.set_ref(std::to_string(current.id()));
+    records::ResolveRun(db_, caller, ref);
+    diff = DiffOf(db_, read, caller, current, request);
+  });
+
+  return diff;
 }
 
 }  // namespace gpubench::query

@@ -122,6 +122,8 @@ void Queries::ExportRuns(const access::Caller& caller, const v1::ExportRunsReque
     writer.Add([&](v1::ExportRecord& record) { *record.mutable_spec() = spec; });
     for (const v1::Side side : {v1::SIDE_CURRENT, v1::SIDE_BASELINE})
       WriteSide(db_, entry.first, side, writer);
+    // A profile that was pruned reads as none.
+    storage::RequireUnpruned(db_, entry.first);
   }
   writer.Add([&](v1::ExportRecord& record) { record.set_end(runs.size()); });
   writer.Flush();

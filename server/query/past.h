@@ -1,6 +1,8 @@
 // What a project's earlier runs add to a diff of stored results.
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "gpubench/v1/run.pb.h"
@@ -9,10 +11,20 @@
 
 namespace gpubench::query {
 
-// Gives the cases in `before`, which are `baseline`'s, the names that aliases give them in `now`.
-// Fills the history and the former names in `options`.
-void JoinPast(storage::Database& db, const v1::Run& baseline, std::vector<v1::CaseResult>& before,
-              const v1::Run& current, const std::vector<v1::CaseResult>& now,
-              analysis::DiffOptions& options);
+// One side of a run, for a diff.
+std::vector<analysis::Listed> ListSide(storage::Database& db, std::int64_t run_id, v1::Side side);
+
+// Gives the cases of `baseline`, under the names that aliases give them in `now`. Where it has no
+// good result for a case of `now`, that of a recent earlier run of its branch stands in. Fills the
+// history, the former names and the stand-ins in `options`.
+std::vector<analysis::Listed> ListBaseline(storage::Database& db, const v1::Run& baseline,
+                                           const v1::Run& current,
+                                           const std::vector<analysis::Listed>& now,
+                                           analysis::DiffOptions& options);
+
+// Whether the two had the same seed, or one of them had none.
+bool HaveSameInputs(const v1::Run& one, const v1::Run& other);
+
+std::set<std::string> NamesOf(const std::vector<analysis::Listed>& cases);
 
 }  // namespace gpubench::query

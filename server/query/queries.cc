@@ -42,6 +42,7 @@ v1::GetRunResponse Queries::GetRun(const access::Caller& caller, const v1::GetRu
   if (!request.page_token().empty()) {
     ReadToken(request.page_token(), query.run_id, query.from);
     ref.set_ref(std::to_string(query.run_id));
+    storage::RequireUnpruned(db_, query.run_id);
   }
   v1::GetRunResponse response;
   *response.mutable_run() = live_.Refreshed(records::ResolveRun(db_, caller, ref));

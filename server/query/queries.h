@@ -7,6 +7,7 @@
 
 #include "gpubench/v1/service.pb.h"
 #include "server/access/caller.h"
+#include "server/analysis/diff.h"
 #include "server/common/content.h"
 #include "server/records/live_runs.h"
 
@@ -24,7 +25,7 @@ class Queries {
                    const std::function<void(const v1::ReadProfileResponse&)>& send);
 
   // These three have files of their own. The first gives the whole of what its call streams.
-  v1::DiffRunsResponse DiffRuns(const access::Caller& caller, const v1::DiffRunsRequest& request);
+  analysis::DiffResult DiffRuns(const access::Caller& caller, const v1::DiffRunsRequest& request);
   v1::GetHistoryResponse GetHistory(const access::Caller& caller, v1::GetHistoryRequest request);
   void ExportRuns(const access::Caller& caller, const v1::ExportRunsRequest& request,
                   const std::function<void(const v1::ExportRunsResponse&)>& send);

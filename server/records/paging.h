@@ -10,21 +10,18 @@ namespace gpubench::records {
 // and its log, has under 2 MiB.
 constexpr std::size_t kPageBytes = std::size_t{1} << 20;
 
-// Sends `whole`, whose `cases` may be many, in pieces that give it back when they are merged.
-template <typename Response, typename Send>
-void SendInPieces(Response whole, const Send& send) {
-  Response all;
-  all.mutable_cases()->Swap(whole.mutable_cases());
-  Response piece = std::move(whole);
+// Sends `piece` with `cases`, which may be many, in responses that give all back when they are
+// merged.
+template <typename Response, typename Cases, typename Send>
+void SendInPieces(Response piece, const Cases& cases, const Send& send) {
   std::size_t bytes = 0;
-  for (auto& item : *all.mutable_cases()) {
+  for (decltype(cases.size()) i = 0; i < cases.size(); ++i) {
     if (bytes > kPageBytes) {
       send(piece);
       piece.Clear();
       bytes = 0;
     }
-    bytes += item.ByteSizeLong();
-    *piece.add_cases() = std::move(item);
+    bytes += (*piece.add_cases() = cases[i]).ByteSizeLong();
   }
   send(piece);
 }

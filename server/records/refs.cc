@@ -177,14 +177,13 @@ std::string NoBaseline(const Error& cause) {
 
 ResolvedBaseline FullestOfCommit(storage::Database& db, const std::string& ref,
                                  const v1::Run& newest, const v1::Run& current,
-                                 const std::vector<v1::CaseResult>& results) {
+                                 const std::set<std::string>& names) {
   constexpr int kMostRuns = 100;
   const bool by_branch = ref.starts_with("branch:");
   if (!(by_branch || ref.starts_with("commit:")) || newest.git().commit().empty()) return {newest};
   RunFilter filter = FinishedLike(current);
   filter.commit_prefix = newest.git().commit();
   if (by_branch) filter.branch = newest.git().branch();
-  const std::set<std::string> names = NamesOf(results);
   v1::Run fullest = newest;
   std::size_t most = 0;
   for (const v1::Run& run : storage::FindRuns(db, filter, kMostRuns)) {

@@ -35,7 +35,7 @@ ResolvedBaseline ResolveBaseline(storage::Database& db, const access::Caller& ca
 // benchmark: the newest of its runs that have the most of these cases. For any other ref, `newest`.
 ResolvedBaseline FullestOfCommit(storage::Database& db, const std::string& ref,
                                  const v1::Run& newest, const v1::Run& current,
-                                 const std::vector<v1::CaseResult>& results);
+                                 const std::set<std::string>& names);
 
 // The finished runs with the project, device model, mode and goal of `run`.
 storage::RunFilter FinishedLike(const v1::Run& run);

@@ -1,8 +1,14 @@
 #include "server/records/request_checks.h"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/util/time_util.h>
 
+#include <algorithm>
+
+#include "proto/common/digest.h"
 #include "proto/common/error.h"
+#include "proto/common/text.h"
 
 namespace gpubench::records {
 namespace {
@@ -77,6 +83,32 @@ std::optional<v1::Run> Repeated(storage::Database& db, const std::string& caller
 void CheckThreshold(double threshold) {
   const bool fits = threshold >= 0 && threshold <= 100;
   if (!fits) throw Invalid("A threshold must be from 0% to 10000%.");
+}
+
+std::string DigestOf(const google::protobuf::MessageLite& message) {
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream stream(&bytes);
+    google::protobuf::io::CodedOutputStream coded(&stream);
+    coded.SetSerializationDeterministic(true);
+    (void)message.SerializeToCodedStream(&coded);
+  }
+  return Digest(bytes);
+}
+
+void CheckFailOn(const Names& fail_on, std::set<std::string> metrics) {
+  constexpr int kMostNames = 50;
+  if (fail_on.size() > kMostNames) throw Invalid("--fail-on takes {} names at most.", kMostNames);
+  std::vector<std::string> known = {"terms",  "outputs",      "removed",   "inconclusive",
+                                    "memory", "registers",    "spills",    "shared_memory",
+                                    "time",   "compile_time", "bandwidth", "bandwidth_share",
+                                    "flops",  "speedup"};
+  for (const std::string& name : known) metrics.erase(name);
+  known.insert(known.end(), metrics.begin(), metrics.end());
+  for (const std::string& name : fail_on) {
+    if (std::ranges::count(known, name) == 0)
+      throw Invalid("--fail-on: {}", UnknownName("name", name, "names", known));
+  }
 }
 
 }  // namespace gpubench::records

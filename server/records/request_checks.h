@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,7 @@
 namespace gpubench::records {
 
 using Labels = google::protobuf::Map<std::string, std::string>;
+using Names = google::protobuf::RepeatedPtrField<std::string>;
 
 // `what` is such as "branch".
 void CheckLength(std::string_view what, const std::string& text);
@@ -30,6 +32,9 @@ Seconds CheckedAge(const google::protobuf::Duration& age);
 // Of a SubmitRun or a PostRun.
 void CheckRequestId(const std::string& id);
 
+// The same for equal messages, in whatever order their maps happen to be.
+std::string DigestOf(const google::protobuf::MessageLite& message);
+
 // The run that this request has already made, if any. Throws an Error with kFailedPrecondition if
 // its id came with another request.
 std::optional<v1::Run> Repeated(storage::Database& db, const std::string& caller,
@@ -37,6 +42,9 @@ std::optional<v1::Run> Repeated(storage::Database& db, const std::string& caller
 
 // Throws Error unless `threshold` is a fraction that could be meant.
 void CheckThreshold(double threshold);
+
+// Of DiffRunsRequest.fail_on. `metrics` are those that the run has, besides gpubench's own.
+void CheckFailOn(const Names& fail_on, std::set<std::string> metrics);
 
 // For a request's field in which empty means any.
 inline std::optional<std::string> IfSet(const std::string& text) {

@@ -68,14 +68,20 @@ void CheckFileCount(int files) {
 }
 
 SourceStore::SourceStore(storage::Database& db, const std::filesystem::path& catalog)
-    : db_(db), catalog_(StoreFolder(db, catalog)) {}
+    : db_(db), catalog_folder_(catalog), catalog_(StoreFolder(db, catalog)) {}
 
 ContentReader SourceStore::reader() const {
   return [this](const std::string& digest) {
     std::optional<std::string> content = storage::FindFile(db_, digest);
     if (!content)
       throw Error(Code::kInternal, "The content {} is gone. Submit the run again.", digest);
-    return std::move(*content);
+    if (Digest(*content) == digest) return std::move(*content);
+    storage::MarkDamaged(db_, digest);
+    StoreFolder(db_, catalog_folder_);
+    throw Error(Code::kInternal,
+                "The daemon's copy of the file {} is damaged, and no longer fits that digest. Run "
+                "it again, and the file is uploaded afresh. Have the daemon's disk checked.",
+                digest);
   };
 }
 
@@ -93,7 +99,9 @@ v1::Sources SourceStore::Checked(const v1::Sources& sources) {
   std::uint64_t bytes = 0;
   for (const v1::File& file : sources.files()) {
     if (!sizes.contains(file.digest())) {
-      throw Error(Code::kFailedPrecondition, "{} has not been uploaded. Send it with UploadFiles.",
+      throw Error(Code::kFailedPrecondition,
+                  "{} has not been uploaded, or was found damaged. Send it with UploadFiles, as a "
+                  "run of a suite that has it does.",
                   file.path());
     }
     bytes += sizes.at(file.digest());

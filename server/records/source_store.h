@@ -29,7 +29,8 @@ class SourceStore {
   // Stores every file under `catalog`, where each gpubench.toml is a built-in suite.
   SourceStore(storage::Database& db, const std::filesystem::path& catalog);
 
-  // It must not outlive this store.
+  // It must not outlive this store. It throws for a file that is damaged, which then counts as
+  // missing.
   ContentReader reader() const;
 
   // `sources`, or the catalog if it names no suite. Throws Error unless every path is safe, every
@@ -49,6 +50,7 @@ class SourceStore {
   using Clock = std::chrono::steady_clock;
 
   storage::Database& db_;
+  const std::filesystem::path catalog_folder_;
   const v1::Sources catalog_;
   Mutex mutex_;
   std::map<std::string, Clock::time_point> wanted_ ABSL_GUARDED_BY(mutex_);

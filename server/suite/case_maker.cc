@@ -16,6 +16,7 @@
 #include "server/suite/python.h"
 #include "server/suite/signals.h"
 #include "server/suite/space.h"
+#include "server/suite/terms.h"
 
 namespace gpubench::suite {
 namespace {
@@ -25,6 +26,11 @@ Case Skipped(Case made, const std::string& reason) {
   made.result.set_message(reason);
   made.program.Clear();
   return made;
+}
+
+Case Unlaunchable(Case made, const std::string& reason) {
+  made.result.set_unlaunchable(true);
+  return Skipped(std::move(made), reason);
 }
 
 Case Disabled(Case made, const v1::Disabled& disabled, const std::string& today) {
@@ -100,20 +106,28 @@ std::string WrongDevice(const VariantSpec& variant, const Target& target) {
                      fmt::join(variant.required_archs, " or "), target.device.arch());
 }
 
-// Why the target cannot run a case with these buffers; empty if it can.
-std::string Obstacle(const Case& made, const std::vector<wire::Buffer>& buffers,
-                     const Target& target) {
+// Why the target's goal or mode does not suit the case; empty if they do.
+std::string WrongMode(const Case& made, const std::vector<wire::Buffer>& buffers,
+                      const Target& target) {
+  if (target.goal == v1::GOAL_BUILD && made.program.has_python())
+    return "Python is compiled by its first call, on a device. Use --check-only.";
+  if (target.goal != v1::GOAL_MEASURE || target.mode != v1::MODE_WARM || !made.timed) return "";
+  for (const std::uint32_t index : made.program.buffers()) {
+    if (!IsRestored(buffers[index])) continue;
+    return fmt::format("Warm mode cannot restore {} between launches. Use --mode cold.",
+                       buffers[index].name());
+  }
+  return "";
+}
+
+// Why the case's buffers do not fit in the target's memory; empty if they do.
+std::string NoRoom(const Case& made, const std::vector<wire::Buffer>& buffers,
+                   const Target& target) {
   double bytes = 0;
   for (const std::uint32_t index : made.program.buffers()) {
     const wire::Buffer& buffer = buffers[index];
     // The check keeps the reference's copy of each output.
     bytes += static_cast<double>(BytesOf(buffer)) * (made.compared.contains(buffer.name()) ? 2 : 1);
-    const bool sampled_warm =
-        target.goal == v1::GOAL_MEASURE && target.mode == v1::MODE_WARM && made.timed;
-    if (sampled_warm && IsRestored(buffer)) {
-      return fmt::format("Warm mode cannot restore {} between launches. Use --mode cold.",
-                         buffer.name());
-    }
   }
   // Of a GPU that Slurm is yet to give, it is not known. The worker then finds out.
   const auto memory = static_cast<double>(target.device.memory_bytes());
@@ -167,8 +181,6 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
       made.program.set_host_memory(true);
       made.program.set_timer(v1::TIMER_WALL);
     }
-    if (target_.goal == v1::GOAL_BUILD)
-      unlaunchable = "Python is compiled by its first call, on a device. Use --check-only.";
   } else {
     build.spec = MakeBuildSpec(kernel, variant, scope, files_, target_);
     AddSymbols(kernel, variant, arguments, build.spec, made.program);
@@ -181,9 +193,12 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
 
   const std::optional<std::string> arch = BuildArch(variant.required_archs, target_.device.arch());
   if (!arch) return Skipped(std::move(made), WrongDevice(variant, target_));
-  for (const std::string& reason : {unlaunchable, Obstacle(made, buffers, target_)}) {
-    if (!reason.empty()) return Skipped(std::move(made), reason);
-  }
+  if (!unlaunchable.empty()) return Unlaunchable(std::move(made), unlaunchable);
+  if (const std::string reason = WrongMode(made, buffers, target_); !reason.empty())
+    return Skipped(std::move(made), reason);
+  if (const std::string reason = NoRoom(made, buffers, target_); !reason.empty())
+    return Unlaunchable(std::move(made), reason);
+  AddTerms(kernel, variant, scope, buffers, made);
   if (variant.python) {
     const auto interpreter = Share(MakeInterpreter(kernel, variant, scope, files_, target_));
     made.kind = PythonKind{interpreter};
@@ -224,6 +239,7 @@ Case CaseMaker::MakeCommand(Case made, const VariantSpec& variant, const Scope& 
   if (target_.goal == v1::GOAL_PROFILE || target_.sanitizer != v1::SANITIZER_UNSPECIFIED)
     return Skipped(std::move(made), "To run a command under a tool, put the tool into its `run`.");
   Weigh(program.build);
+  AddTerms(program, made.result);
   made.kind = CommandKind{std::make_shared<const OwnProgram>(std::move(program))};
   return made;
 }

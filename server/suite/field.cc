@@ -108,8 +108,8 @@ Seconds Field::Duration() const {
 }
 
 Expression Field::Expr() const {
-  if (node_->is_boolean()) return {{.value = Bool() ? 1.0 : 0.0}, place()};
-  if (node_->is_number()) return {{.value = Number()}, place()};
+  if (node_->is_boolean()) return {{.value = Bool() ? 1.0 : 0.0}, place(), fmt::to_string(Bool())};
+  if (node_->is_number()) return {{.value = Number()}, place(), fmt::to_string(Number())};
   if (!node_->is_string()) throw Wrong("expected a number, or an expression in quotes.");
   std::string text = String();
   // People who have written "{dtype}" for a type write "{rows}" for a number too.
@@ -117,7 +117,7 @@ Expression Field::Expr() const {
   std::ranges::replace(text, '}', ')');
   // Text that is copied from a web page has no-break spaces.
   boost::algorithm::replace_all(text, "\u00a0", " ");
-  return {At(place(), [&] { return ParseExpression(text); }), place()};
+  return {At(place(), [&] { return ParseExpression(text); }), place(), text};
 }
 
 Template Field::Text() const {

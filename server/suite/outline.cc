@@ -106,8 +106,7 @@ std::vector<OutlinedGroup> Thin(std::vector<OutlinedGroup> groups, const v1::Sel
   std::size_t number = 0;
   for (OutlinedGroup& group :
        ThinRuns(std::move(groups), &OutlinedGroup::kernel, selection.max_shapes())) {
-    // Dealing the groups out in turn gives each shard its share of every kernel's large shapes.
-    if (selection.has_shard() && number++ % shard.count() != shard.index() - 1) continue;
+    if (selection.has_shard() && ShardOf(number++, shard.count()) != shard.index()) continue;
     group.cases = ThinRuns(std::move(group.cases), &OutlinedCase::variant, selection.max_tunings());
     kept.push_back(std::move(group));
   }

@@ -33,4 +33,8 @@ std::vector<OutlinedGroup> Outline(const std::vector<SelectedKernel>& kernels,
 // Applies the selection's limits on shapes and tunings, and then its shard.
 std::vector<OutlinedGroup> Thin(std::vector<OutlinedGroup> groups, const v1::Selection& selection);
 
+// The shard, counted from 1, of the group at that place. Dealing the groups out in turn gives each
+// shard its share of every kernel's large shapes.
+inline std::uint32_t ShardOf(std::size_t group, std::uint32_t shards) { return group % shards + 1; }
+
 }  // namespace gpubench::suite

@@ -39,6 +39,17 @@ class Side {
     return names;
   }
 
+  std::optional<std::set<std::string>> Signals() const {
+    std::set<std::string> names;
+    for (const KernelSpec& kernel : suite_.kernels) {
+      for (const VariantSpec& variant : kernel.variants) {
+        if (variant.command) return std::nullopt;
+      }
+      for (const SignalSpec& signal : kernel.signals) names.insert(signal.metric.name());
+    }
+    return names;
+  }
+
   Case& Add(const OutlinedGroup& outlined, const OutlinedCase& item, Group& group) {
     Case& made = group.cases.emplace_back(
         maker_.Make(*outlined.kernel, *item.variant, outlined.shape, item.tuning, group.buffers));
@@ -87,6 +98,7 @@ Plan PlanOf(Side& current, const v1::Selection& selection, const Target& target)
   }
   if (target.goal == v1::GOAL_PROFILE) RequireOneCase(current.Names());
   Plan plan;
+  plan.signals = current.Signals();
   std::uint32_t position = 0;
   for (const OutlinedGroup& outlined : Thin(current.outline(), selection)) {
     Group& group = plan.groups.emplace_back();
@@ -136,6 +148,25 @@ void AddBaseline(Side& baseline, const GroupsByCase& by_case, const Renaming& re
   }
 }
 
+// The shard that has the first case which both sides can run; 0 if there is no such case.
+std::uint32_t FirstShardWithPair(Side& current, Side& baseline, const GroupsByCase& by_case,
+                                 const Renaming& renaming, v1::Selection selection) {
+  const std::uint32_t shards = selection.shard().count();
+  selection.clear_shard();
+  const std::vector<OutlinedGroup> groups = Thin(current.outline(), selection);
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    for (const OutlinedCase& item : groups[i].cases) {
+      if (!item.reported || !by_case.contains(item.name)) continue;
+      Group pair;
+      current.Add(groups[i], item, pair);
+      AddBaseline(baseline, by_case, renaming, pair);
+      const auto is_skipped = [](const Case& side) { return side.reported && side.Is<NotRun>(); };
+      if (std::ranges::none_of(pair.cases, is_skipped)) return ShardOf(i, shards);
+    }
+  }
+  return 0;
+}
+
 template <typename Action>
 void InBaseline(const Action& action) {
   try {
@@ -171,9 +202,11 @@ Plan MakePairedPlan(const v1::Sources& sources, const v1::Sources& baseline_sour
     }
     for (Group& group : plan.groups) AddBaseline(baseline, by_case, renaming, group);
 
-    plan.shards_overlap =
-        selection.shard().count() > 1 &&
-        std::ranges::any_of(names, [&](const std::string& name) { return by_case.contains(name); });
+    if (selection.shard().count() > 1) {
+      const std::uint32_t first =
+          FirstShardWithPair(current, baseline, by_case, renaming, selection);
+      plan.shards_overlap = first != 0 && first != selection.shard().index();
+    }
     if (selection.shard().index() > 1) return;
     for (const std::string& name : names) by_case.erase(name);
     for (const auto& [name, group] : by_case) plan.removed.emplace_back().set_name(name);

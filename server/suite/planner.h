@@ -2,6 +2,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,6 +40,8 @@ struct Plan {
   std::vector<v1::CaseResult> removed;
   // As in v1::Baseline.
   bool shards_overlap = false;
+  // The names of the signals of the whole suite. Unknown if it has a command, which names its own.
+  std::optional<std::set<std::string>> signals;
 };
 
 // Checks everything that can be checked without a compiler, and throws an Error for the first

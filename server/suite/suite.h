@@ -40,6 +40,8 @@ decltype(auto) At(const Place& place, const Action& action) {
 struct Expression {
   Node node;
   Place place;
+  // As the suite has it.
+  std::string text = {};
 };
 
 // A string in which {…} holds an expression. Texts and expressions alternate, with a text at each

@@ -22,13 +22,14 @@ Templates ReadTemplates() {
   return Templates(texts);
 }
 
-std::string Render(Page page) {
+void Render(Page page, const Sink& sink) {
   static const Templates templates = ReadTemplates();
   page.values.emplace("title", page.title);
   page.values.emplace("is_" + page.name, true);
   page.values.emplace("version", GPUBENCH_VERSION);
-  page.values.emplace("content", templates.Render(page.name + ".html", page.values));
-  return templates.Render("layout.html", page.values);
+  const Data values(std::move(page.values));
+  for (const std::string& name : {std::string("top"), page.name, std::string("bottom")})
+    templates.Render(name + ".html", values, sink);
 }
 
 // How a policy names a script or a style that stands in the page.
@@ -53,10 +54,12 @@ std::string RenderForSite(Page page, const std::string& root, const std::string&
   page.values.emplace("root", root);
   page.values.emplace("user", IfAny(user));
   page.values.emplace("refreshes", page.refreshes);
-  return Render(std::move(page));
+  std::string html;
+  Render(std::move(page), [&](const std::string& piece) { html += piece; });
+  return html;
 }
 
-std::string RenderAlone(Page page) {
+void RenderAlone(Page page, const Sink& sink) {
   const std::string& style = FindAsset("style.css")->content;
   const std::string script = FindAsset("charts.js")->content + FindAsset("page.js")->content;
   page.values.emplace("own_style", style);
@@ -64,7 +67,7 @@ std::string RenderAlone(Page page) {
   page.values.emplace("policy", fmt::format("default-src 'none'; script-src {}; style-src {}; "
                                             "img-src data:; form-action 'none'; base-uri 'none'",
                                             Source(script), Source(style)));
-  return Render(std::move(page));
+  Render(std::move(page), sink);
 }
 
 }  // namespace gpubench::web

@@ -24,7 +24,7 @@ struct Page {
 std::string RenderForSite(Page page, const std::string& root, const std::string& user);
 
 // As one file, with its scripts, its styles and its policy in it.
-std::string RenderAlone(Page page);
+void RenderAlone(Page page, const Sink& sink);
 
 // The policy that goes with RenderForSite().
 constexpr const char* kSitePolicy =

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
+#include <mutex>
 
 #include "proto/common/digest.h"
 #include "proto/common/text.h"
@@ -111,8 +112,9 @@ Response Site::Enter(Request request) {
 Response Site::Serve(const access::Caller& caller, const Route& route) {
   last_visit_ = std::chrono::steady_clock::now();
   if (route.path != "/metrics") {
-    return {.body = RenderForSite(PageOf({queries_, status_, caller, route, root_}), root_,
-                                  caller.name())};
+    const std::scoped_lock turn(pages_);
+    const Visit visit{queries_, status_, caller, route, root_};
+    return {.body = RenderForSite(PageOf(visit), root_, caller.name())};
   }
   caller.RequireCall("GetStatus");
   return {.type = "text/plain; version=0.0.4; charset=utf-8", .body = status_.Metrics(caller)};
@@ -164,8 +166,9 @@ std::string Site::Link(const access::Caller& caller, const v1::GetLinkRequest& r
   return origin_ + root_ + route.Text();
 }
 
-std::string Site::Report(const access::Caller& caller, const v1::View& view) {
-  return RenderAlone(PageOf({queries_, status_, caller, Resolve(caller, view), std::nullopt}));
+void Site::Report(const access::Caller& caller, const v1::View& view, const Sink& sink) {
+  const Visit visit{queries_, status_, caller, Resolve(caller, view), std::nullopt};
+  RenderAlone(PageOf(visit), sink);
 }
 
 }  // namespace gpubench::web

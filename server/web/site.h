@@ -6,7 +6,9 @@
 #include <map>
 #include <string>
 
+#include "server/common/throttle.h"
 #include "server/web/sessions.h"
+#include "server/web/template.h"
 #include "server/web/visit.h"
 
 namespace gpubench::web {
@@ -45,7 +47,7 @@ class Site {
 
   // As GetLink and ReadReport in service.proto.
   std::string Link(const access::Caller& caller, const v1::GetLinkRequest& request);
-  std::string Report(const access::Caller& caller, const v1::View& view);
+  void Report(const access::Caller& caller, const v1::View& view, const Sink& sink);
 
   std::chrono::steady_clock::time_point last_visit() const { return last_visit_; }
 
@@ -62,6 +64,7 @@ class Site {
   const admin::StatusReader& status_;
   const std::string root_;
   std::string origin_;
+  Throttle pages_;
   Sessions tickets_{std::chrono::minutes(1)};
   Sessions sessions_{std::chrono::days(30)};
   std::atomic<std::chrono::steady_clock::time_point> last_visit_;

@@ -1,7 +1,9 @@
 #include "server/web/template.h"
 
+#include <algorithm>
 #include <boost/range/adaptor/reversed.hpp>
 #include <span>
+#include <utility>
 
 #include "proto/common/error.h"
 
@@ -59,10 +61,13 @@ const Data& Templates::Find(const std::string& name, const Scopes& scopes) {
   return kMissing;
 }
 
-void Templates::Write(const std::vector<Part>& parts, Scopes& scopes, std::string& html) const {
+void Templates::Write(const std::vector<Part>& parts, Scopes& scopes, std::string& html,
+                      const Sink& sink) const {
+  constexpr std::size_t kPieceBytes = 1 << 19;
+  if (html.size() > kPieceBytes) sink(std::exchange(html, {}));
   for (const Part& part : parts) {
     if (part.kind == 0) html += part.text;
-    if (part.kind == '>') Write(parsed_.at(part.text), scopes, html);
+    if (part.kind == '>') Write(parsed_.at(part.text), scopes, html, sink);
     if (part.kind == 0 || part.kind == '>') continue;
 
     const Data& value = Find(part.text, scopes);
@@ -74,20 +79,31 @@ void Templates::Write(const std::vector<Part>& parts, Scopes& scopes, std::strin
     if (const auto* list = std::get_if<std::shared_ptr<const List>>(&value.value_)) items = **list;
     if (const auto* truth = std::get_if<bool>(&value.value_); truth != nullptr && !*truth)
       items = {};
-    if (part.kind == '^' && items.empty()) Write(part.inner, scopes, html);
+    if (part.kind == '^' && items.empty()) Write(part.inner, scopes, html, sink);
     if (part.kind != '#') continue;
-    for (const Data& item : items) {
+    const auto write = [&](const Data& item) {
       scopes.push_back(&item);
-      Write(part.inner, scopes, html);
+      Write(part.inner, scopes, html, sink);
       scopes.pop_back();
+    };
+    if (const auto* lazy = std::get_if<LazyList>(&value.value_)) {
+      (*lazy)(write);
+    } else {
+      std::ranges::for_each(items, write);
     }
   }
 }
 
-std::string Templates::Render(const std::string& name, const Data& values) const {
+void Templates::Render(const std::string& name, const Data& values, const Sink& sink) const {
   Scopes scopes = {&values};
   std::string html;
-  Write(parsed_.at(name), scopes, html);
+  Write(parsed_.at(name), scopes, html, sink);
+  sink(html);
+}
+
+std::string Templates::Render(const std::string& name, const Data& values) const {
+  std::string html;
+  Render(name, values, [&](const std::string& piece) { html += piece; });
   return html;
 }
 

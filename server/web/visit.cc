@@ -1,5 +1,7 @@
 #include "server/web/visit.h"
 
+#include <fmt/ranges.h>
+
 #include <cctype>
 #include <charconv>
 
@@ -78,6 +80,7 @@ Route RouteOf(const v1::View& view, std::int64_t id) {
       {{"baseline", diff.baseline()},
        {"threshold", diff.has_threshold() ? fmt::format("{:.12g}%", 100 * diff.threshold()) : ""},
        {"strict", flag(diff.strict())},
+       {"fail_on", fmt::to_string(fmt::join(diff.fail_on(), ","))},
        {"force", flag(diff.force())},
        {"allow_missing_baseline", flag(diff.allow_missing_baseline())},
        {"gate", flag(diff.gate())}});

@@ -7,6 +7,8 @@
 #include <httplib.h>
 #include <spdlog/spdlog.h>
 
+#include <list>
+
 #include "proto/common/text.h"
 #include "server/web/page.h"
 #include "server/web/peer.h"
@@ -15,6 +17,47 @@ namespace gpubench::web {
 namespace {
 
 constexpr std::size_t kMaxFormBytes = 4096;
+
+// Gives each connection a thread of its own. httplib's own pool has eight, and a connection holds
+// one for as long as it is open, however idle.
+class ThreadPerConnection final : public httplib::TaskQueue {
+ public:
+  // Void in older versions of httplib, and bool in newer ones.
+  using Queued = decltype(std::declval<httplib::TaskQueue>().enqueue({}));
+
+  Queued enqueue(std::function<void()> serve) override {
+    constexpr std::size_t kMostConnections = 1000;
+    const auto has_ended = [](const std::future<void>& thread) {
+      return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    };
+    for (threads_.remove_if(has_ended); threads_.size() >= kMostConnections;
+         threads_.remove_if(has_ended))
+      threads_.front().wait_for(std::chrono::milliseconds(100));
+    threads_.push_back(std::async(std::launch::async, std::move(serve)));
+    return static_cast<Queued>(true);
+  }
+
+  void shutdown() override { threads_.clear(); }
+
+ private:
+  std::list<std::future<void>> threads_;
+};
+
+// Ends this process's connections on that port. httplib would wait for each until its peer leaves,
+// and does not tell its sockets.
+void HangUp(int port) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
+    int fd = -1;
+    // The port has the same place in an IPv4 address.
+    sockaddr_in6 own{};
+    socklen_t size = sizeof(own);
+    if (absl::SimpleAtoi(entry.path().filename().string(), &fd) &&
+        ::getsockname(fd, reinterpret_cast<sockaddr*>(&own), &size) == 0 &&
+        (own.sin6_family == AF_INET || own.sin6_family == AF_INET6) && ntohs(own.sin6_port) == port)
+      ::shutdown(fd, SHUT_RDWR);
+  }
+}
 
 std::unique_ptr<httplib::Server> ServerFor(const std::optional<config::Tls>& tls) {
   auto server =
@@ -27,7 +70,8 @@ std::unique_ptr<httplib::Server> ServerFor(const std::optional<config::Tls>& tls
   });
   server->set_payload_max_length(kMaxFormBytes);
   server->set_tcp_nodelay(true);
-  // An idle connection holds a thread, and delays a shutdown.
+  server->new_task_queue = [] { return new ThreadPerConnection; };
+  // An idle connection holds a thread.
   server->set_keep_alive_timeout(1);
   return server;
 }
@@ -103,11 +147,17 @@ WebServer::WebServer(Site& site, std::string host, int port, const std::optional
 }
 
 void WebServer::Start() {
-  thread_ = std::jthread([this] { server_->listen_after_bind(); });
+  listening_ = std::async(std::launch::async, [this] { server_->listen_after_bind(); });
   // Until then, stop() would do nothing.
   while (!server_->is_running()) std::this_thread::yield();
 }
 
-WebServer::~WebServer() { server_->stop(); }
+WebServer::~WebServer() {
+  server_->stop();
+  // A connection may be accepted just after any one look.
+  while (listening_.valid() &&
+         listening_.wait_for(std::chrono::milliseconds(5)) != std::future_status::ready)
+    HangUp(port_);
+}
 
 }  // namespace gpubench::web

@@ -1,10 +1,10 @@
 // A Site over HTTP, under the same TLS as the gRPC calls.
 #pragma once
 
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
-#include <thread>
 
 #include "server/config/daemon_config.h"
 #include "server/web/site.h"
@@ -29,7 +29,7 @@ class WebServer {
  private:
   std::unique_ptr<httplib::Server> server_;
   int port_;
-  std::jthread thread_;
+  std::future<void> listening_;
 };
 
 }  // namespace gpubench::web

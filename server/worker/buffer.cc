@@ -59,7 +59,7 @@ Buffer::Buffer(Device& device, wire::Buffer spec, const BlobReader& blobs, Kind 
 
 std::unique_ptr<Memory> Buffer::Allocate(std::uint64_t bytes) {
   if (auto memory = device_->Allocate(std::max<std::uint64_t>(bytes, 1))) return memory;
-  throw Failure(wire::Failure::KIND_UNSUPPORTED,
+  throw Failure(wire::Failure::KIND_UNLAUNCHABLE,
                 fmt::format("The device has no room for another {} bytes for {}. Choose a smaller "
                             "shape.",
                             bytes, spec_.name()));

@@ -9,7 +9,7 @@
 
 namespace gpubench::worker {
 
-// A wire::Buffer between its guard bands. Whatever allocates throws KIND_UNSUPPORTED when memory
+// A wire::Buffer between its guard bands. Whatever allocates throws KIND_UNLAUNCHABLE when memory
 // runs out.
 class Buffer {
  public:

@@ -1,16 +1,13 @@
 #include "server/worker/channel.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <cstdio>
 #include <iostream>
-#include <thread>
 
 #include "proto/common/error.h"
 #include "server/common/frame.h"
@@ -25,13 +22,6 @@ int MoveAside(int fd, int replacement) {
   return moved;
 }
 
-[[noreturn]] void EndOnHangUp(int fd) {
-  pollfd watched{.fd = fd, .events = POLLRDHUP};
-  while (::poll(&watched, 1, -1) <= 0) {
-  }
-  EndWorker(0);
-}
-
 }  // namespace
 
 Channel::Channel()
@@ -44,15 +34,12 @@ Channel::Channel(std::array<int, 2> descriptors) : in_(descriptors[0]), out_(des
   static const std::array<int, 2> own = descriptors;
   ::pthread_atfork(nullptr, nullptr, [] { std::ranges::for_each(own, ::close); });
   std::setvbuf(stdout, nullptr, _IONBF, 0);
-  // The daemon has usually done this. EndWorker() must not reach anyone else's processes.
-  ::setpgid(0, 0);
-  std::thread(EndOnHangUp, in_.get()).detach();
 }
 
 wire::Request Channel::Receive() {
   wire::Request request;
   while (!Unframe(received_, request)) {
-    if (!ReadSome(in_.get(), received_)) EndWorker(0);
+    if (!ReadSome(in_.get(), received_)) ::_exit(0);
   }
   return request;
 }
@@ -61,16 +48,6 @@ void Channel::Send(const wire::Reply& reply) {
   std::cout.flush();
   std::fflush(stdout);
   WriteAll(out_.get(), Frame(reply));
-}
-
-void EndWorker(int code) {
-  // Stepping out of the group first keeps the exit code. Where that fails, the signal serves.
-  // In a sandbox, the rest end by themselves.
-  if (::getsid(0) != ::getpid()) {
-    ::setpgid(0, ::getpgid(::getppid()));
-    ::kill(-::getpid(), SIGKILL);
-  }
-  ::_exit(code);
 }
 
 }  // namespace gpubench::worker

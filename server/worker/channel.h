@@ -10,7 +10,7 @@
 namespace gpubench::worker {
 
 // Takes stdin and stdout for itself. Other code then reads /dev/null and prints to stderr,
-// unbuffered, so that a crash loses nothing. Once stdin closes, the process ends at once.
+// unbuffered, so that a crash loses nothing.
 class Channel {
  public:
   Channel();
@@ -19,6 +19,7 @@ class Channel {
 
   std::array<int, 2> descriptors() const { return {in_.get(), out_.get()}; }
 
+  // Ends the process if stdin has closed.
   wire::Request Receive();
   void Send(const wire::Reply& reply);
 
@@ -27,8 +28,5 @@ class Channel {
   Fd out_;
   std::string received_;
 };
-
-// Ends this process and all that it started. No destructor runs, since user code may hang in one.
-[[noreturn]] void EndWorker(int code);
 
 }  // namespace gpubench::worker

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <set>
 
 #include "proto/common/error.h"
@@ -48,8 +49,9 @@ void WriteSources(const wire::CommandRequest& request, const BlobReader& blobs) 
   }
 }
 
-// What went wrong; empty if nothing did.
-std::string RunEach(const wire::CommandRequest& request, int out) {
+// Gives what went wrong, if anything did.
+wire::CommandReply RunEach(const wire::CommandRequest& request, int out) {
+  wire::CommandReply reply;
   Command command{.directory = fs::path(request.folder()) / kWork,
                   .environment = {request.environment().begin(), request.environment().end()},
                   .out = out,
@@ -58,19 +60,23 @@ std::string RunEach(const wire::CommandRequest& request, int out) {
   for (const wire::Argv& argv : request.commands()) {
     command.argv = {argv.words().begin(), argv.words().end()};
     try {
-      if (const Exit exit = Child(command).Wait(); !exit.ok())
-        return fmt::format("`{}` ended with {}.", fmt::join(command.argv, " "), exit.Describe());
+      const Exit exit = Child(command).Wait();
+      if (exit.ok()) continue;
+      reply.set_fault(
+          fmt::format("`{}` ended with {}.", fmt::join(command.argv, " "), exit.Describe()));
+      // A shell reports its child's signal as a code.
+      reply.set_was_killed(exit.signal == SIGKILL || exit.code == 128 + SIGKILL);
     } catch (const Error& error) {
-      return error.what();
+      reply.set_fault(error.what());
     }
+    break;
   }
-  return "";
+  return reply;
 }
 
 wire::CommandReply Build(const wire::CommandRequest& request, const BlobReader& blobs) {
   WriteSources(request, blobs);
-  wire::CommandReply reply;
-  reply.set_fault(RunEach(request, STDERR_FILENO));
+  wire::CommandReply reply = RunEach(request, STDERR_FILENO);
   v1::Sources sources;
   *sources.mutable_files() = request.files();
   WriteFile(fs::path(request.folder()) / kSources, sources.SerializeAsString());
@@ -90,8 +96,8 @@ wire::CommandReply RunCommands(const wire::CommandRequest& request, const BlobRe
   fs::remove(result, absent);
   const Fd out(to_stdout ? ::open(result.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1);
 
-  wire::CommandReply reply;
-  reply.set_fault(RunEach(request, to_stdout ? out.get() : STDERR_FILENO));
+  if (to_stdout && !out) throw SystemError("Cannot write " + result.string());
+  wire::CommandReply reply = RunEach(request, to_stdout ? out.get() : STDERR_FILENO);
   if (!reply.fault().empty()) return reply;
   if (!fs::is_regular_file(result)) {
     reply.set_fault(

@@ -1,6 +1,7 @@
 #include "server/worker/serve.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cstdio>
 
@@ -20,7 +21,8 @@ void Serve(Channel& channel, const python::Host* host, wire::Request first) {
   } catch (const std::exception& error) {
     fmt::print(stderr, "gpubench-worker: {}\n", error.what());
   }
-  EndWorker(1);
+  // No destructor runs, since users' code may hang in one.
+  ::_exit(1);
 }
 
 }  // namespace gpubench::worker

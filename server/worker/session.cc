@@ -131,7 +131,7 @@ void Session::Allocate(const wire::LoadRequest& request) {
   } catch (const Failure& failure) {
     if (IsFatal(failure.kind())) throw;
     buffers_.clear();
-    if (failure.kind() != wire::Failure::KIND_UNSUPPORTED) throw;
+    if (failure.kind() != wire::Failure::KIND_UNLAUNCHABLE) throw;
     double bytes = 0;
     for (const wire::Buffer& spec : request.buffers()) {
       bytes += static_cast<double>(spec.count()) * SizeOf(spec.type());

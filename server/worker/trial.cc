@@ -48,7 +48,7 @@ Address Trial::AddHostCopy(const Buffer& buffer) {
   void* bytes = nullptr;
   if (::posix_memalign(&bytes, 256, size) != 0) {
     throw Failure(
-        wire::Failure::KIND_UNSUPPORTED,
+        wire::Failure::KIND_UNLAUNCHABLE,
         fmt::format("The host has no room for the {} bytes of {}. Choose a smaller shape.", size,
                     buffer.spec().name()));
   }

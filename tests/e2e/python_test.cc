@@ -289,6 +289,43 @@ TEST_F(Python, EachSideRunsItsOwnModuleOfTheSameName) {
   EXPECT_EQ(Warnings(same, v1::Warning::KIND_OUTPUTS_DIFFER), "");
 }
 
+TEST_F(Python, WhatASetupMakesAndWhatACheckReachesAreTerms) {
+  const std::string code = R"(
+import functools, os, limits
+TABLE = {"f32": [101]}
+HERE = os.path.dirname(__file__)
+def inputs(): return np.ones(64),
+def f(x): return x.sum() > 0
+def make(enclosed):
+    def check(actual, bound, only=102):
+        return bool(HERE and __file__ and TABLE and limits.MOST and limits.Rule(103)() and enclosed)
+    return check
+check = functools.partial(make(104), bound=105)
+)";
+  Write("setup = 'ops:inputs'\nentry = 'ops:f'\ncheck = 'ops:check'", code);
+  WriteFile(work() / "limits.py", R"(
+MOST = 106
+class Rule:
+    def __init__(self, n): self.n = n
+    def __call__(self): return self.n + 107
+)");
+  Commit();
+  Start();
+  const auto changed = [&] {
+    return Warnings(Diff("run --check-only --against git:HEAD").cases(0), v1::Warning::KIND_TERMS);
+  };
+  Edit("ops.py", "def f(x)", "UNUSED = 1\n# A comment.\ndef f(x)");
+  EXPECT_EQ(changed(), "");
+  for (int number = 101; number <= 107; ++number) {
+    const std::string file = number < 106 ? "ops.py" : "limits.py";
+    Edit(file, std::to_string(number), "999");
+    EXPECT_THAT(changed(), HasSubstr("check was ops:check")) << number;
+    Edit(file, "999", std::to_string(number));
+  }
+  Edit("ops.py", "64", "8");
+  EXPECT_THAT(changed(), HasSubstr("setup was float64[64], and is float64[8] now"));
+}
+
 TEST_F(Python, AnEmptyArrayFromTheSetupIsAnOutputLikeAnyOther) {
   Write(
       "setup = 'ops:inputs'\nentry = 'ops:f'\naxes = { n = [10, 1000, 5000, 100000] }\n"

@@ -71,11 +71,12 @@ TEST_F(Comparing, SidesThatComputeDifferentThingsGetAWarningUnlessTheirArgsDiffe
   EXPECT_EQ(same_args.verdict(), v1::VERDICT_INCONCLUSIVE);
   EXPECT_THAT(Warnings(same_args, v1::Warning::KIND_OUTPUTS_DIFFER), HasSubstr("total[0]"));
   Edit("gpubench.toml", R"(value = "n")", R"(value = "n - 1")");
-  EXPECT_THAT(Verdicts(Diff(run)), ElementsAre("sum/loop/n=10 unchanged"));
+  EXPECT_THAT(Warnings(Diff(run).cases(0), v1::Warning::KIND_TERMS),
+              HasSubstr("was i32 10, and is i32 9 now"));
   Edit("gpubench.toml", R"(value = "n - 1")", R"(value = "n")");
   Edit("gpubench.toml", R"(shape = ["n"])", R"(shape = ["2 * n"])");
   const v1::CaseDiff other_args = Diff(run).cases(0);
-  EXPECT_EQ(other_args.verdict(), v1::VERDICT_UNCHANGED);
+  EXPECT_EQ(other_args.verdict(), v1::VERDICT_INCONCLUSIVE);
   EXPECT_EQ(Warnings(other_args, v1::Warning::KIND_OUTPUTS_DIFFER), "");
 }
 

@@ -7,11 +7,11 @@
 #include "proto/common/digest.h"
 #include "proto/common/error.h"
 #include "proto/common/text.h"
-#include "server/analysis/diff.h"
 #include "server/importers/import.h"
 #include "server/suite/expression.h"
 #include "server/suite/kernel_list.h"
 #include "server/suite/planner.h"
+#include "tests/server/analysis/diff_of.h"
 
 namespace gpubench::fuzz {
 namespace {
@@ -32,7 +32,7 @@ void Results(std::string_view input) {
     for (const v1::Metric& metric : result.metrics())
       Require(std::isfinite(metric.value()), "a value is not finite");
   }
-  const v1::DiffRunsResponse diff = analysis::Diff(results, results, {});
+  const v1::DiffRunsResponse diff = analysis::DiffOf(results, results, {});
   for (const v1::CaseDiff& item : diff.cases()) {
     Require(item.verdict() != v1::VERDICT_REGRESSED && item.verdict() != v1::VERDICT_IMPROVED,
             "a file differs from itself");

@@ -9,28 +9,14 @@ import tempfile
 import unittest
 
 import grpc
+from generated import generate
 from lab import CHECKOUT, Lab
 from relay import relay
 
 
 def setUpModule():
     global STUBS, pb, stubs
-    STUBS = unittest.enterModuleContext(tempfile.TemporaryDirectory())
-    protos = CHECKOUT / "proto"
-    subprocess.run(
-        [
-            "protoc",
-            f"-I{protos}",
-            f"--python_out={STUBS}",
-            f"--grpc_out={STUBS}",
-            f"--plugin=protoc-gen-grpc={shutil.which('grpc_python_plugin')}",
-            *protos.glob("gpubench/v1/*.proto"),
-        ],
-        check=True,
-    )
-    sys.path.insert(0, STUBS)
-    pb = importlib.import_module("gpubench.v1.service_pb2")
-    stubs = importlib.import_module("gpubench.v1.service_pb2_grpc")
+    STUBS, pb, stubs = generate()
 
 
 class FromPython(Lab):

@@ -29,6 +29,7 @@ def evaluate(expression, context):
     """A condition or an expression of either service. A name that is not set is empty."""
     operators = {"&&": " and ", "||": " or ", "!": " not ", "\n": " "}
     functions = {"always": lambda: True, "cancelled": lambda: False, "format": str.format}
+    functions["contains"] = lambda items, item: json.dumps(item in items)
 
     def in_python(found):
         word = found[0]
@@ -36,7 +37,7 @@ def evaluate(expression, context):
             return word
         return operators.get(word) or repr(context.get(word.removeprefix("$"), ""))
 
-    words = r"""'[^']*'|"[^"]*"|&&|\|\||!(?!=)|\n|\$?[\w.-]+"""
+    words = r"""'[^']*'|"[^"]*"|&&|\|\||!(?!=)|\n|\$?[\w.*-]+"""
     return eval(re.sub(words, in_python, expression).strip(), functions)
 
 
@@ -219,6 +220,15 @@ class GitHub(Project):
             self.commit(milliseconds)
             self.expect(self.pull_request(), measure=code, gate=code)
             self.assertEqual(bool(re.search(r"parse.*regressed", self.summary)), code == 1)
+
+    def test_other_terms_fail_a_pull_request_until_a_reviewer_accepts_them(self):
+        self.publish("main")
+        suite = self.work / "gpubench.toml"
+        suite.write_text(suite.read_text().replace('value = "n"', 'value = "n - 1"'))
+        self.commit(10)
+        label = {"github.event.pull_request.labels.*.name": ["benchmark-change"]}
+        for event, code in [(self.pull_request(), 1), (self.pull_request() | label, 0), (self.merge_group(), 0)]:
+            self.assertEqual(self.action(event, arguments="--check-only").returncode, code)
 
     def test_a_pull_request_without_a_baseline_fails(self):
         self.expect(self.pull_request(), measure=2, gate=1)

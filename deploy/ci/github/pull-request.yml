@@ -1,11 +1,15 @@
 # Gates pull requests and merge queues on a benchmark that the project already has. Require the check `gate`.
 # It expects gpubench as a submodule in third_party/gpubench.
 #
+# A pull request is gated with --fail-on terms,outputs. A reviewer accepts a deliberate change of a
+# case's terms or outputs with the label benchmark-change.
+#
 # Nothing in this file keeps a fork off your runner, since a fork's pull request can edit the file. Under
 # Settings > Actions > General, require approval for all external contributors. See gpubench's docs/ci.md.
 name: Benchmarks
 on:
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
   merge_group:
   push:
     branches: [main]

@@ -1,10 +1,12 @@
 // Programs that time themselves. A lone one runs once. One with a baseline takes turns with it, and
 // each turn is a round of all its cases. A program that fails is one result.
 #include <algorithm>
+#include <csignal>
 #include <map>
 
 #include "proto/common/error.h"
 #include "proto/common/text.h"
+#include "proto/common/words.h"
 #include "server/analysis/rounds.h"
 #include "server/analysis/verdict.h"
 #include "server/importers/import.h"
@@ -38,6 +40,8 @@ Cases RunProgram(CaseState& state, pool::Lease& lease) {
               fmt::format("It did not finish within {:g} s. If it needs longer, raise `timeout`.",
                           state.plan.timeout.count()));
   } else if (!fault.empty()) {
+    state.was_killed =
+        outcome.ok() ? outcome.reply.command().was_killed() : outcome.exit.signal == SIGKILL;
     state.End(v1::CASE_STATUS_CRASHED, fault + "\n" + Abridge(outcome.log, 1000));
   } else {
     try {
@@ -64,7 +68,9 @@ class CommandRounds final : public RoundSource {
     std::map<CaseState*, Cases> given;
     for (CaseState* state : cases) {
       given[state] = RunProgram(*state, context_.lease);
-      if (state->passed && !state->live()) throw StartAgain({state});
+      const bool may_recover = state->was_killed && state->plan.side == v1::SIDE_BASELINE &&
+                               state->failures + 1 < kMaxBaselineFailures;
+      if (!state->live() && (state->passed || may_recover)) throw StartAgain({state});
     }
     for (const auto& [state, reported] : given) {
       state->passed = state->live();
@@ -106,6 +112,7 @@ class CommandRounds final : public RoundSource {
       result.set_shape(own.shape());
       result.set_tuning(own.tuning());
       result.mutable_warnings()->MergeFrom(own.warnings());
+      *result.mutable_terms() = own.terms();
       if (context_.settings.config.goal() != v1::GOAL_MEASURE) {
         result.clear_metrics();
       } else if (result.status() == v1::CASE_STATUS_OK) {
@@ -133,11 +140,13 @@ class CommandRounds final : public RoundSource {
 };
 
 // A baseline that failed as a whole has failed in each of today's cases, which are then `fixed`.
-Cases AsFailuresOf(const v1::CaseResult& failed, const Cases& current) {
+Cases AsFailuresOf(const CaseState& baseline, const Cases& current) {
+  const v1::CaseResult& failed = baseline.result;
   Cases cases(current.size());
   for (std::size_t i = 0; i < cases.size(); ++i) {
     cases[i].set_name(current[i].name());
     cases[i].set_status(failed.status());
+    cases[i].set_lacked_memory(baseline.was_killed);
     cases[i].set_message(failed.message().substr(0, failed.message().find('\n')));
   }
   cases[0].set_log(failed.log());
@@ -147,12 +156,14 @@ Cases AsFailuresOf(const v1::CaseResult& failed, const Cases& current) {
 void MeasurePair(const Pair& pair, const GroupContext& context, Results& results) {
   CommandRounds rounds(context);
   Pair live = pair;
-  std::erase_if(live, [&](const CaseState* state) { return !state->live() || !pair[0]->live(); });
+  // Beside a program that is skipped, the baseline still runs, to show which cases have gone.
+  const bool has_failed = IsFailure(pair[0]->result.status());
+  std::erase_if(live, [&](const CaseState* state) { return !state->live() || has_failed; });
   try {
     if (live.size() == 2 && context.settings.config.goal() == v1::GOAL_MEASURE) {
       TakeRounds(rounds, {&live, 1}, context);
     } else {
-      rounds.TakeRound(live, Purpose::kFirst);
+      RetryFlakyBaselines([&] { rounds.TakeRound(live, Purpose::kFirst); });
     }
     // NOLINTNEXTLINE(bugprone-empty-catch)
   } catch (const StartAgain&) {
@@ -164,10 +175,9 @@ void MeasurePair(const Pair& pair, const GroupContext& context, Results& results
                     std::back_inserter(pair[0]->plan.side == v1::SIDE_CURRENT ? results.current
                                                                               : results.baseline));
   // Beside a program that has failed, the baseline's cases would all read as removed.
-  if (pair.size() == 1 || (!pair[0]->live() && pair[1]->live())) return;
-  std::ranges::move(
-      pair[1]->live() ? rounds.Report(*pair[1]) : AsFailuresOf(pair[1]->result, first),
-      std::back_inserter(results.baseline));
+  if (pair.size() == 1 || (IsFailure(pair[0]->result.status()) && pair[1]->live())) return;
+  std::ranges::move(pair[1]->live() ? rounds.Report(*pair[1]) : AsFailuresOf(*pair[1], first),
+                    std::back_inserter(results.baseline));
 }
 
 Results MeasureCommands(const GroupContext& context) {

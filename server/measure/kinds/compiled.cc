@@ -1,4 +1,6 @@
 // Kernels and host functions. Both sides of a pair share the lease's unnamed worker.
+#include <algorithm>
+
 #include "server/measure/in_workers.h"
 #include "server/measure/kinds/kind.h"
 #include "server/measure/metrics.h"
@@ -6,6 +8,18 @@
 
 namespace gpubench::measure {
 namespace {
+
+// Loading a library such as cuBLAS, or having the driver compile PTX, can take far longer than any
+// launch.
+constexpr Seconds kSlowLoadTime(60);
+
+bool IsSlowToLoad(const wire::BuildSpec& spec) {
+  const auto links = [](const std::string& option) {
+    return (option.starts_with("-l") && option != "-lineinfo") || option.starts_with("--library");
+  };
+  return !spec.link().empty() || std::ranges::any_of(spec.options(), links) ||
+         spec.source().ends_with(".ptx");
+}
 
 class CompiledSession final : public WorkerSession {
  public:
@@ -19,7 +33,11 @@ class CompiledSession final : public WorkerSession {
   }
 
   TimeLimit LimitOf(const Case& plan, const wire::Request& request) const override {
-    return {request.has_load() ? std::max(plan.timeout, kLoadPatience) : plan.timeout};
+    if (!request.has_load()) return {plan.timeout};
+    if (request.load().programs().empty())
+      return {std::max(plan.timeout, kLeastLoadTime), "Unloading it"};
+    const bool is_slow = IsSlowToLoad(std::get<CompiledKind>(plan.kind).build->spec);
+    return {std::max(plan.timeout, is_slow ? kSlowLoadTime : kLeastLoadTime), "Loading it"};
   }
 
   bool IsWorthKeeping() const override {

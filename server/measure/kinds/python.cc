@@ -1,4 +1,6 @@
 // Python functions. Each side, framework and environment has an interpreter of its own.
+#include "proto/common/digest.h"
+#include "proto/common/text.h"
 #include "proto/common/words.h"
 #include "server/measure/blame.h"
 #include "server/measure/in_workers.h"
@@ -26,6 +28,7 @@ class PythonSession final : public WorkerSession {
   }
 
   void Conclude(CaseState& state) const override {
+    if (!state.first_call && state.result.unlaunchable()) state.result.set_lacked_memory(true);
     // A case that no longer fits in memory has failed, if its baseline did fit. As `skipped`, it
     // would pass the gate.
     if (state.plan.side == v1::SIDE_CURRENT && !state.first_call &&
@@ -73,12 +76,21 @@ class PythonSession final : public WorkerSession {
     if (state.first_call) return;
     state.first_call = loaded.first_call();
     state.result.mutable_conditions()->set_compiler(loaded.first_call().versions());
+    for (v1::Term& term : *state.result.mutable_terms()) {
+      if (term.name() == "check") term.set_digest(loaded.first_call().check_digest());
+    }
+    if (const std::string& arrays = loaded.first_call().setup_arrays(); !arrays.empty()) {
+      v1::Term& term = *state.result.add_terms();
+      term.set_name("setup");
+      term.set_value(Abridge(arrays, kMaxTermBytes));
+      if (arrays.size() > kMaxTermBytes) term.set_digest(Digest(arrays));
+    }
   }
 
   TimeLimit LimitOf(const Case& plan, const wire::Request& request) const override {
     if (request.load().programs_size() > 0)
       return {plan.compile_timeout, "Its import, setup and first call", "compile_timeout"};
-    if (request.has_load()) return {std::max(plan.timeout, kLoadPatience)};
+    if (request.has_load()) return {std::max(plan.timeout, kLeastLoadTime)};
     // What a setup makes anew for another seed may have to be compiled anew.
     const bool sets_up = is_reseeded() && !plan.program.setup().name().empty();
     return {sets_up ? plan.timeout + plan.compile_timeout : plan.timeout};

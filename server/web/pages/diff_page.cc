@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include "proto/common/describe.h"
 #include "proto/common/describe_diff.h"
 #include "proto/common/quantity.h"
+#include "proto/common/text.h"
 #include "proto/common/words.h"
 #include "server/web/pages/distribution.h"
 #include "server/web/pages/pages.h"
@@ -13,7 +15,7 @@
 namespace gpubench::web {
 namespace {
 
-using Cases = std::vector<const v1::CaseDiff*>;
+using Cases = Packed<v1::CaseDiff>;
 
 constexpr std::size_t kMostDistributions = 6;
 constexpr std::size_t kMostDistributionsOfReport = 24;
@@ -31,6 +33,7 @@ v1::DiffRunsRequest RequestOf(const Visit& visit, const std::string& ref) {
   if (const std::string threshold = visit.Get("threshold"); !threshold.empty())
     request.set_threshold(ParsePercent(threshold));
   request.set_strict(!visit.Get("strict").empty());
+  for (const std::string& name : Split(visit.Get("fail_on"), ',')) request.add_fail_on(name);
   request.set_force(!visit.Get("force").empty());
   request.set_allow_missing_baseline(!visit.Get("allow_missing_baseline").empty());
   return request;
@@ -39,22 +42,17 @@ v1::DiffRunsRequest RequestOf(const Visit& visit, const std::string& ref) {
 // Places changes across a bar, in percent of its width, with zero in the middle.
 class Scale {
  public:
-  // Wide enough for the thresholds and for most changes. A few huge ones would flatten the rest.
-  explicit Scale(const Cases& cases) {
-    std::vector<double> reaches = {0};
-    double threshold = 0.005;
-    for (const v1::CaseDiff* diff : cases) {
-      for (const v1::MetricDiff& metric : diff->metrics()) {
-        if (!metric.has_change() || !metric.gates() || !IsShown(metric)) continue;
-        threshold = std::max(threshold, metric.threshold());
-        reaches.push_back(std::max({std::abs(metric.change()), std::abs(metric.interval().low()),
-                                    std::abs(metric.interval().high())}));
+  // Makes it wide enough for the case's thresholds and changes, up to 100%. Larger changes would
+  // flatten the rest.
+  void Widen(const v1::CaseDiff& diff) {
+    for (const v1::MetricDiff& metric : diff.metrics()) {
+      if (!metric.has_change() || !metric.gates() || !IsShown(metric)) continue;
+      const double reach = std::max({std::abs(metric.change()), std::abs(metric.interval().low()),
+                                     std::abs(metric.interval().high())});
+      for (const double round : {0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0}) {
+        if (limit_ < std::max(1.1 * reach, 2 * metric.threshold()))
+          limit_ = std::max(limit_, round);
       }
-    }
-    const double wanted = std::max(1.1 * std::ranges::max(reaches), 2 * threshold);
-    for (const double round : {0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0}) {
-      limit_ = round;
-      if (round >= wanted) break;
     }
   }
 
@@ -79,7 +77,7 @@ class Scale {
   double At(double change) const { return 50 + 47 * std::clamp(change / limit_, -1.0, 1.0); }
   static std::string Text(double percent) { return fmt::format("{:.1f}%", percent); }
 
-  double limit_ = 1;
+  double limit_ = 0.02;
 };
 
 Object Line(const std::string& label, const v1::MetricDiff& metric, v1::Verdict verdict,
@@ -132,17 +130,19 @@ List DistributionsOf(const Visit& visit, const v1::DiffSummary& summary, const C
   const v1::Run& run = summary.current();
   List charts;
   for (std::size_t i = slice.begin, tried = 0; i < slice.end && tried < most; ++i) {
-    const std::string& name = cases[i]->name();
-    if (cases[i]->baseline_status() != v1::CASE_STATUS_OK ||
-        cases[i]->current_status() != v1::CASE_STATUS_OK)
+    const v1::CaseDiff diff = cases[i];
+    if (diff.baseline_status() != v1::CASE_STATUS_OK || diff.current_status() != v1::CASE_STATUS_OK)
       continue;
     ++tried;
-    const std::string& old_name = cases[i]->baseline_name();
-    const auto current = WholeCase(visit, run.id(), v1::SIDE_CURRENT, name);
-    const auto baseline = summary.paired()
-                              ? WholeCase(visit, run.id(), v1::SIDE_BASELINE, name)
-                              : WholeCase(visit, summary.baseline().id(), v1::SIDE_CURRENT,
-                                          old_name.empty() ? name : old_name);
+    const auto current = WholeCase(visit, run.id(), v1::SIDE_CURRENT, diff.name());
+    const auto baseline =
+        summary.paired()
+            ? WholeCase(visit, run.id(), v1::SIDE_BASELINE, diff.name())
+            : WholeCase(
+                  visit,
+                  diff.baseline_run_id() != 0 ? diff.baseline_run_id() : summary.baseline().id(),
+                  v1::SIDE_CURRENT,
+                  diff.baseline_name().empty() ? diff.name() : diff.baseline_name());
     const auto chart = current && baseline ? Distributions(*baseline, *current) : std::nullopt;
     if (chart) charts.emplace_back(Describe(*chart));
   }
@@ -167,8 +167,7 @@ std::string HistoryLink(const Visit& visit, const v1::Run& run, const v1::CaseDi
   return visit.Link(HistoryRoute(run, diff.name(), diff.metrics(0).name()));
 }
 
-Object Heading(const Visit& visit, const v1::DiffRunsResponse& diff) {
-  const v1::DiffSummary& summary = diff.summary();
+Object Heading(const Visit& visit, const v1::DiffSummary& summary, const TimeEvidence& evidence) {
   const v1::Run& run = summary.current();
   List counts;
   for (const v1::VerdictCount& count : summary.counts()) {
@@ -181,7 +180,8 @@ Object Heading(const Visit& visit, const v1::DiffRunsResponse& diff) {
   }
   Route baseline = RunRoute(summary.paired() ? run.id() : summary.baseline().id());
   if (summary.paired()) baseline.query["side"] = "baseline";
-  const bool gates = !visit.Get("gate").empty() || !visit.Get("strict").empty();
+  const bool gates =
+      !visit.Get("gate").empty() || !visit.Get("strict").empty() || !visit.Get("fail_on").empty();
   return {{"id", std::to_string(run.id())},
           {"created", TimeOf(run.created())},
           {"owner", run.owner()},
@@ -194,7 +194,7 @@ Object Heading(const Visit& visit, const v1::DiffRunsResponse& diff) {
            IfAny(summary.paired() || summary.has_baseline() ? visit.Link(baseline) : "")},
           {"current", DescribeSide(run)},
           {"current_link", IfAny(visit.Link(RunRoute(run.id())))},
-          {"evidence", IfAny(DescribeEvidence(diff))},
+          {"evidence", IfAny(evidence.Describe(summary))},
           {"notices", TextsOf(NoticesOf(summary))}};
 }
 
@@ -202,42 +202,49 @@ Object Heading(const Visit& visit, const v1::DiffRunsResponse& diff) {
 
 Page DiffPage(const Visit& visit, const std::string& ref) {
   visit.caller.RequireCall("DiffRuns");
-  const v1::DiffRunsResponse diff = visit.queries.DiffRuns(visit.caller, RequestOf(visit, ref));
-  const v1::Run& run = diff.summary().current();
+  const auto diff = std::make_shared<analysis::DiffResult>(
+      visit.queries.DiffRuns(visit.caller, RequestOf(visit, ref)));
+  const v1::Run& run = diff->summary.current();
   const auto fits = NameFilter(visit);
   const std::string only = visit.Get("case");
   const std::string verdict = visit.Get("verdict");
-  Cases cases;
-  std::vector<Failed> failed;
-  for (const v1::CaseDiff& item : diff.cases()) {
+  Cases& cases = diff->cases;
+  std::vector<std::size_t> shown;
+  TimeEvidence evidence;
+  Scale scale;
+  Failures failures;
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    const v1::CaseDiff item = cases[i];
+    evidence.Add(item);
     if (!fits(item.name()) || (!only.empty() && item.name() != only) ||
         (!verdict.empty() && Word(item.verdict()) != verdict))
       continue;
-    cases.push_back(&item);
-    if (IsFailure(item.current_status())) failed.push_back({item.name(), item.message()});
+    shown.push_back(i);
+    scale.Widen(item);
+    if (IsFailure(item.current_status())) failures.Add(item.name(), item.message());
   }
+  cases.Arrange(shown);
 
-  Object values = Heading(visit, diff);
-  const Scale scale(cases);
+  Object values = Heading(visit, diff->summary, evidence);
   const Slice slice(visit, cases.size());
-  Footnotes notes;
-  slice.Fill(values, [&](std::size_t i) { return Row(visit, *cases[i], scale, notes); });
-  const List charts = DistributionsOf(visit, diff.summary(), cases, slice);
+  slice.Fill(values, [&visit, diff, scale](std::size_t i, Footnotes& notes) {
+    return Row(visit, diff->cases[i], scale, notes);
+  });
+  const List charts = DistributionsOf(visit, diff->summary, cases, slice);
   const bool is_narrowed = !only.empty() || !verdict.empty() || !visit.Get("find").empty();
   values.insert({{"ends", scale.Ends()},
-                 {"footnotes", notes.all()},
                  {"find", visit.Get("find")},
                  {"kept", KeptFields(visit, {"find", "case"})},
                  {"narrowed", IfAny(is_narrowed ? Count(cases.size(), "case") : "")},
                  {"all_link", visit.LinkWith({{"case", ""}, {"verdict", ""}, {"find", ""}})},
                  {"history_link",
-                  IfAny(only.empty() || cases.empty() ? "" : HistoryLink(visit, run, *cases[0]))},
-                 {"has_cases", !cases.empty()},
+                  IfAny(only.empty() || shown.empty() ? "" : HistoryLink(visit, run, cases[0]))},
+                 {"has_cases", !shown.empty()},
                  {"charts", charts},
                  {"has_charts", !charts.empty()},
                  {"has_more_samples", cases.size() > charts.size()},
-                 {"failures", Failures(visit, run.id(), v1::SIDE_CURRENT, failed)},
-                 {"sources", SourcesOf(visit, diff.summary())}});
+                 {"failures", failures.Describe(visit, run.id(), v1::SIDE_CURRENT)},
+                 {"sources", SourcesOf(visit, diff->summary)}});
   return {"diff", fmt::format("Diff of run {} · {}", run.id(), run.project()), std::move(values)};
 }
 

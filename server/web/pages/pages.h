@@ -1,5 +1,5 @@
 // The pages. Each reads through the same queries that the gRPC calls use, and throws as they
-// do.
+// do. A visit must outlive its page.
 #pragma once
 
 #include <string>

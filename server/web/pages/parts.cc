@@ -112,15 +112,18 @@ Slice::Slice(const Visit& visit, std::size_t count) : end(count) {
            {"next", link(page + 1)}};
 }
 
-void Slice::Fill(Object& values, const std::function<Object(std::size_t)>& row) const {
-  List tables;
-  for (std::size_t first = begin; first < end; first += kRowsOfTable) {
-    List rows;
-    for (std::size_t i = first; i < std::min(first + kRowsOfTable, end); ++i)
-      rows.emplace_back(row(i));
-    tables.emplace_back(Object{{"rows", rows}, {"is_first", first == begin}});
-  }
-  values.emplace("tables", tables);
+void Slice::Fill(Object& values, std::function<Object(std::size_t, Footnotes&)> row) const {
+  const auto notes = std::make_shared<Footnotes>();
+  values.emplace(
+      "tables", LazyList([begin = begin, end = end, notes, row = std::move(row)](const auto& take) {
+        for (std::size_t first = begin; first < end; first += kRowsOfTable) {
+          List rows;
+          for (std::size_t i = first; i < std::min(first + kRowsOfTable, end); ++i)
+            rows.emplace_back(row(i, *notes));
+          take(Object{{"rows", std::move(rows)}, {"is_first", first == begin}});
+        }
+      }));
+  values.emplace("footnotes", LazyList([notes](const auto& take) { notes->ForEach(take); }));
   values.emplace("pager", pager.empty() ? Data(false) : Data(pager));
 }
 
@@ -134,9 +137,13 @@ List Footnotes::Add(const google::protobuf::RepeatedPtrField<v1::Warning>& warni
 
 Object Footnotes::Add(const std::string& text) {
   const auto [entry, is_new] = numbers_.emplace(text, numbers_.size() + 1);
-  const std::string number = std::to_string(entry->second);
-  if (is_new) all_.emplace_back(Object{{"number", number}, {"text", text}});
-  return {{"number", number}};
+  if (is_new) texts_.push_back(&entry->first);
+  return {{"number", std::to_string(entry->second)}};
+}
+
+void Footnotes::ForEach(const std::function<void(const Data&)>& take) const {
+  for (std::size_t i = 0; i < texts_.size(); ++i)
+    take(Object{{"number", std::to_string(i + 1)}, {"text", *texts_[i]}});
 }
 
 std::optional<v1::CaseResult> WholeCase(const Visit& visit, std::int64_t run_id, v1::Side side,
@@ -152,36 +159,32 @@ std::optional<v1::CaseResult> WholeCase(const Visit& visit, std::int64_t run_id,
   return found.results().empty() ? std::nullopt : std::optional(found.results(0));
 }
 
-Object Failures(const Visit& visit, std::int64_t run_id, v1::Side side,
-                const std::vector<Failed>& failed) {
-  // One mistake in a source fails all of its cases alike.
-  std::map<std::string_view, std::size_t> places;
-  std::vector<std::vector<std::string>> alike;
-  for (const Failed& item : failed) {
-    const auto [place, is_new] = places.emplace(item.message, alike.size());
-    if (is_new) alike.emplace_back();
-    alike[place->second].emplace_back(item.name);
-  }
+void Failures::Add(const std::string& name, const std::string& message) {
+  ++count_;
+  auto alike = std::ranges::find(shown_, message, &Alike::message);
+  if (alike == shown_.end() && shown_.size() == kMostFailures) return;
+  if (alike == shown_.end()) alike = shown_.insert(alike, {message});
+  if (alike->count++ < kMostFailures) alike->names.push_back(name);
+}
+
+Object Failures::Describe(const Visit& visit, std::int64_t run_id, v1::Side side) const {
   List failures;
-  std::size_t left = failed.size();
-  for (std::vector<std::string>& cases :
-       std::span(alike).first(std::min(alike.size(), kMostFailures))) {
-    const v1::CaseResult result =
-        WholeCase(visit, run_id, side, cases[0]).value_or(v1::CaseResult());
-    left -= cases.size();
-    if (cases.size() > kMostFailures) {
-      cases[kMostFailures - 1] = fmt::format("and {} more", cases.size() - kMostFailures + 1);
-      cases.resize(kMostFailures);
-    }
-    const bool says_more = !result.log().starts_with(result.message()) ||
-                           result.log().size() > result.message().size() + 1;
-    failures.emplace_back(Object{{"status", Badge(Word(result.status()))},
-                                 {"names", TextsOf(cases)},
-                                 {"message", result.message()},
-                                 {"log", IfAny(says_more ? result.log() : "")}});
+  std::size_t left = count_;
+  for (Alike alike : shown_) {
+    // A reference that was not selected has no result.
+    const std::optional<v1::CaseResult> result = WholeCase(visit, run_id, side, alike.names[0]);
+    const std::string log = result ? result->log() : "";
+    left -= alike.count;
+    if (alike.count > kMostFailures)
+      alike.names.back() = fmt::format("and {} more", alike.count - kMostFailures + 1);
+    const bool says_more = !log.starts_with(alike.message) || log.size() > alike.message.size() + 1;
+    failures.emplace_back(Object{{"status", Badge(result ? Word(result->status()) : "failed")},
+                                 {"names", TextsOf(alike.names)},
+                                 {"message", alike.message},
+                                 {"log", IfAny(says_more ? log : "")}});
   }
-  return {{"has_failures", !failed.empty()},
-          {"count", std::to_string(failed.size())},
+  return {{"has_failures", count_ > 0},
+          {"count", std::to_string(count_)},
           {"each", failures},
           {"more", IfAny(left > 0 ? std::to_string(left) : "")}};
 }

@@ -39,19 +39,6 @@ List KeptFields(const Visit& visit, const std::vector<std::string>& but);
 // Whether the name has every word of the query's `find`, in any letter case.
 std::function<bool(const std::string&)> NameFilter(const Visit& visit);
 
-// The part of a long list that this page shows. A report has all of it.
-struct Slice {
-  Slice(const Visit& visit, std::size_t count);
-
-  // `row` for each index, in tables that are short enough for a browser to lay out only those in
-  // view; and the values of templates/pager.html.
-  void Fill(Object& values, const std::function<Object(std::size_t)>& row) const;
-
-  std::size_t begin = 0;
-  std::size_t end = 0;
-  Object pager;
-};
-
 // Numbers the warnings of a table's rows, so that each text stands once.
 class Footnotes {
  public:
@@ -59,26 +46,52 @@ class Footnotes {
   List Add(const google::protobuf::RepeatedPtrField<v1::Warning>& warnings,
            const std::string& message = "");
   // For templates/footnotes.html.
-  const List& all() const { return all_; }
+  void ForEach(const std::function<void(const Data&)>& take) const;
 
  private:
   Object Add(const std::string& text);
 
   std::map<std::string, std::size_t> numbers_;
-  List all_;
+  // The keys of `numbers_`, by their numbers.
+  std::vector<const std::string*> texts_;
+};
+
+// The part of a long list that this page shows. A report has all of it.
+struct Slice {
+  Slice(const Visit& visit, std::size_t count);
+
+  // `row` for each index, in tables that are short enough for a browser to lay out only those in
+  // view; and the values of templates/pager.html and templates/footnotes.html. `row` is kept, and
+  // called while the page is written.
+  void Fill(Object& values, std::function<Object(std::size_t, Footnotes&)> row) const;
+
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  Object pager;
 };
 
 // One case of a run, with its log and samples. Empty if that side does not have it.
 std::optional<v1::CaseResult> WholeCase(const Visit& visit, std::int64_t run_id, v1::Side side,
                                         const std::string& name);
 
-struct Failed {
-  std::string_view name;
-  std::string_view message;
-};
+// The cases that have failed. One mistake in a source fails all of its cases alike.
+class Failures {
+ public:
+  void Add(const std::string& name, const std::string& message);
 
-// For templates/failures.html: each message once, with its cases and the log of the first.
-Object Failures(const Visit& visit, std::int64_t run_id, v1::Side side,
-                const std::vector<Failed>& failed);
+  // For templates/failures.html: each message once, with its cases and the log of the first.
+  Object Describe(const Visit& visit, std::int64_t run_id, v1::Side side) const;
+
+ private:
+  struct Alike {
+    std::string message;
+    // The first few.
+    std::vector<std::string> names = {};
+    std::size_t count = 0;
+  };
+
+  std::vector<Alike> shown_;
+  std::size_t count_ = 0;
+};
 
 }  // namespace gpubench::web

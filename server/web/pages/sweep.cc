@@ -29,10 +29,10 @@ bool IsBetter(const v1::Metric& metric, double than) {
 }
 
 // On a data-centre GPU, fewer operations a byte than this leave memory as the limit.
-bool IsComputeBound(const v1::CaseResult* result) {
+bool IsComputeBound(const v1::CaseResult& result) {
   constexpr double kRidge = 20;
-  const v1::Metric* flops = FindMetric(*result, "flops");
-  const v1::Metric* bandwidth = FindMetric(*result, "bandwidth");
+  const v1::Metric* flops = FindMetric(result, "flops");
+  const v1::Metric* bandwidth = FindMetric(result, "bandwidth");
   return flops != nullptr && (bandwidth == nullptr || flops->value() > kRidge * bandwidth->value());
 }
 
@@ -104,15 +104,15 @@ Sweep::Placed Sweep::Place(const v1::CaseResult& result) {
   return placed;
 }
 
-Sweep::Sweep(const std::vector<const v1::CaseResult*>& results) {
+Sweep::Sweep(const std::vector<v1::CaseResult>& results) {
   std::map<std::string, std::set<std::string>> values;
   std::set<std::string> found;
-  for (const v1::CaseResult* result : results) {
-    if (result->status() != v1::CASE_STATUS_OK) continue;
-    const Placed& placed = cases_.emplace_back(Place(*result));
+  for (const v1::CaseResult& result : results) {
+    if (result.status() != v1::CASE_STATUS_OK) continue;
+    const Placed& placed = cases_.emplace_back(Place(result));
     looks_.emplace(placed.variant, looks_.size());
     for (const auto& [axis, value] : placed.point) values[axis].insert(value);
-    for (const v1::Metric& metric : result->metrics()) {
+    for (const v1::Metric& metric : result.metrics()) {
       if (metric.kind() != v1::METRIC_KIND_RESOURCE &&
           metric.kind() != v1::METRIC_KIND_COMPILE_TIME)
         found.insert(metric.name());

@@ -17,7 +17,7 @@ std::string KernelOf(const v1::CaseResult& result);
 class Sweep {
  public:
   // The results are of one kernel, and outlive it.
-  explicit Sweep(const std::vector<const v1::CaseResult*>& results);
+  explicit Sweep(const std::vector<v1::CaseResult>& results);
 
   // What can be drawn, with the default first. There may be none.
   const std::vector<std::string>& metrics() const { return metrics_; }

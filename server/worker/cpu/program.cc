@@ -69,8 +69,9 @@ class CpuProgram : public Program {
     const std::string reason =
         spec.has_cluster() ? "clusters need a GPU" : BeyondLimits(step.launch);
     if (reason.empty()) return step;
-    throw Failure(wire::Failure::KIND_UNSUPPORTED,
-                  fmt::format("{} cannot be launched: {}.", spec.name(), reason));
+    throw Failure(
+        spec.has_cluster() ? wire::Failure::KIND_UNSUPPORTED : wire::Failure::KIND_UNLAUNCHABLE,
+        fmt::format("{} cannot be launched: {}.", spec.name(), reason));
   }
 
   void Take(const Step& step) const {

@@ -7,7 +7,8 @@
 
 namespace gpubench::worker {
 
-// As Device::Load(). A launch beyond CUDA's limits, or with clusters, is KIND_UNSUPPORTED.
+// As Device::Load(). A launch beyond CUDA's limits is KIND_UNLAUNCHABLE, and one with clusters
+// KIND_UNSUPPORTED.
 std::unique_ptr<Program> LoadCpuProgram(const wire::Program& program,
                                         const wire::Artifact& artifact, const Bindings& bindings);
 

@@ -140,8 +140,10 @@ wire::BuildResult BuildLaunchers(const Toolkit& toolkit, const wire::BuildSpec& 
 void Judge(wire::BuildResult& result) {
   if (result.outcome() != wire::BuildResult::OUTCOME_COMPILE_ERROR) return;
   const auto says = [&](const char* text) { return result.log().find(text) != std::string::npos; };
-  if (says("uses too much shared data") || says("is higher than default SM version") ||
-      says("cannot be compiled for architecture") || says("cannot be compiled to future")) {
+  if (says("uses too much shared data")) {
+    result.set_outcome(wire::BuildResult::OUTCOME_UNLAUNCHABLE);
+  } else if (says("is higher than default SM version") ||
+             says("cannot be compiled for architecture") || says("cannot be compiled to future")) {
     result.set_outcome(wire::BuildResult::OUTCOME_UNSUPPORTED);
   } else if (says("not supported on .target") || says("requires .target")) {
     result.mutable_log()->append(

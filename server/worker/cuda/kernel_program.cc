@@ -13,10 +13,11 @@ Module LoadModule(const std::string& image) {
   Module module;
   const CUresult result = UnlessFault(Cuda().cuModuleLoadData(module.out(), image.data()));
   if (result == CUDA_SUCCESS) return module;
-  const bool elsewhere = result == CUDA_ERROR_NO_BINARY_FOR_GPU ||
-                         result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ||
-                         result == CUDA_ERROR_OUT_OF_MEMORY;
-  throw Failure(elsewhere ? wire::Failure::KIND_UNSUPPORTED : wire::Failure::KIND_MISMATCH,
+  const bool elsewhere =
+      result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+  throw Failure(result == CUDA_ERROR_OUT_OF_MEMORY ? wire::Failure::KIND_UNLAUNCHABLE
+                : elsewhere                        ? wire::Failure::KIND_UNSUPPORTED
+                                                   : wire::Failure::KIND_MISMATCH,
                 fmt::format("The GPU cannot load the build: {}. Build it for this GPU, as a whole "
                             "program.",
                             Explain(Cuda(), result)));

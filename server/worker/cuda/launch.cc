@@ -49,7 +49,7 @@ void Launch::Queue() {
   const CUresult result =
       UnlessFault(Cuda().cuLaunchKernelEx(&config_, kernel_, arguments_.data(), nullptr));
   if (result == CUDA_SUCCESS) return;
-  throw Failure(wire::Failure::KIND_UNSUPPORTED,
+  throw Failure(wire::Failure::KIND_UNLAUNCHABLE,
                 fmt::format("The GPU refuses to launch {}: {}. Try a smaller block or cluster.",
                             name_, Explain(Cuda(), result)));
 }
@@ -69,7 +69,7 @@ int Launch::Attribute(CUfunction_attribute attribute) const {
 
 void Launch::Limit(std::uint64_t asked, std::uint64_t most, std::string_view what) const {
   if (asked <= most) return;
-  throw Failure(wire::Failure::KIND_UNSUPPORTED,
+  throw Failure(wire::Failure::KIND_UNLAUNCHABLE,
                 fmt::format("{} asks for {} {}, and on this GPU it can have {}. Use a smaller "
                             "launch, or leave this one out with `where`.",
                             name_, asked, what, most));
@@ -138,7 +138,7 @@ void Launch::FormClusters(const Gpu& gpu, const wire::Call& call) {
   if (UnlessFault(Cuda().cuOccupancyMaxActiveClusters(&resident, kernel_, &config_)) !=
           CUDA_SUCCESS ||
       resident == 0) {
-    throw Failure(wire::Failure::KIND_UNSUPPORTED,
+    throw Failure(wire::Failure::KIND_UNLAUNCHABLE,
                   fmt::format("This GPU cannot hold a cluster of {} blocks of {}. Use a smaller "
                               "cluster, or less shared memory.",
                               Volume(cluster), name_));

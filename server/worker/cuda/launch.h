@@ -14,13 +14,13 @@ namespace gpubench::worker::cuda {
 class Launch {
  public:
   // `symbol` is the kernel's name in its module. Throws KIND_MISMATCH if the call does not fit the
-  // kernel, and KIND_UNSUPPORTED if it is beyond what the GPU can do.
+  // kernel, and KIND_UNLAUNCHABLE if it is beyond what the GPU can do.
   Launch(const Gpu& gpu, CUfunction kernel, const std::string& symbol, const wire::Call& call,
          const Bindings& bindings);
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
 
-  // Puts it on the GPU's stream. KIND_UNSUPPORTED if the driver refuses.
+  // Puts it on the GPU's stream. KIND_UNLAUNCHABLE if the driver refuses.
   void Queue();
 
  private:

@@ -12,8 +12,8 @@ wire::Failure::Kind KindOf(wire::HostReply::Fault fault) {
       return wire::Failure::KIND_MISMATCH;
     case wire::HostReply::FAULT_WRONG:
       return wire::Failure::KIND_WRONG;
-    case wire::HostReply::FAULT_UNSUPPORTED:
-      return wire::Failure::KIND_UNSUPPORTED;
+    case wire::HostReply::FAULT_NO_ROOM:
+      return wire::Failure::KIND_UNLAUNCHABLE;
     default:
       return wire::Failure::KIND_RAISED;
   }

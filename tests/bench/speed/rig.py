@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import time
 import urllib.request
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -43,6 +44,12 @@ class Rig:
         http = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         text = http.open(self.url("metrics")).read().decode()
         return sum(map(float, re.findall(rf"(?m)^gpubench_{name}\b.* (\S+)$", text)))
+
+    def signal(self, number: int) -> None:
+        os.kill(self.pid, number)
+
+    def descriptors(self) -> Counter[str]:
+        return Counter(os.readlink(fd) for fd in Path(f"/proc/{self.pid}/fd").iterdir())
 
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self.pid}/status").read_text()

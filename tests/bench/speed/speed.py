@@ -7,7 +7,7 @@ Needs a build in build/, with the tests, and an idle machine.
 import argparse
 import datetime
 import json
-import os
+import random
 import signal
 import subprocess
 import sys
@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import grpc
 from rig import BUILD, Rig, daemon, finish, median_seconds, write_google_benchmark
 
 RUNS = 5000
@@ -98,12 +99,12 @@ def fill(rig: Rig) -> None:
 def crowd(rig: Rig, requests: Sequence[tuple[str, ...]]) -> None:
     """Three times, 100 clients ask at the same moment: the daemon stands still while they start."""
     for _ in range(3):
-        os.kill(rig.pid, signal.SIGSTOP)
+        rig.signal(signal.SIGSTOP)
         try:
             clients = [rig.start(*requests[index % len(requests)]) for index in range(100)]
             time.sleep(1.5)
         finally:
-            os.kill(rig.pid, signal.SIGCONT)
+            rig.signal(signal.SIGCONT)
         for client in clients:
             finish(client)
 
@@ -125,9 +126,6 @@ def scale(folder: Path) -> None:
         report("the daemon's peak, with 100 clients that read", rig.peak_megabytes(), "MB")
         crowd(rig, mixed)
         report("the same, with 25 of them posting", rig.peak_megabytes(), "MB")
-    with daemon(folder, MIMALLOC_DECOMMIT_DELAY="0") as rig:
-        crowd(rig, mixed)
-        report("the same, returning memory at once", rig.peak_megabytes(), "MB")
 
 
 def lease(folder: Path) -> None:
@@ -170,8 +168,45 @@ def page(folder: Path) -> None:
             report(f"the page of a {name} of 10000 cases", median_seconds(load, 9), "s")
 
 
+def watchers(folder: Path) -> None:
+    with daemon(folder) as rig:
+        rig.ask("admin", "drain", "cpu")
+        rig.ask("run", "--suite=builtin", "copy", "--variant=naive", "--detach")
+        before = rig.descriptors()
+        rig.signal(signal.SIGSTOP)
+        channels = [
+            grpc.insecure_channel(rig.environment["GPUBENCH_SERVER"], [("grpc.use_local_subchannel_pool", 1)])
+            for _ in range(1000)
+        ]
+        # The bytes are a WatchRunRequest for run 1.
+        streams = [c.unary_stream("/gpubench.v1.GpuBench/WatchRun")(b"\n\x03\n\x011", wait_for_ready=True) for c in channels]
+        rig.signal(signal.SIGCONT)
+        for stream in streams:
+            next(stream)
+        time.sleep(3)
+        report("the daemon's peak, with 1000 watchers", rig.peak_megabytes(), "MB")
+        for channel in channels:
+            channel.close()
+        time.sleep(3)
+        left = rig.descriptors() - before
+        report("descriptors that are left", left.total(), f"({', '.join(Path(p).name for p in left)})")
+
+
+def html(folder: Path) -> None:
+    with daemon(folder) as rig:
+        for seed in (1, 2):
+            noise = random.Random(seed)
+            rows = (f"kernel{i // 50}/{i % 50},{noise.gauss(100, 1)},us\n" for i in range(200_000) for _ in range(5))
+            (rig.folder / "r.csv").write_text("name,value,unit\n" + "".join(rows))
+            rig.ask("post", "r.csv", "--format=csv")
+    for words in (("show", "2"), ("diff", "1", "2")):
+        with daemon(folder) as rig:
+            rig.ask(*words, "--format=html")
+            report(f"the daemon's peak, for the HTML {words[0]} of 200000 cases", rig.peak_megabytes(), "MB")
+
+
 BENCHMARKS: dict[str, Callable[[Path], None]] = {
-    benchmark.__name__: benchmark for benchmark in (status, check, edit, post, scale, lease, page)
+    benchmark.__name__: benchmark for benchmark in (status, check, edit, post, scale, lease, page, watchers, html)
 }
 
 

@@ -1,6 +1,4 @@
-#include "server/analysis/diff.h"
-
-#include "proto/common/words.h"
+#include "tests/server/analysis/diff_of.h"
 #include "tests/server/analysis/metrics.h"
 
 namespace gpubench::analysis {
@@ -9,31 +7,9 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Cases = std::vector<v1::CaseResult>;
-
-v1::CaseResult Timed(const std::string& name, double time) {
-  return OkCase(name, {SteadyTime(time)});
-}
-
-v1::CaseResult Ended(const std::string& name, const std::string& status) {
-  return Parse<v1::CaseResult>(fmt::format("name: '{}' status: CASE_STATUS_{}", name, status));
-}
-
-v1::CaseResult With(v1::CaseResult result, const std::string& text) {
-  result.MergeFrom(Parse<v1::CaseResult>(text));
-  return result;
-}
-
-std::vector<std::string> Verdicts(const v1::DiffRunsResponse& diff) {
-  std::vector<std::string> verdicts;
-  for (const v1::CaseDiff& item : diff.cases()) {
-    verdicts.push_back(item.name() + " " + Word(item.verdict()));
-  }
-  return verdicts;
-}
 
 v1::CaseDiff PairedCase(const v1::CaseResult& baseline, const v1::CaseResult& current) {
-  return Diff({&baseline, 1}, {&current, 1}, {.paired = true}).cases(0);
+  return DiffOf({&baseline, 1}, {&current, 1}, {.paired = true}).cases(0);
 }
 
 TEST(Diff, GivesEveryCaseAVerdictWorstFirst) {
@@ -45,7 +21,7 @@ TEST(Diff, GivesEveryCaseAVerdictWorstFirst) {
                          Timed("new", 1),         Ended("breaks", "WRONG_RESULT"),
                          Timed("m", 1),           Ended("f", "TIMED_OUT"),
                          Ended("off", "SKIPPED"), Ended("born", "COMPILE_ERROR")};
-  const v1::DiffRunsResponse diff = Diff(baseline, current, {.paired = true});
+  const v1::DiffRunsResponse diff = DiffOf(baseline, current, {.paired = true});
   EXPECT_THAT(Verdicts(diff),
               ElementsAre("breaks broken", "born broken", "slowest regressed", "slower regressed",
                           "f failing", "gone removed", "same unchanged", "faster improved",
@@ -58,34 +34,38 @@ TEST(Diff, NoGatePassesWhereEitherSideLackedACompiler) {
   const Cases whole = {Timed("a", 1), Timed("b", 1)};
   const Cases lacking = {Timed("a", 1),
                          With(Ended("b", "SKIPPED"), "warnings { kind: KIND_NO_COMPILER }")};
-  for (const v1::DiffRunsResponse& diff : {Diff(whole, lacking, {}), Diff(lacking, whole, {})})
+  for (const v1::DiffRunsResponse& diff : {DiffOf(whole, lacking, {}), DiffOf(lacking, whole, {})})
     EXPECT_THAT(diff.summary().gate().reasons(), ElementsAre(HasSubstr("lacks a compiler")));
 }
 
 TEST(Diff, GatesStrictlyOnInconclusiveAndRemovedCases) {
   const Cases baseline = {Timed("a", 1), Timed("b", 1)};
   const Cases current = {Timed("a", 1.1)};
-  const v1::DiffSummary lenient = Diff(baseline, current, {}).summary();
+  const v1::DiffSummary lenient = DiffOf(baseline, current, {}).summary();
   EXPECT_TRUE(lenient.gate().passed());
   EXPECT_THAT(lenient.notices(), Contains(HasSubstr("--remeasure")));
-  EXPECT_THAT(Diff(baseline, current, {.strict = true}).summary().gate().reasons(),
+  EXPECT_THAT(DiffOf(baseline, current, {.rules = {.removed = true, .inconclusive = true}})
+                  .summary()
+                  .gate()
+                  .reasons(),
               ElementsAre("1 case inconclusive", "1 case removed"));
 }
 
 TEST(Diff, FailsTheGateWithNothingInCommonButPassesAnEmptyShard) {
   const Cases a = {Timed("a", 1)};
   const Cases b = {Timed("b", 1)};
-  EXPECT_FALSE(Diff(a, b, {}).summary().gate().passed());
-  EXPECT_TRUE(Diff({}, b, {.baseline_missing = true}).summary().gate().passed());
-  EXPECT_TRUE(Diff(a, {}, {.strict = true}).summary().gate().passed());
+  EXPECT_FALSE(DiffOf(a, b, {}).summary().gate().passed());
+  EXPECT_TRUE(DiffOf({}, b, {.baseline_missing = true}).summary().gate().passed());
+  EXPECT_TRUE(
+      DiffOf(a, {}, {.rules = {.removed = true, .inconclusive = true}}).summary().gate().passed());
 }
 
 TEST(Diff, ASkippedCaseIsNothingInCommon) {
   const v1::CaseResult off = Ended("off", "SKIPPED");
   EXPECT_FALSE(
-      Diff(Cases{off, Timed("a", 1)}, Cases{off, Timed("b", 1)}, {}).summary().gate().passed());
-  const v1::DiffSummary all_off = Diff(Cases{off}, Cases{off}, {}).summary();
-  EXPECT_TRUE(all_off.gate().passed());
+      DiffOf(Cases{off, Timed("a", 1)}, Cases{off, Timed("b", 1)}, {}).summary().gate().passed());
+  const v1::DiffSummary all_off = DiffOf(Cases{off}, Cases{off}, {}).summary();
+  EXPECT_THAT(all_off.gate().reasons(), ElementsAre(HasSubstr("nothing was compared")));
   EXPECT_THAT(all_off.notices(), ElementsAre(HasSubstr("no time or signal was compared")));
 }
 
@@ -135,7 +115,7 @@ TEST(Diff, WarnsWhenCappingHidesASlowTail) {
 TEST(Diff, SaysWhichConditionsDiffer) {
   const Cases before = {With(Timed("a", 1), "conditions { compiler: 'nvrtc 13.0' }")};
   const Cases now = {With(Timed("a", 1), "conditions { compiler: 'nvrtc 13.1' }")};
-  EXPECT_THAT(Diff(before, now, {}).summary().notices(),
+  EXPECT_THAT(DiffOf(before, now, {}).summary().notices(),
               ElementsAre("The compiler differs: nvrtc 13.0 in the baseline, nvrtc 13.1 now."));
 }
 
@@ -153,8 +133,8 @@ TEST(Diff, ASignalOfOtherInputsProvesNothing) {
                                                  "kind: METRIC_KIND_SIGNAL better: BETTER_LOWER }}",
                                                  value))};
   };
-  EXPECT_THAT(Verdicts(Diff(with(1), with(2), {})), ElementsAre("a regressed"));
-  EXPECT_THAT(Verdicts(Diff(with(1), with(2), {.same_inputs = false})),
+  EXPECT_THAT(Verdicts(DiffOf(with(1), with(2), {})), ElementsAre("a regressed"));
+  EXPECT_THAT(Verdicts(DiffOf(with(1), with(2), {.same_inputs = false})),
               ElementsAre("a inconclusive"));
 }
 
@@ -172,7 +152,7 @@ TEST(Diff, ASlowTailOnOneSideCounts) {
   EXPECT_THAT(slower.warnings().at(0).message(), HasSubstr("+300.0% with them, and by +0.0%"));
   EXPECT_EQ(PairedCase(WithTail(4), WithTail(1)).verdict(), v1::VERDICT_IMPROVED);
   EXPECT_EQ(PairedCase(WithTail(4), WithTail(4)).verdict(), v1::VERDICT_UNCHANGED);
-  EXPECT_THAT(Verdicts(Diff(Cases{WithTail(1)}, Cases{WithTail(4)}, {})),
+  EXPECT_THAT(Verdicts(DiffOf(Cases{WithTail(1)}, Cases{WithTail(4)}, {})),
               ElementsAre("a inconclusive"));
 }
 
@@ -186,8 +166,8 @@ TEST(Diff, ACaseThatLostItsCheckIsNotCalledImproved) {
 TEST(Diff, SaysWhenACaseHasStoppedRunning) {
   const Cases off = {Ended("a", "SKIPPED"), Timed("b", 1)};
   const Cases on = {Timed("a", 1), Timed("b", 1)};
-  EXPECT_THAT(Diff(on, off, {}).summary().notices(), ElementsAre(HasSubstr("is skipped now")));
-  EXPECT_THAT(Verdicts(Diff(off, on, {})), Contains("a added"));
+  EXPECT_THAT(DiffOf(on, off, {}).summary().notices(), ElementsAre(HasSubstr("is skipped now")));
+  EXPECT_THAT(Verdicts(DiffOf(off, on, {})), Contains("a added"));
 }
 
 }  // namespace

@@ -75,7 +75,8 @@ TEST_F(FlakyBaseline, OneRoundPassesNoStrictGate) {
     return now.program == "old" && now.round >= 2;
   }};
   Measure("cpu");
-  EXPECT_FALSE(analysis::Diff(results.baseline, results.current, {.paired = true, .strict = true})
+  EXPECT_FALSE(analysis::DiffOf(results.baseline, results.current,
+                                {.paired = true, .rules = {.removed = true, .inconclusive = true}})
                    .summary()
                    .gate()
                    .passed());

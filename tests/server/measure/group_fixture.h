@@ -2,8 +2,8 @@
 #pragma once
 
 #include "proto/common/words.h"
-#include "server/analysis/diff.h"
 #include "server/analysis/rounds.h"
+#include "tests/server/analysis/diff_of.h"
 #include "tests/server/measure/scripted_lease.h"
 
 namespace gpubench::measure {
@@ -40,7 +40,7 @@ class GroupFixture : public testing::Test {
     ScriptedLease lease(arch, script, clock);
     results = MeasureGroup(group, builds, lease, settings);
     processes = lease.processes();
-    diff = analysis::Diff(results.baseline, results.current, {.paired = true});
+    diff = analysis::DiffOf(results.baseline, results.current, {.paired = true});
     return Word(std::ranges::find(diff.cases(), results.current.at(0).name(), &v1::CaseDiff::name)
                     ->verdict());
   }

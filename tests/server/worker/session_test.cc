@@ -174,9 +174,8 @@ TEST_F(Session, ClosingStdinEndsAHungWorkerAndItsChildren) {
   };
   await([&] { return rig_.Stderr().ends_with('\n'); });
   const int child = std::stoi(rig_.Stderr().substr(6));
-  EXPECT_TRUE(rig_.Finish().ok());
-  // Neither a process that is gone nor a zombie has a command line.
-  await([&] { return std::ifstream(fmt::format("/proc/{}/cmdline", child)).get() == EOF; });
+  EXPECT_EQ(rig_.Finish().signal, SIGKILL);
+  EXPECT_FALSE(std::filesystem::exists(fmt::format("/proc/{}", child)));
 }
 
 TEST_F(Session, TooLittleMemoryNamesTheBytesAndTheWorkerGoesOn) {

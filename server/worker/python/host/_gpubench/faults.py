@@ -52,7 +52,7 @@ def describe(error: BaseException) -> dict[str, Any]:
             f"`environment`; or, if it is the suite's own, add its folder to `include`.\n{message}"
         )
     elif classes & _TOO_LARGE or str(error).startswith("RESOURCE_EXHAUSTED"):
-        kind, message = "FAULT_UNSUPPORTED", f"{_NO_ROOM}\n{message}"
+        kind, message = "FAULT_NO_ROOM", f"{_NO_ROOM}\n{message}"
     elif classes & {"SyntaxError", "CompilationError"}:
         kind = Mismatch.kind
     return {"fault": kind, "message": printable(message)}

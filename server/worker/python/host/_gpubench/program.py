@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from . import check, frameworks, modules, results, trees
+from . import check, fingerprint, frameworks, modules, results, trees
 from .faults import Mismatch, Wrong, printable
 from .frameworks import Framework
 from .views import View, type_word
@@ -193,7 +193,15 @@ class Program:
             for name in packages
             if hasattr(sys.modules.get(name), "__version__")
         ]
-        return {"first_call": {"memory_bytes": size, "versions": ", ".join(versions)}}
+        first_call = {"memory_bytes": size, "versions": ", ".join(versions)}
+        if self.options["check"]:
+            first_call["check_digest"] = fingerprint.digest(modules.find(self.options["check"]))
+        if not self.buffers:
+            first_call["setup_arrays"] = ", ".join(
+                f"{str(array.dtype).rpartition('.')[2]}{list(array.shape)}"
+                for _, _, array in self._argument_arrays()
+            )
+        return {"first_call": first_call}
 
     def _returned(self) -> dict[str, Any]:
         """By the names of outputs, or by those at which the leaves' paths start."""

@@ -1,0 +1,5 @@
+#include "scale.h"
+
+void naive(const float* x, float* y, int n) {
+  for (int i = 0; i < n; ++i) y[i] = SCALE * x[i];
+}
