@@ -76,7 +76,7 @@ TEST_F(Host, AShutdownThatSignalsWorkersTooCrashesNoCase) {
   const fs::path pids = folder() / "pids";
   Edit("sum.cc", "#include <numeric>",
        "#include <stdio.h>\n#include <unistd.h>\n#include <numeric>");
-  // Only the first worker to get here names the daemon and itself, and waits.
+  // Only the first worker to get here names its supervisor and itself, and waits.
   Edit("sum.cc", "*cost = price;",
        fmt::format(R"(*cost = price;
       if (FILE* file = fopen("{}", "wx")) {{
@@ -88,6 +88,7 @@ TEST_F(Host, AShutdownThatSignalsWorkersTooCrashesNoCase) {
   ASSERT_EQ(Client("run --check-only --axis n=10 --detach").exit.code, 0);
   Await([&] { return fs::exists(pids) && ReadFile(pids).ends_with('\n'); });
   std::istringstream processes(ReadFile(pids));
+  Signal(SIGTERM);
   for (pid_t pid = 0; processes >> pid;) ::kill(pid, SIGTERM);
   Await([&] { return !IsLocked(data() / "lock"); });
 

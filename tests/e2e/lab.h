@@ -38,6 +38,7 @@ class Lab : public testing::Test {
   Exit Terminate();
   // Ends it as a power cut would.
   void Kill();
+  void Signal(int signal) const { daemon_->Signal(signal); }
 
   // Copies a folder of tests/e2e/suites into the user's.
   void Use(const std::string& suite);

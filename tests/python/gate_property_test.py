@@ -261,6 +261,9 @@ class Property(Folder):
             kind = suite.kind
             for edit in edits:
                 EDITS[edit](suite)
+            if harm == "slow" and suite.kind != kind:
+                # A unit of work takes up to 40 times as long in one kind as in another.
+                suite.code["WORK"] = 400
             self.write(suite)
             fault = chance.choice(FAULTS)
             with self.subTest(seed=seed, kind=kind, starts=starts, harm=harm, edits=edits, fault=fault):

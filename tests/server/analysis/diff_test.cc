@@ -122,7 +122,7 @@ TEST(Diff, SaysWhichConditionsDiffer) {
 TEST(Diff, ASignalThatLostItsValueIsNotUnchanged) {
   const v1::CaseResult baseline = With(
       Timed("a", 1), "metrics { name: 'error' kind: METRIC_KIND_SIGNAL better: BETTER_LOWER }");
-  EXPECT_EQ(PairedCase(baseline, Timed("a", 1)).verdict(), v1::VERDICT_UNCHANGED);
+  EXPECT_EQ(PairedCase(baseline, Timed("a", 1)).verdict(), v1::VERDICT_INCONCLUSIVE);
   EXPECT_EQ(PairedCase(baseline, With(Timed("a", 1), "warnings { kind: KIND_SIGNAL }")).verdict(),
             v1::VERDICT_REGRESSED);
 }

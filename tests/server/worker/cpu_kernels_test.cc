@@ -26,7 +26,7 @@ TEST(CpuKernels, ThreadsCooperateAsOnAGpu) {
         Launch(2, 1) + "cluster {x: 2 y: 1 z: 1}",
         std::string("grid {x: 1 y: 65536 z: 1} block {x: 1 y: 1 z: 1}")}) {
     EXPECT_THAT(rig.Count("indices", launch),
-                StartsWith("unsupported: indices cannot be launched"));
+                StartsWith("unlaunchable: indices cannot be launched"));
   }
 }
 

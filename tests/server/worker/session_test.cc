@@ -181,7 +181,7 @@ TEST_F(Session, ClosingStdinEndsAHungWorkerAndItsChildren) {
 TEST_F(Session, TooLittleMemoryNamesTheBytesAndTheWorkerGoesOn) {
   const wire::Failure failure =
       rig_.Load("buffers {count: 1000000000000000 role: ROLE_OUT}").failure();
-  EXPECT_EQ(failure.kind(), wire::Failure::KIND_UNSUPPORTED);
+  EXPECT_EQ(failure.kind(), wire::Failure::KIND_UNLAUNCHABLE);
   EXPECT_THAT(failure.message(), HasSubstr("4000000000000000 bytes"));
   EXPECT_TRUE(rig_.Load(kOutput).has_load());
 }

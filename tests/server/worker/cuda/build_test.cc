@@ -153,14 +153,14 @@ TEST_F(CudaBuild, HopperInstructionsNeedTheirOwnTarget) {
   EXPECT_THAT(Build(R"(entries: "k")", source), Ends(kError, HasSubstr("requires = \"sm_90a\"")));
 }
 
-TEST_F(CudaBuild, WhatTheArchitectureCannotTakeIsUnsupported) {
+TEST_F(CudaBuild, WhatTheArchitectureCannotTakeIsNoCompileError) {
   EXPECT_THAT(Build(R"(arch: "compute_90")", ""),
               Ends(wire::BuildResult::OUTCOME_NO_COMPILER, HasSubstr("compute_90")));
   EXPECT_THAT(Build(R"(entries: "k")", R"(__global__ void k(int* y) {
                   __shared__ volatile int tile[100000];
                   *y = tile[*y];
                 })"),
-              Ends(kUnsupported, HasSubstr("too much shared data")));
+              Ends(wire::BuildResult::OUTCOME_UNLAUNCHABLE, HasSubstr("too much shared data")));
 }
 
 TEST_F(CudaBuild, PtxAndCubinsAreSearchedByCxxName) {

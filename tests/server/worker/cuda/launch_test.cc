@@ -9,7 +9,7 @@ using testing::HasSubstr;
 using testing::StartsWith;
 
 constexpr auto kMismatch = wire::Failure::KIND_MISMATCH;
-constexpr auto kUnlaunchable = wire::Failure::KIND_UNSUPPORTED;
+constexpr auto kUnlaunchable = wire::Failure::KIND_UNLAUNCHABLE;
 
 wire::Failure Refusal(FakeGpu& gpu, int entry, const std::string& call) {
   return gpu.Load({"calls " + CallOf(entry, "k", call)}).programs(0).failure();
@@ -46,7 +46,7 @@ TEST(CudaLaunch, ArgumentsMustFitTheKernel) {
   EXPECT_THAT(Launched(gpu, "calls " + CallOf(2, "k", kY)), Contains(HasSubstr("opaque")));
 }
 
-TEST(CudaLaunch, ALaunchBeyondTheGpuIsUnsupportedAndOneAtItsLimitRuns) {
+TEST(CudaLaunch, ALaunchBeyondTheGpuIsUnlaunchableAndOneAtItsLimitRuns) {
   FakeGpu gpu;
   gpu.Build(R"(entries: ["bounded", "fake_refused"])", R"(
       __global__ void __launch_bounds__(128) bounded(float* y) {
@@ -89,9 +89,11 @@ TEST(CudaLaunch, ClustersMustDivideTheGridAndFitTheGpu) {
 TEST(CudaLaunch, AnOlderGpuSkipsClustersAndBuildsForOthers) {
   FakeGpu gpu({"FAKE_CUDA_ARCH=75"});
   gpu.Build(R"(entries: "k")", "__global__ void k() {}");
-  EXPECT_THAT(Refusal(gpu, 0, ""), FailsAs(kUnlaunchable, "another architecture"));
+  EXPECT_THAT(Refusal(gpu, 0, ""),
+              FailsAs(wire::Failure::KIND_UNSUPPORTED, "another architecture"));
   gpu.Build(R"(entries: "k" arch: "sm_75")", "__global__ void k() {}");
-  EXPECT_THAT(Refusal(gpu, 0, "cluster { x: 1 y: 1 z: 1 }"), FailsAs(kUnlaunchable, "sm_75"));
+  EXPECT_THAT(Refusal(gpu, 0, "cluster { x: 1 y: 1 z: 1 }"),
+              FailsAs(wire::Failure::KIND_UNSUPPORTED, "sm_75"));
   gpu.Load({"calls " + CallOf(0, "k", "")});
   EXPECT_TRUE(gpu.Sample(v1::MODE_COLD, 0, 1).has_sample());
 }
@@ -144,7 +146,7 @@ TEST(CudaLaunch, ChecksFindWrongAndUnwrittenOutputs) {
   EXPECT_EQ(output(2, "").reduction().poisoned(), 1000);
 }
 
-TEST(CudaLaunch, BuffersBeyondTheMemoryAreUnsupportedAndEmptyOnesAreFine) {
+TEST(CudaLaunch, BuffersBeyondTheMemoryAreUnlaunchableAndEmptyOnesAreFine) {
   FakeGpu gpu;
   const auto load = [&](const char* count) {
     return gpu->Ask(fmt::format(

@@ -38,6 +38,20 @@ unsigned CountContexts(const std::string& pid, const std::string& marker) {
   return count;
 }
 
+// The nearest ancestor that runs another program than this process does.
+std::string Starter() {
+  const auto own = std::filesystem::read_symlink("/proc/self/exe");
+  std::string pid = "self";
+  for (std::error_code hidden;
+       std::filesystem::read_symlink("/proc/" + pid + "/exe", hidden) == own;) {
+    std::ifstream status("/proc/" + pid + "/status");
+    for (std::string word; status >> word && word != "PPid:";) {
+    }
+    status >> pid;
+  }
+  return pid;
+}
+
 nvml::Result List(unsigned found, unsigned pid, unsigned* count, nvml::Process* processes) {
   const unsigned room = *count;
   *count = found;
@@ -78,12 +92,12 @@ nvml::Result nvmlDeviceGetCurrentClocksEventReasons(nvml::Handle /*device*/,
   return nvml::kSuccess;
 }
 
-// None of the pids is a real one, as in a container. The caller's siblings count: the workers.
+// None of the pids is a real one, as in a container. The daemon's workers count too.
 nvml::Result nvmlDeviceGetComputeRunningProcesses_v3(nvml::Handle device, unsigned* count,
                                                      nvml::Process* processes) {
   const long long foreign = Setting("FAKE_CUDA_PROCESSES", 0);
   if (foreign < 0) return kNoPermission;
-  const unsigned own = CountContexts(std::to_string(::getppid()), ContextMarker(IndexOf(device)));
+  const unsigned own = CountContexts(Starter(), ContextMarker(IndexOf(device)));
   return List(foreign + own + Has("foreign", device) + Has("idle", device), 1, count, processes);
 }
 
