@@ -133,7 +133,18 @@ void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& curren
       *result.diff.add_metrics() = std::move(diff);
       continue;
     }
-    WeighJumps(all, grounds.history, judgement, result);
+    // A case that jumps often looks noisy. But its jumps must not excuse more than their size.
+    if (diff.evidence() == v1::EVIDENCE_HISTORY && diff.verdict() == v1::VERDICT_INCONCLUSIVE) {
+      const double factor = all.largest_jump(metric.name());
+      if (!CouldBeJump(factor, history, diff.baseline(), diff.current())) {
+        const std::vector<double> calm = WithoutJumps(factor, history);
+        Grounds without_jumps = grounds;
+        without_jumps.history = calm;
+        Judgement second = Judge(before, &metric, without_jumps);
+        if (second.diff.verdict() != v1::VERDICT_UNCHANGED) judgement = std::move(second);
+      }
+    }
+    WeighJumps(all, history, judgement, result);
     const bool from_time =
         metric.kind() == v1::METRIC_KIND_TIME || metric.kind() == v1::METRIC_KIND_DERIVED;
     const bool doubted = from_time ? !doubt.empty()

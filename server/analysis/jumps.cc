@@ -18,13 +18,19 @@ constexpr double kLeastSteps = 10;
 // The next jump may be a little larger than those seen so far.
 constexpr double kHeadroom = 1.2;
 
+// How far each value is from the one before.
+std::vector<double> StepsOf(Values series) {
+  std::vector<double> steps(series.size() - 1);
+  for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = std::abs(series[i + 1] - series[i]);
+  return steps;
+}
+
 // Raises the entries of `by_run` to the logarithms of the series' jumps. A step across a gap is no
 // jump, since it is not known which run took it.
 void AddJumps(Values series, std::vector<double>& by_run) {
   if (!AllPositive(WithoutGaps(series)) || series.empty()) return;
   const std::vector<double> logs = LogsIf(true, series);
-  std::vector<double> steps(logs.size() - 1);
-  for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = std::abs(logs[i + 1] - logs[i]);
+  const std::vector<double> steps = StepsOf(logs);
   const std::vector<double> known_steps = WithoutGaps(steps);
   if (known_steps.size() + 1 < 2 * kLongestJump) return;
   const double least = kLeastSteps * Median(known_steps);
@@ -59,6 +65,21 @@ double LargestJump(const History& history, const std::string& metric) {
   }
   std::ranges::sort(by_run, std::greater());
   return std::min(std::exp(kHeadroom * by_run[kFewestRuns - 1]), 1 + kDriftAllowance);
+}
+
+std::vector<double> WithoutJumps(double factor, Values series) {
+  std::vector<double> calm(series.begin(), series.end());
+  if (series.size() < 2 || !AllPositive(series)) return calm;
+  const std::vector<double> steps = StepsOf(LogsIf(true, series));
+  std::vector<double> sorted = steps;
+  std::ranges::sort(sorted);
+  // Not the median, since half of a case's steps may be jumps.
+  const double least = kLeastSteps * sorted[sorted.size() / 3];
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const bool is_jump = steps[i] > least && steps[i] < std::log(factor);
+    calm[i + 1] = is_jump ? calm[i] : calm[i] * series[i + 1] / series[i];
+  }
+  return calm;
 }
 
 bool CouldBeJump(double factor, Values history, double baseline, double current) {

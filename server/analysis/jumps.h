@@ -22,6 +22,9 @@ std::vector<double> WithoutGaps(Values series);
 // The factor, above 1, up to which that metric jumps. 1 if it has not done so in three runs.
 double LargestJump(const History& history, const std::string& metric);
 
+// The series, which has no gaps, as it would be without its jumps of up to `factor`.
+std::vector<double> WithoutJumps(double factor, Values series);
+
 // Whether jumps of up to `factor` could explain the change from `baseline` to `current`. `history`
 // is the case's own, and may be empty.
 bool CouldBeJump(double factor, Values history, double baseline, double current);

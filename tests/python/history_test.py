@@ -43,4 +43,4 @@ class Replay(Private):
             found += sum(case["verdict"] == "VERDICT_REGRESSED" for case in cases)
         print(f"Failed: {failed}. Improved: {improved}. Of {planted} planted, {found} were found.")
         self.assertEqual((failed, improved), ([6], [16]))
-        self.assertGreater(found, 0.95 * planted)
+        self.assertGreater(found, 0.98 * planted)

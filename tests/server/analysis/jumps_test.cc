@@ -47,6 +47,19 @@ TEST(Jumps, ThoseOfOtherCasesExplainAChangeOfTheirSizeAndNoMore) {
   EXPECT_EQ(VerdictIn(history, 1, 1.2, "new"), "regressed");
 }
 
+TEST(Jumps, ACaseThatJumpsOftenIsExcusedNoMoreThanOthers) {
+  History history = Jumping(3, 1.13);
+  for (const int run : {1, 4, 5, 8}) history["0"]["time"][run] *= 1.13;
+  EXPECT_EQ(VerdictIn(history, 1, 1.13), "inconclusive");
+  EXPECT_EQ(VerdictIn(history, 1, 1.25), "regressed");
+}
+
+TEST(Jumps, ANoisyCaseKeepsItsNoise) {
+  History history = Jumping(3, 1.13);
+  history["0"] = Noisy(1, 0.08)["0"];
+  EXPECT_EQ(VerdictIn(history, 1, 1.25), "inconclusive");
+}
+
 TEST(Jumps, ABaselineThatHasJumpedHidesNoRegression) {
   EXPECT_EQ(VerdictIn(Jumping(3, 1.13), 1.13, 1.25), "regressed");
 }

@@ -23,11 +23,12 @@ TEST(CpuKernels, ThreadsCooperateAsOnAGpu) {
 
   for (const std::string& launch :
        {Launch(1, 1025), Launch(1, 1) + "shared_bytes: 232449",
-        Launch(2, 1) + "cluster {x: 2 y: 1 z: 1}",
         std::string("grid {x: 1 y: 65536 z: 1} block {x: 1 y: 1 z: 1}")}) {
     EXPECT_THAT(rig.Count("indices", launch),
                 StartsWith("unlaunchable: indices cannot be launched"));
   }
+  EXPECT_THAT(rig.Count("indices", Launch(2, 1) + "cluster {x: 2 y: 1 z: 1}"),
+              StartsWith("unsupported: indices cannot be launched"));
 }
 
 TEST(CpuKernels, AFaultSaysWhatHappenedAndEndsTheWorker) {
