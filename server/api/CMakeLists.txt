@@ -7,7 +7,8 @@ gpubench_library(api PCH gpubench_grpc USES gpubench_grpc gpubench_ingest gpuben
   gRPC::grpc++_reflection)
 
 add_executable(gpubenchd main.cc)
-# A quarter of a post's or a diff's time would go to glibc's allocator.
-target_link_libraries(gpubenchd PRIVATE gpubench_api gpubench_health CLI11::CLI11 mimalloc)
+# Each call has a thread. Under a crowd of posts, jemalloc keeps less of what those have freed than
+# glibc's allocator does.
+target_link_libraries(gpubenchd PRIVATE gpubench_api gpubench_health CLI11::CLI11 jemalloc)
 add_dependencies(gpubenchd gpubench-worker gpubench-node)
 install(TARGETS gpubenchd)

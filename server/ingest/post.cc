@@ -5,7 +5,6 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <future>
 #include <mutex>
 #include <set>
 
@@ -134,11 +133,7 @@ void Post::EndFile() {
   const std::scoped_lock turn(throttle);
   request_.digest = Digest(request_.digest + Digest(file_->Content()));
   const std::string stem = std::filesystem::path(file_name_).stem();
-  // A thread keeps the memory that it has freed, until it ends. So the parser gets one of its own.
-  std::future<Results> parsed = std::async(std::launch::async, [this] {
-    return importers::Import(file_name_, file_->Content(), spec_->options());
-  });
-  for (v1::CaseResult& result : parsed.get()) {
+  for (v1::CaseResult& result : importers::Import(file_name_, file_->Content(), spec_->options())) {
     if (spec_->name_by_file()) {
       result.set_name(stem + "/" + result.name());
       result.set_kernel(stem);

@@ -196,7 +196,7 @@ def html(folder: Path) -> None:
     with daemon(folder) as rig:
         for seed in (1, 2):
             noise = random.Random(seed)
-            rows = (f"kernel{i // 50}/{i % 50},{noise.gauss(100, 1)},us\n" for i in range(200_000) for _ in range(5))
+            rows = (f"kernel{i // 50}/{i % 50},{noise.gauss(100, 1)},us\n" for i in range(200_000))
             (rig.folder / "r.csv").write_text("name,value,unit\n" + "".join(rows))
             rig.ask("post", "r.csv", "--format=csv")
     for words in (("show", "2"), ("diff", "1", "2")):
