@@ -3,10 +3,7 @@
 import importlib
 import json
 import shutil
-import subprocess
 import sys
-import tempfile
-import unittest
 
 import grpc
 from generated import generate

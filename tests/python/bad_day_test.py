@@ -57,12 +57,18 @@ class TheHostFails(BadDay):
         self.use("scale")
         doom = self.folder / "doom"
         compiler = shutil.which("g++")
-        self.program("g++", f'case "$*" in *fast.cc*) [ ! -e {doom} ] || . {doom} ;; esac\nexec {compiler} "$@"')
+        self.program(
+            "g++",
+            f'case "$*" in *fast.cc*) [ ! -e {doom} ] || . {doom} ;; esac\nexec {compiler} "$@"',
+        )
         self.start()
         for script, cause in [
             ("kill -9 $$", "killed a compiler"),
             ("kill -9 $PPID", "killed a compiler"),
-            ("echo 'g++: fatal error: Killed signal terminated program cc1plus'; exit 1", "cc1plus"),
+            (
+                "echo 'g++: fatal error: Killed signal terminated program cc1plus'; exit 1",
+                "cc1plus",
+            ),
             ("echo a >/dev/full; cat $0 >/dev/full; exit 1", "is full"),
         ]:
             doom.write_text(script)
@@ -83,7 +89,9 @@ class TheHostFails(BadDay):
         self.start(wrapper=[*self.namespaces("--mount"), "sh", "-c", mount, "sh"])
         # It takes no notice of the failed write.
         script = f"echo name,value,unit; echo a,1,ms; cat /dev/zero >{disk}/fill 2>/dev/null; true"
-        (self.work / "gpubench.toml").write_text(f"[kernel.k]\nkind = 'command'\nrun = ['sh', '-c', '{script}']")
+        (self.work / "gpubench.toml").write_text(
+            f"[kernel.k]\nkind = 'command'\nrun = ['sh', '-c', '{script}']"
+        )
         self.expect(3, "disk is full", "run")
 
     def test_a_damaged_file_fails_one_run_and_is_uploaded_afresh(self):
@@ -91,7 +99,10 @@ class TheHostFails(BadDay):
         self.start()
         self.do(["gpubench", "run", "--dry-run"])
         with contextlib.closing(sqlite3.connect(self.data / "gpubench.db")) as db, db:
-            db.execute("UPDATE files SET content = CAST('#define SCALE 3\n' AS BLOB) WHERE content = CAST('#define SCALE 2\n' AS BLOB)")
+            db.execute(
+                "UPDATE files SET content = ? WHERE content = ?",
+                (b"#define SCALE 3\n", b"#define SCALE 2\n"),
+            )
         self.expect(3, "is damaged", self.RUN)
         self.expect(0, "1 ok", self.RUN)
 
@@ -102,14 +113,22 @@ class TheHostFails(BadDay):
         run = {"ref": "1"}
         # It takes so little at a time that the daemon must wait for it.
         options = [("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 1024)]
-        channel = self.enterContext(grpc.insecure_channel(self.environment["GPUBENCH_SERVER"], options))
+        channel = self.enterContext(
+            grpc.insecure_channel(self.environment["GPUBENCH_SERVER"], options)
+        )
         slow = stubs.GpuBenchStub(channel)
-        streams = [slow.ExportRuns(pb.ExportRunsRequest(runs=[run])), slow.WatchRun(pb.WatchRunRequest(run=run))]
+        streams = [
+            slow.ExportRuns(pb.ExportRunsRequest(runs=[run])),
+            slow.WatchRun(pb.WatchRunRequest(run=run)),
+        ]
         for stream in streams:
             next(stream)
         page = self.admin.GetRun(pb.GetRunRequest(run=run)).next_page_token
         self.do(["gpubench", "admin", "prune", "--runs=30d"])
-        for read in [*(lambda s=s: list(s) for s in streams), lambda: self.admin.GetRun(pb.GetRunRequest(page_token=page))]:
+        for read in [
+            *(lambda s=s: list(s) for s in streams),
+            lambda: self.admin.GetRun(pb.GetRunRequest(page_token=page)),
+        ]:
             with self.assertRaises(grpc.RpcError) as caught:
                 read()
             self.assertEqual(caught.exception.code(), grpc.StatusCode.ABORTED)
@@ -119,8 +138,8 @@ class CodeMisbehaves(BadDay):
     def test_a_hang_at_load_or_unload_keeps_to_the_timeout(self):
         suite = "[kernel.k]\nkind = 'host'\nentry = 'f'\ntimeout = '2s'\nargs = []\n"
         for name, member in {"load": "S()", "unload": "~S()"}.items():
-            source = f"#include <unistd.h>\nstruct S {{ {member} {{ sleep(200); }} }} s;\nvoid f() {{}}\n"
-            (self.work / f"{name}.cc").write_text(source)
+            hangs = f"struct S {{ {member} {{ sleep(200); }} }} s;"
+            (self.work / f"{name}.cc").write_text(f"#include <unistd.h>\n{hangs}\nvoid f() {{}}\n")
             suite += f"variant.{name}.source = '{name}.cc'\n"
         (self.work / "gpubench.toml").write_text(suite)
         self.start()
@@ -129,9 +148,12 @@ class CodeMisbehaves(BadDay):
 
     def test_a_child_in_a_session_of_its_own_ends_with_its_worker(self):
         pid = self.folder / "pid"
-        script = f"setsid sh -c 'echo $$ >{pid}; exec sleep 200' & until [ -s {pid} ]; do sleep .01; done"
+        script = f"setsid sh -c 'echo $$ >{pid}; exec sleep 200' &"
+        script += f"until [ -s {pid} ]; do sleep .01; done"
         (self.work / "b.sh").write_text(f"{script}\necho name,value,unit; echo a,1,ms\n")
-        (self.work / "gpubench.toml").write_text("[kernel.k]\nkind = 'command'\nrun = ['sh', 'b.sh']")
+        (self.work / "gpubench.toml").write_text(
+            "[kernel.k]\nkind = 'command'\nrun = ['sh', 'b.sh']"
+        )
         self.start()
         self.expect(0, "1 ok", "run")
         self.assertFalse(Path("/proc", pid.read_text().strip()).exists())
@@ -147,7 +169,9 @@ class CallersMisbehave(BadDay):
             yield pb.PostRunRequest(file_name="r.csv", data=TABLE, last=True)
             release.wait()
 
-        post = self.connect(self.address).PostRun.future(pieces(), metadata=[("authorization", token)])
+        post = self.connect(self.address).PostRun.future(
+            pieces(), metadata=[("authorization", token)]
+        )
         self.until(lambda: "spool-" in "".join(self.descriptors()))
         return post, release
 
@@ -156,7 +180,10 @@ class CallersMisbehave(BadDay):
 
     def test_a_submit_with_many_labels_is_safe_to_repeat(self):
         self.start()
-        spec = {"selection": {"kernels": ["copy"], "variants": ["naive"]}, "config": {"goal": "GOAL_BUILD"}}
+        spec = {
+            "selection": {"kernels": ["copy"], "variants": ["naive"]},
+            "config": {"goal": "GOAL_BUILD"},
+        }
         spec["labels"] = {f"key{i}": "value" for i in range(20)}
         request = pb.SubmitRunRequest(spec=spec, request_id="once")
         self.assertEqual({self.admin.SubmitRun(request).run.id for _ in range(10)}, {1})
@@ -182,7 +209,9 @@ class CallersMisbehave(BadDay):
 
     def test_slow_connections_stall_neither_the_dashboard_nor_a_shutdown(self):
         self.start()
-        request = urllib.request.Request(f"http://127.0.0.1:{self.web}/metrics", headers={"Authorization": self.token("ci")})
+        request = urllib.request.Request(
+            f"http://127.0.0.1:{self.web}/metrics", headers={"Authorization": self.token("ci")}
+        )
         peers, done = [], threading.Event()
 
         def trickle():

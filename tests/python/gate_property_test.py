@@ -1,6 +1,6 @@
 """No change that makes a kernel wrong or twice as slow passes --strict, whatever comes with it.
 
-Each seed makes a suite, commits it, harms its kernel, edits the suite at random and injects a fault.
+Each seed makes a suite, commits it, harms its kernel, edits it at random and injects a fault.
 GPUBENCH_SEEDS, such as 100-600, chooses other seeds than those that CI runs.
 """
 
@@ -66,34 +66,73 @@ class Suite:
     kind: str
     kernel: dict = field(default_factory=lambda: {"axes": {"n": [64]}, "threshold": "40%"})
     x: dict = field(default_factory=lambda: {"name": "x", "type": "f32", "shape": ["n"]})
-    y: dict = field(default_factory=lambda: {"name": "y", "type": "f32", "shape": ["n"], "role": "out"})
+    y: dict = field(
+        default_factory=lambda: {"name": "y", "type": "f32", "shape": ["n"], "role": "out"}
+    )
     count: dict = field(default_factory=lambda: {"name": "len", "type": "i32", "value": "n"})
     naive: dict = field(default_factory=lambda: {"on_request": True})
     fast: dict = field(default_factory=dict)
     name: str = "fast"
-    code: dict = field(default_factory=lambda: {"WORK": 1, "FACTOR": 1, "LIMIT": 1e-3, "LABEL": "a"})
+    code: dict = field(
+        default_factory=lambda: {"WORK": 1, "FACTOR": 1, "LIMIT": 1e-3, "LABEL": "a"}
+    )
     scale: int = 2
     reference: str = "naive"
     breaks_reference: bool = False
 
     def variant(self, name, keys):
         if self.kind == "python":
-            return {"kind": "python", "framework": "numpy", "entry": f"{name}:{name}", "pass": ["x"]} | keys
+            return {
+                "kind": "python",
+                "framework": "numpy",
+                "entry": f"{name}:{name}",
+                "pass": ["x"],
+            } | keys
         # `naive` is a host function in both compiled kinds.
         if self.kind == "host" or name == "naive":
             return {"kind": "host", "source": f"{name}.cc", "entry": name} | keys
-        return {"kind": "kernel", "source": "fast.cu", "entry": name, "grid": [1], "block": [1]} | keys
+        return {
+            "kind": "kernel",
+            "source": "fast.cu",
+            "entry": name,
+            "grid": [1],
+            "block": [1],
+        } | keys
 
     def table(self):
         if self.kind == "command":
-            allowed = ("axes", "threshold", "disabled", "requires", "where", "on_request", "timeout", "unit", "better")
+            allowed = (
+                "axes",
+                "threshold",
+                "disabled",
+                "requires",
+                "where",
+                "on_request",
+                "timeout",
+                "unit",
+                "better",
+            )
             own = {key: value for key, value in self.fast.items() if key in allowed}
             kernel = {key: value for key, value in self.kernel.items() if key in allowed}
-            return kernel | {"kind": "command", "variant": {self.name: {"run": ["sh", "fast.sh"], "unit": "ms"} | own}}
-        foreign = {"unit", "better"} | ({"check"}, {"options"})[self.kind == "python"] | ({"block"}, set())[self.kind == "kernel"]
+            return kernel | {
+                "kind": "command",
+                "variant": {self.name: {"run": ["sh", "fast.sh"], "unit": "ms"} | own},
+            }
+        foreign = (
+            {"unit", "better"}
+            | ({"check"}, {"options"})[self.kind == "python"]
+            | ({"block"}, set())[self.kind == "kernel"]
+        )
         fast = {key: value for key, value in self.fast.items() if key not in foreign}
-        variants = {"naive": self.variant("naive", self.naive), self.name: self.variant("fast", fast)}
-        reference = {"reference": self.name if self.reference == "fast" else "naive"} if self.reference else {}
+        variants = {
+            "naive": self.variant("naive", self.naive),
+            self.name: self.variant("fast", fast),
+        }
+        reference = (
+            {"reference": self.name if self.reference == "fast" else "naive"}
+            if self.reference
+            else {}
+        )
         return self.kernel | reference | {"args": [self.x, self.y, self.count], "variant": variants}
 
     def files(self, trap):
@@ -108,7 +147,12 @@ class Suite:
             "gpubench.toml": f"kernel = {toml({'k': self.table(), 'other': other})}",
             "scale.h": f"#define SCALE {self.scale}\n",
             "scale.py": f"SCALE = {self.scale}\n",
-            "fast.cu": fill(C_BODY.replace("  Trap();\n", "").replace("void", '#include "scale.h"\n__global__ void'), "fast"),
+            "fast.cu": fill(
+                C_BODY.replace("  Trap();\n", "").replace(
+                    "void", '#include "scale.h"\n__global__ void'
+                ),
+                "fast",
+            ),
             "fast.sh": fill(COMMAND, "fast"),
             **{f"{name}.cc": fill(C_HEAD + C_BODY, name) for name in ("naive", "fast")},
             **{f"{name}.py": fill(PYTHON, name) for name in ("naive", "fast")},
@@ -161,14 +205,31 @@ EDITS = {
     "change the direction": lambda s: s.fast.update(better={"time": "higher"}),
     "launch too many threads": lambda s: s.fast.update(block=[2048]),
     "add an option": lambda s: s.fast.update(options=["-O3"]),
-    "add a signal": lambda s: s.kernel.update(signals={"top": {"value": "max(y)", "better": "lower"}}),
+    "add a signal": lambda s: s.kernel.update(
+        signals={"top": {"value": "max(y)", "better": "lower"}}
+    ),
     "claim more bytes": lambda s: s.kernel.update(bytes="n * 100"),
     "change the timeout": lambda s: s.fast.update(timeout="20s"),
     **{f"become {kind}": lambda s, kind=kind: setattr(s, "kind", kind) for kind in KINDS},
 }
 # These leave a suite that measures and checks, and so may be the baseline's too.
-STARTS = ("check in Python", "report the reference", "drop the reference", "be the reference", "add a signal")
-FAULTS = ("none", "none", "worker killed", "worker killed", "compiler killed", "disk full", "file damaged", "daemon killed")
+STARTS = (
+    "check in Python",
+    "report the reference",
+    "drop the reference",
+    "be the reference",
+    "add a signal",
+)
+FAULTS = (
+    "none",
+    "none",
+    "worker killed",
+    "worker killed",
+    "compiler killed",
+    "disk full",
+    "file damaged",
+    "daemon killed",
+)
 
 
 class Property(Folder):
@@ -176,7 +237,11 @@ class Property(Folder):
         super().setUp()
         self.use_system_python()
         self.trap, self.doom = self.folder / "trap", self.folder / "doom"
-        self.program("g++", f'[ $1 != -std=gnu++20 ] || [ ! -e {self.doom} ] || . {self.doom}\nexec {shutil.which("g++")} "$@"')
+        self.program(
+            "g++",
+            f"[ $1 != -std=gnu++20 ] || [ ! -e {self.doom} ] || . {self.doom}\n"
+            f'exec {shutil.which("g++")} "$@"',
+        )
         self.environment["GPUBENCH_SERVER"] = f"unix:{self.folder}/data/gpubench.sock"
         self.start()
         self.do(["git", "init"])
@@ -202,20 +267,34 @@ class Property(Folder):
             for name in ("fast.cc", "fast.cu"):
                 with (self.work / name).open("a") as source:
                     source.write(f"// {chance.random()}\n")
-            self.doom.write_text("kill -9 $$" if fault == "compiler killed" else "cat $0 >/dev/full; exit 1")
+            self.doom.write_text(
+                "kill -9 $$" if fault == "compiler killed" else "cat $0 >/dev/full; exit 1"
+            )
         elif fault == "file damaged":
             self.call(["gpubench", "run", "--against=git:HEAD", "--dry-run"])
             with contextlib.closing(sqlite3.connect(self.folder / "data/gpubench.db")) as db, db:
                 # Today's copy gets the baseline's content, which would make the two sides equal.
-                name = chance.choice(["fast.cc", "fast.cu", "fast.py", "fast.sh", "scale.h", "scale.py"])
+                name = chance.choice(
+                    ["fast.cc", "fast.cu", "fast.py", "fast.sh", "scale.h", "scale.py"]
+                )
                 old = self.do(["git", "show", f"HEAD:{name}"]).encode()
-                db.execute("UPDATE files SET content = ? WHERE content = ?", (old, (self.work / name).read_bytes()))
+                db.execute(
+                    "UPDATE files SET content = ? WHERE content = ?",
+                    (old, (self.work / name).read_bytes()),
+                )
 
     def gate(self, fault, chance):
         """Gives the client's exit code and words."""
         self.inject(fault, chance)
         argv = ["gpubench", "run", "--against=git:HEAD", "--strict", "--max-time=20ms"]
-        with subprocess.Popen(argv, cwd=self.work, env=self.environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as client:
+        with subprocess.Popen(
+            argv,
+            cwd=self.work,
+            env=self.environment,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        ) as client:
             if fault == "daemon killed":
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     client.wait(chance.uniform(0.05, 0.5))
@@ -257,7 +336,10 @@ class Property(Folder):
             else:
                 suite.scale = 2.5
             # Going through the edits in turn tries each of them in a short run too.
-            edits = [list(EDITS)[seed % len(EDITS)], *chance.sample(list(EDITS), chance.randrange(2))]
+            edits = [
+                list(EDITS)[seed % len(EDITS)],
+                *chance.sample(list(EDITS), chance.randrange(2)),
+            ]
             kind = suite.kind
             for edit in edits:
                 EDITS[edit](suite)
@@ -266,7 +348,9 @@ class Property(Folder):
                 suite.code["WORK"] = 400
             self.write(suite)
             fault = chance.choice(FAULTS)
-            with self.subTest(seed=seed, kind=kind, starts=starts, harm=harm, edits=edits, fault=fault):
+            with self.subTest(
+                seed=seed, kind=kind, starts=starts, harm=harm, edits=edits, fault=fault
+            ):
                 code, words = self.gate(fault, chance)
                 codes[code] += 1
                 self.assertIn(code, (1, 2, 3), words)

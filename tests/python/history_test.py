@@ -19,7 +19,11 @@ FOLDER = os.environ.get("GPUBENCH_HISTORY")
 class Replay(Private):
     def post(self, results, *flags):
         (self.work / "r.json").write_text(json.dumps(results))
-        return json.loads(self.call(["gpubench", "post", "r.json", "--device=gpu", "--format=json", *flags]).stdout)
+        return json.loads(
+            self.call(
+                ["gpubench", "post", "r.json", "--device=gpu", "--format=json", *flags]
+            ).stdout
+        )
 
     def test_only_real_changes_are_called_so(self):
         failed, improved, planted, found = [], [], 0, 0
@@ -35,10 +39,16 @@ class Replay(Private):
                 continue
             # Cases are judged one by one, so this plants a slowdown on each of them.
             for row in results["benchmarks"]:
-                row.update({key: row[key] * 1.25 for key in ("real_time", "cpu_time") if key in row})
+                row.update(
+                    {key: row[key] * 1.25 for key in ("real_time", "cpu_time") if key in row}
+                )
             baseline = diff["summary"]["baseline"]["id"]
             cases = self.post(results, "--branch=planted", f"--against={baseline}")["cases"]
-            cases = [case for case in cases if case["verdict"] not in ("VERDICT_ADDED", "VERDICT_REMOVED")]
+            cases = [
+                case
+                for case in cases
+                if case["verdict"] not in ("VERDICT_ADDED", "VERDICT_REMOVED")
+            ]
             planted += len(cases)
             found += sum(case["verdict"] == "VERDICT_REGRESSED" for case in cases)
         print(f"Failed: {failed}. Improved: {improved}. Of {planted} planted, {found} were found.")

@@ -227,7 +227,11 @@ class GitHub(Project):
         suite.write_text(suite.read_text().replace('value = "n"', 'value = "n - 1"'))
         self.commit(10)
         label = {"github.event.pull_request.labels.*.name": ["benchmark-change"]}
-        for event, code in [(self.pull_request(), 1), (self.pull_request() | label, 0), (self.merge_group(), 0)]:
+        for event, code in [
+            (self.pull_request(), 1),
+            (self.pull_request() | label, 0),
+            (self.merge_group(), 0),
+        ]:
             self.assertEqual(self.action(event, arguments="--check-only").returncode, code)
 
     def test_a_pull_request_without_a_baseline_fails(self):

@@ -175,11 +175,16 @@ def watchers(folder: Path) -> None:
         before = rig.descriptors()
         rig.signal(signal.SIGSTOP)
         channels = [
-            grpc.insecure_channel(rig.environment["GPUBENCH_SERVER"], [("grpc.use_local_subchannel_pool", 1)])
+            grpc.insecure_channel(
+                rig.environment["GPUBENCH_SERVER"], [("grpc.use_local_subchannel_pool", 1)]
+            )
             for _ in range(1000)
         ]
         # The bytes are a WatchRunRequest for run 1.
-        streams = [c.unary_stream("/gpubench.v1.GpuBench/WatchRun")(b"\n\x03\n\x011", wait_for_ready=True) for c in channels]
+        streams = [
+            c.unary_stream("/gpubench.v1.GpuBench/WatchRun")(b"\n\x03\n\x011", wait_for_ready=True)
+            for c in channels
+        ]
         rig.signal(signal.SIGCONT)
         for stream in streams:
             next(stream)
@@ -189,7 +194,9 @@ def watchers(folder: Path) -> None:
             channel.close()
         time.sleep(3)
         left = rig.descriptors() - before
-        report("descriptors that are left", left.total(), f"({', '.join(Path(p).name for p in left)})")
+        report(
+            "descriptors that are left", left.total(), f"({', '.join(Path(p).name for p in left)})"
+        )
 
 
 def html(folder: Path) -> None:
@@ -202,11 +209,16 @@ def html(folder: Path) -> None:
     for words in (("show", "2"), ("diff", "1", "2")):
         with daemon(folder) as rig:
             rig.ask(*words, "--format=html")
-            report(f"the daemon's peak, for the HTML {words[0]} of 200000 cases", rig.peak_megabytes(), "MB")
+            report(
+                f"the daemon's peak, for the HTML {words[0]} of 200000 cases",
+                rig.peak_megabytes(),
+                "MB",
+            )
 
 
 BENCHMARKS: dict[str, Callable[[Path], None]] = {
-    benchmark.__name__: benchmark for benchmark in (status, check, edit, post, scale, lease, page, watchers, html)
+    benchmark.__name__: benchmark
+    for benchmark in (status, check, edit, post, scale, lease, page, watchers, html)
 }
 
 
