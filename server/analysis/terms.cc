@@ -110,8 +110,9 @@ class Comparison {
       return Change(name, fmt::format("{} ({:.8})", before->value(), before->digest()),
                     fmt::format("{} ({:.8})", now->value(), now->digest()));
     }
-    if (name != "tolerance" && !(std::ranges::count(name, '.') > 1 && name.ends_with(".tolerance")))
-      return Change(name, before->value(), now->value());
+    const bool is_tolerance =
+        name == "tolerance" || (std::ranges::count(name, '.') > 1 && name.ends_with(".tolerance"));
+    if (!is_tolerance) return Change(name, before->value(), now->value());
     if (FitsBaselineTolerance())
       return Mention(name, before->value(), now->value(), "It passes under either.");
     Change(name, before->value(), now->value(),

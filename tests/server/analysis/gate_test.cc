@@ -43,13 +43,11 @@ struct Row {
   bool paired = true;
 };
 
-std::vector<Row> Rows() {
-  const std::string differs = "warnings { kind: KIND_OUTPUTS_DIFFER } ";
+std::vector<Row> RowsOfStatuses() {
   const v1::CaseResult crashed = Ended(kName, "CRASHED");
   const v1::CaseResult skipped = Ended(kName, "SKIPPED");
   const v1::CaseResult unlaunchable = With(skipped, "unlaunchable: true");
   const v1::CaseResult starved = With(unlaunchable, "lacked_memory: true");
-  const auto move_mean = [](v1::CaseResult& r) { r.mutable_outputs(0)->set_mean(1.1); };
   return {
       {"nothing", Usual(), Usual(), "unchanged", ""},
       {"faster", Usual(), Usual("", 0.5), "improved", ""},
@@ -73,7 +71,13 @@ std::vector<Row> Rows() {
       {"deleted", Usual(), {}, "removed", "removed"},
       {"skipped by choice", Usual(), skipped, "skipped", "removed"},
       {"lacks a compiler", Usual(), With(skipped, "warnings { kind: KIND_NO_COMPILER }"), "skipped",
-       "gate"},
+       "gate"}};
+}
+
+std::vector<Row> RowsOfEdits() {
+  const std::string differs = "warnings { kind: KIND_OUTPUTS_DIFFER } ";
+  const auto move_mean = [](v1::CaseResult& r) { r.mutable_outputs(0)->set_mean(1.1); };
+  return {
       {"smaller", Usual(), Faster([](auto& r) { r.mutable_terms(0)->set_value("f32[1] out"); }),
        "inconclusive", "terms inconclusive"},
       {"another arg", Usual(), Usual("terms { name: 'args.z' value: 'i32 1' }"), "inconclusive",
@@ -143,7 +147,9 @@ GateRules FailOn(const std::string& word) {
 }
 
 TEST(Gate, AccountsForEveryCase) {
-  for (const Row& row : Rows()) {
+  std::vector<Row> rows = RowsOfStatuses();
+  std::ranges::move(RowsOfEdits(), std::back_inserter(rows));
+  for (const Row& row : rows) {
     SCOPED_TRACE(row.what);
     // Beside a case that is fine, so that only this one can fail a gate.
     Cases baseline = {With(Usual(), "name: 'k/other'")};
