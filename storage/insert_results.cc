@@ -18,7 +18,9 @@ stored::Values ValuesOf(std::span<const v1::CaseResult> results) {
       batch.add_metrics(place->second);
       batch.add_values(metric.value());
     }
-    if (!result.metrics().empty()) batch.add_case_names(result.name());
+    if (result.metrics().empty()) continue;
+    batch.add_case_names(result.name());
+    batch.add_timers(result.timer());
   }
   return batch;
 }

@@ -109,7 +109,9 @@ void VisitCase(Database& db, const std::string& name, const std::optional<std::s
       Observation observation{.run = select.Parse<v1::Run>(1)};
       observation.run.set_id(select.Int(0));
       cases.With(select.Int(2)).Next();
-      observation.metrics.Swap(cases.Parse<v1::CaseResult>(0).mutable_metrics());
+      auto result = cases.Parse<v1::CaseResult>(0);
+      observation.metrics.Swap(result.mutable_metrics());
+      observation.timer = result.timer();
       if (!visit(observation)) return;
     }
   });

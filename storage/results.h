@@ -71,6 +71,7 @@ std::vector<std::string> FindCaseNames(Database& db, const std::string& glob,
 struct Observation {
   v1::Run run;
   google::protobuf::RepeatedPtrField<v1::Metric> metrics;
+  v1::Timer timer = v1::TIMER_UNSPECIFIED;
 };
 
 // Calls `visit` for each finished run in which the case was ok, newest first, until it is false.

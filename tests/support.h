@@ -14,6 +14,9 @@ namespace gpubench {
 // The folder of the fake CUDA driver. A build without the CUDA Toolkit has none.
 constexpr const char* kFakeDriver = GPUBENCH_BIN_DIR "/../fake-cuda";
 
+// Its folder `cupti` is built only if the toolkit has CUPTI's headers.
+inline bool HasFakeCupti() { return std::filesystem::exists(std::string(kFakeDriver) + "/cupti"); }
+
 // pip's `nvidia` folder with CUDA 12.4, as PyTorch installs it. tests/run.sh fetches it.
 constexpr const char* kCuda124 = GPUBENCH_BIN_DIR "/../cuda-12.4/nvidia";
 

@@ -69,6 +69,11 @@ Flag ModeFlag(v1::RunConfig& config) {
           [&](const std::string& word) { config.set_mode(ParseMode(word)); }};
 }
 
+Flag TimerFlag(v1::RunConfig& config) {
+  return {"--timer", "device|kernel|wall", "kernel leaves the launch out (default: the suite's)",
+          [&](const std::string& word) { config.set_timer(ParseTimer(word)); }};
+}
+
 Flag SeedFlag(v1::RunConfig& config) {
   return {"--seed", "N", "Seeds the inputs and the order of turns (default: 0)",
           [&](const std::string& text) { config.set_seed(ParseWhole(text, 0, UINT64_MAX)); }};
@@ -117,10 +122,16 @@ void SetShard(const std::string& text, v1::Shard& shard) {
 
 v1::Mode ParseMode(const std::string& word) { return Either(word, v1::MODE_COLD, v1::MODE_WARM); }
 
+v1::Timer ParseTimer(const std::string& word) {
+  for (const v1::Timer timer : {v1::TIMER_DEVICE, v1::TIMER_KERNEL, v1::TIMER_WALL}) {
+    if (word == Word(timer)) return timer;
+  }
+  throw Invalid(R"("{}" will not do. Choose device, kernel or wall.)", word);
+}
+
 FlagGroup WhereAndHowFlags(v1::RunConfig& config) {
   return {"Where and how",
-          {DeviceFlag(config, "a GPU, or cpu"), SizeFlag(config), ModeFlag(config),
-           MaxTimeFlag(config, "1s"), PrecisionFlag(config), SeedFlag(config)}};
+          {DeviceFlag(config, "a GPU, or cpu"), SizeFlag(config), ModeFlag(config), TimerFlag(config), MaxTimeFlag(config, "1s"), PrecisionFlag(config), SeedFlag(config)}};
 }
 
 FlagGroup ProfileFlags(v1::RunConfig& config) {

@@ -18,5 +18,6 @@ std::vector<Flag> RemeasureFlags(v1::RunConfig& config);
 // Both throw an Error with kInvalidArgument.
 void SetShard(const std::string& text, v1::Shard& shard);
 v1::Mode ParseMode(const std::string& word);
+v1::Timer ParseTimer(const std::string& word);
 
 }  // namespace gpubench::client

@@ -108,7 +108,7 @@ std::string HistoryTable(const v1::History& history, const Style& style) {
       history.better() == v1::BETTER_NONE ? "" : Word(history.better()) + " is better";
   std::string title = Paint(Paragraph(history.case_name(), style), Colour::kBold, style) +
                       Paragraph(Join({Join({history.metric(), direction}, ", "), history.project(),
-                                      history.device_model(), Word(history.mode())},
+                                      history.device_model(), Word(history.mode()), DescribeTimer(history.timer())},
                                      " · "),
                                 style);
   if (history.points().empty()) return title;

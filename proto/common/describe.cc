@@ -40,12 +40,17 @@ std::string DescribePlace(const v1::Device& device) {
   return device.node().empty() ? "" : Join({device.node(), device.uuid().substr(0, 12)}, " ");
 }
 
+std::string DescribeTimer(v1::Timer timer) {
+  if (timer == v1::TIMER_WALL) return "wall clock";
+  return timer == v1::TIMER_KERNEL ? "kernel timer" : "";
+}
+
 std::string DescribeMethod(const v1::Run& run) {
   const v1::RunConfig& config = run.config();
   if (run.posted()) return "posted";
   if (config.sanitizer() != v1::SANITIZER_UNSPECIFIED) return Word(config.sanitizer());
   const bool measures = config.goal() == v1::GOAL_MEASURE || config.goal() == v1::GOAL_UNSPECIFIED;
-  return measures ? Word(config.mode()) : Word(config.goal()) + " only";
+  return measures ? Join({Word(config.mode()), DescribeTimer(config.timer())}, ", ") : Word(config.goal()) + " only";
 }
 
 std::string DescribeLabels(const v1::Run& run) {

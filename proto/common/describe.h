@@ -22,7 +22,10 @@ std::string CommitRange(const v1::GitContext& before, const v1::GitContext& afte
 // "node7 GPU-3fa9c1d2". Empty on the daemon's own host.
 std::string DescribePlace(const v1::Device& device);
 
-// "cold" or "warm", or else "check only" or "build only".
+// "wall clock" or "kernel timer". Empty for the device's own timer.
+std::string DescribeTimer(v1::Timer timer);
+
+// "cold" or "warm, kernel timer", or else "check only" or "build only".
 std::string DescribeMethod(const v1::Run& run);
 
 // "compiler=gcc13, os=debian".

@@ -146,7 +146,7 @@ void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& curren
     }
     WeighJumps(all, history, judgement, result);
     const bool from_time =
-        metric.kind() == v1::METRIC_KIND_TIME || metric.kind() == v1::METRIC_KIND_DERIVED;
+        metric.kind() == v1::METRIC_KIND_TIME || metric.kind() == v1::METRIC_KIND_DERIVED || metric.kind() == v1::METRIC_KIND_KERNEL_TIME;
     const bool doubted = from_time ? !doubt.empty()
                                    : metric.kind() == v1::METRIC_KIND_SIGNAL &&
                                          !all.pairing.same_inputs &&

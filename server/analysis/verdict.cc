@@ -187,7 +187,7 @@ void WeighTail(const Judgement& uncapped, Judgement& judgement) {
 
 bool Gates(const v1::Metric& metric) {
   return metric.better() != v1::BETTER_NONE && metric.kind() != v1::METRIC_KIND_DERIVED &&
-         metric.kind() != v1::METRIC_KIND_RESOURCE;
+         metric.kind() != v1::METRIC_KIND_RESOURCE && metric.kind() != v1::METRIC_KIND_KERNEL_TIME;
 }
 
 bool CompileTimeRegressed(double before, double now) {

@@ -36,6 +36,9 @@ class RunBuilds {
   // Waits likewise, builds the group's commands, and gives an entry for each case.
   std::vector<Built> Finish(const Group& group);
 
+  // The folder of the CUDA Toolkit that they use; empty if there is none.
+  const std::string& toolkit() const { return compilers_.toolkit(); }
+
  private:
   // Side, kernel, variant and tuning.
   using Family = std::tuple<v1::Side, std::string, std::string, std::string>;

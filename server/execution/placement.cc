@@ -14,10 +14,17 @@ bool Sanitizes(const v1::RunConfig& config) {
   return config.sanitizer() != v1::SANITIZER_UNSPECIFIED;
 }
 
+// What the run asks for that only a GPU has; empty if nothing.
+std::string_view GpuToolOf(const v1::RunConfig& config) {
+  if (Sanitizes(config)) return "compute-sanitizer";
+  if (config.goal() == v1::GOAL_PROFILE) return "Nsight Compute";
+  return config.timer() == v1::TIMER_KERNEL ? "The kernel timer" : "";
+}
+
 void Check(const v1::RunConfig& config) {
   if (!v1::Size_IsValid(config.size()) || !v1::Mode_IsValid(config.mode()) ||
-      !v1::Goal_IsValid(config.goal()) || !v1::Sanitizer_IsValid(config.sanitizer())) {
-    throw Invalid("This daemon does not know that size, mode, goal or sanitizer. Upgrade it.");
+      !v1::Goal_IsValid(config.goal()) || !v1::Sanitizer_IsValid(config.sanitizer()) || !v1::Timer_IsValid(config.timer())) {
+    throw Invalid("This daemon does not know that size, mode, goal, sanitizer or timer. Upgrade it.");
   }
   // Written so that NaN fails too.
   const bool seconds_fit = config.max_seconds() > 0 && config.max_seconds() <= kMaxSeconds;
@@ -62,11 +69,11 @@ Placement Place(const v1::RunConfig& config, const pool::Pool& pool) {
     placement.device = Nominal(config.arch());
   }
   const DeviceTraits& traits = TraitsOf(placement.device);
-  if (!traits.uses_cuda_toolkit && (Sanitizes(config) || config.goal() == v1::GOAL_PROFILE)) {
+  if (!traits.uses_cuda_toolkit && !GpuToolOf(config).empty()) {
     throw Invalid(
         "{} needs a GPU, and this run would use the cpu device. Choose a GPU with "
         "--device, or its host with --server.",
-        Sanitizes(config) ? "compute-sanitizer" : "Nsight Compute");
+        GpuToolOf(config));
   }
   if (config.size() == v1::SIZE_UNSPECIFIED)
     filled.set_size(Sanitizes(config) ? v1::SIZE_SMALL : traits.default_size);

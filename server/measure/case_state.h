@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,6 +20,8 @@ struct Round {
   std::size_t capped = 0;
   Seconds uncapped_time;
   wire::DeviceState state;
+  // With the kernel timer: each kernel's mean time in a sample, by name.
+  std::map<std::string, Seconds> kernels;
 };
 
 // What one measurement of a case has given.

@@ -23,6 +23,8 @@ struct Settings {
   ContentReader read;
   // For outputs on their way from one worker to another.
   std::filesystem::path scratch;
+  // The CUDA Toolkit's folder, where the kernel timer may find CUPTI.
+  std::string toolkit;
   // Reserves so many positions in the run for cases that the plan does not have, and gives the
   // first.
   std::function<std::uint32_t(std::uint32_t count)> take_positions;

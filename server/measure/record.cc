@@ -19,6 +19,7 @@ void AskForSignalOutputs(const CaseState& state, const Group& group,
 void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& reply,
                  const CaseStates& loaded, const Group& group, const v1::Calibration& calibration) {
   std::vector<std::vector<double>> samples(loaded.size());
+  std::vector<std::map<std::string, Seconds>> kernels(loaded.size());
   for (CaseState* state : loaded) state->record.outputs.emplace_back();
   for (int order = 0; order < request.turns_size(); ++order) {
     const wire::SampleRequest::Turn& asked = request.turns(order);
@@ -33,6 +34,8 @@ void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& re
     *turn.mutable_seconds() = taken.seconds();
     *turn.mutable_clock_hz() = taken.clock_hz();
     std::ranges::copy(taken.seconds(), std::back_inserter(samples[asked.program()]));
+    for (const auto& [name, seconds] : taken.kernel_seconds())
+      kernels[asked.program()][name] += Seconds(seconds);
     for (int i = 0; i < asked.reduce_size(); ++i) {
       state.record.outputs.back()[group.buffers[asked.reduce(i)].name()] = taken.reductions().at(i);
     }
@@ -41,11 +44,12 @@ void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& re
     Record& record = loaded[i]->record;
     const double tick = calibration.tick_seconds() / record.turns.back().launches();
     const analysis::RoundValue value = analysis::ValueOfRound(samples[i], tick);
+    for (auto& [name, time] : kernels[i]) time /= static_cast<double>(samples[i].size());
     record.rounds.push_back({.time = Seconds(value.mean),
                              .samples = samples[i].size(),
                              .capped = value.capped,
                              .uncapped_time = Seconds(analysis::Mean(samples[i])),
-                             .state = reply.state()});
+                             .state = reply.state(), .kernels = std::move(kernels[i])});
   }
 }
 

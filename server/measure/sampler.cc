@@ -104,7 +104,8 @@ Sampler::Work Sampler::Size(const Pair& pair, const CaseStates& loaded) {
     const Trial first = Try(workers_, IndexIn(loaded, side), 1, 1);
     slowest = std::max(slowest, first.launch);
   }
-  if (config_.mode() == v1::MODE_WARM) {
+  // The kernel timer has no cost to spread, and would count the gaps between launches.
+  if (config_.mode() == v1::MODE_WARM && pair[0]->plan.program.timer() != v1::TIMER_KERNEL) {
     // A power of two, so that separate runs of one kernel mostly agree on it.
     const double launches = kWarmSample / std::max(slowest, Seconds(1e-9));
     work.launches =

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "proto/common/error.h"
+#include "proto/common/text.h"
 #include "server/common/types.h"
 #include "server/measure/blame.h"
 
@@ -25,8 +26,11 @@ wire::LoadRequest WorkerSession::LoadOf(const CaseStates& programs, const CaseSt
   for (const wire::Buffer& buffer : load.buffers()) {
     if (buffer.init().has_data()) call.digests.push_back(buffer.init().data().digest());
   }
-  for (const CaseState* state : programs)
-    Complete(*state, *load.add_programs() = state->plan.program, call);
+  for (const CaseState* state : programs) {
+    wire::Program& program = *load.add_programs() = state->plan.program;
+    if (program.timer() == v1::TIMER_KERNEL) program.set_toolkit(context_.settings.toolkit);
+    Complete(*state, program, call);
+  }
   return load;
 }
 
@@ -143,6 +147,10 @@ pool::Outcome WorkerSession::Ask(pool::Call call) {
 }
 
 void WorkerSession::Blame(const pool::Outcome& outcome, const std::vector<TimeLimit>& limits) {
+  if (outcome.reply.failure().kind() == wire::Failure::KIND_NO_TIMER) {
+    EndWorker();
+    throw Error(Code::kFailedPrecondition, "{}", Abridge(outcome.reply.failure().message(), 1000));
+  }
   if (outcome.running && *outcome.running < loaded_.size()) {
     const TimeLimit& limit = limits[*outcome.running];
     EndCulprit(*loaded_[*outcome.running], outcome,

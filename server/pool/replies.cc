@@ -11,7 +11,11 @@ constexpr std::size_t kMaxNameBytes = 200;
 bool IsQuantity(double value) { return std::isfinite(value) && value >= 0; }
 
 bool AnswersTurn(const wire::SampleReply::Turn& taken, const wire::SampleRequest::Turn& asked) {
+  const auto is_kernel = [](const auto& kernel) {
+    return kernel.first.size() <= kMaxNameBytes && IsQuantity(kernel.second);
+  };
   return std::cmp_equal(taken.seconds_size(), asked.samples()) &&
+  std::all_of(taken.kernel_seconds().begin(), taken.kernel_seconds().end(), is_kernel) &&
          taken.clock_hz_size() <= taken.seconds_size() &&
          taken.reductions_size() == asked.reduce_size() &&
          std::ranges::all_of(taken.seconds(), IsQuantity) &&

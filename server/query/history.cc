@@ -13,6 +13,7 @@
 #include "server/analysis/verdict.h"
 #include "server/plan/aliases.h"
 #include "server/query/queries.h"
+#include "server/query/timers.h"
 #include "server/records/names.h"
 #include "server/records/request_checks.h"
 #include "storage/names.h"
@@ -50,7 +51,7 @@ std::string FindCase(storage::Database& db, const v1::GetHistoryRequest& request
   return names[0];
 }
 
-// Gathers the points of one series, whose project, model and mode are those of the first it sees.
+// Gathers the points of one series, whose project, model, mode and timer are those of the first it sees.
 class Series {
  public:
   Series(storage::Database& db, const v1::GetHistoryRequest& request)
@@ -77,7 +78,7 @@ class Series {
     if (!points_.empty()) return history_.project();
     if (metrics_.empty())
       throw Error(Code::kNotFound,
-                  "No finished run with that device, mode and branch has measured {}.", name);
+                  "No finished run with that device, mode, timer and branch has measured {}.", name);
     throw Error(Code::kNotFound, "{}",
                 UnknownName("metric", history_.metric(), "metrics of " + name,
                             {metrics_.begin(), metrics_.end()}));
@@ -110,8 +111,13 @@ class Series {
            (request_.mode() == v1::MODE_UNSPECIFIED || request_.mode() == run.config().mode());
   }
 
+  bool TakesTimer(v1::Timer timer) const {
+    if (!points_.empty()) return MayShareSeries(timer, history_.timer());
+    return request_.timer() == v1::TIMER_UNSPECIFIED || request_.timer() == timer;
+  }
+
   bool Take(const std::string& name, const storage::Observation& seen) {
-    if (!Belongs(seen.run)) return false;
+    if (!Belongs(seen.run) || !TakesTimer(seen.timer)) return false;
     const auto metric = std::ranges::find(seen.metrics, history_.metric(), &v1::Metric::name);
     if (metric == seen.metrics.end()) {
       for (const v1::Metric& other : seen.metrics) metrics_.insert(other.name());
@@ -126,6 +132,7 @@ class Series {
       threshold_ = metric->exact() ? 0 : analysis::kPairedThreshold;
       if (metric->has_threshold()) threshold_ = metric->threshold();
     }
+    if (history_.timer() == v1::TIMER_UNSPECIFIED) history_.set_timer(seen.timer);
     v1::HistoryPoint point;
     point.set_run_id(seen.run.id());
     *point.mutable_created() = seen.run.created();

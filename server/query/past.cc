@@ -8,6 +8,7 @@
 #include "proto/common/words.h"
 #include "server/analysis/verdict.h"
 #include "server/plan/aliases.h"
+#include "server/query/timers.h"
 #include "server/records/refs.h"
 #include "storage/names.h"
 #include "storage/results.h"
@@ -84,10 +85,29 @@ std::map<std::string, std::optional<std::size_t>> Gaps(const Cases& before, cons
   return gaps;
 }
 
+v1::Timer TimerOf(const stored::Values& batch, int index) {
+  return index < batch.timers_size() ? static_cast<v1::Timer>(batch.timers(index))
+                                     : v1::TIMER_UNSPECIFIED;
+}
+
+// Of those of the run's cases that say which they had.
+std::unordered_map<std::string, v1::Timer> TimersOf(storage::Database& db, const v1::Run& run) {
+  std::unordered_map<std::string, v1::Timer> timers;
+  for (const stored::Values& batch : storage::FindValues(db, run.id())) {
+    for (int i = 0; i < batch.timers_size(); ++i) {
+      if (TimerOf(batch, i) != v1::TIMER_UNSPECIFIED) timers[batch.case_names(i)] = TimerOf(batch, i);
+    }
+  }
+  return timers;
+}
+
+// A value of another timer than the case has in `current` is left out. It would pass for a jump,
+// and excuse a slowdown of that size.
 analysis::History HistoryOf(storage::Database& db, const std::vector<v1::Run>& runs,
-                            const Renamer& renamer) {
+                            const v1::Run& current, const Renamer& renamer) {
   analysis::History history;
   if (runs.size() < analysis::kMinHistory) return history;
+  const std::unordered_map<std::string, v1::Timer> timers = TimersOf(db, current);
   for (std::size_t place = 0; place < runs.size(); ++place) {
     const std::vector<stored::Values> batches = storage::FindValues(db, runs.rbegin()[place].id());
     const Renaming renaming = renamer.From([&] {
@@ -98,8 +118,14 @@ analysis::History HistoryOf(storage::Database& db, const std::vector<v1::Run>& r
     });
     for (const stored::Values& batch : batches) {
       std::vector<analysis::CaseHistory*> cases;
-      for (const std::string& name : batch.case_names()) cases.push_back(&history[renaming(name)]);
+      for (int i = 0; i < batch.case_names_size(); ++i) {
+        const std::string& name = renaming(batch.case_names(i));
+        const auto timer = timers.find(name);
+        const bool fits = MayShareSeries(TimerOf(batch, i), timer == timers.end() ? v1::TIMER_UNSPECIFIED : timer->second);
+        cases.push_back(fits ? &history[name] : nullptr);
+      }
       for (int i = 0; i < batch.values_size(); ++i) {
+        if (cases.at(batch.cases(i)) == nullptr) continue;
         std::vector<double>& values =
             (*cases.at(batch.cases(i)))[batch.metric_names(batch.metrics(i))];
         values.reserve(runs.size());
@@ -128,7 +154,7 @@ Cases ListBaseline(storage::Database& db, const v1::Run& baseline, const v1::Run
   for (analysis::Listed& listed : before) listed.name = std::string(renaming(listed.name));
   for (const auto& [old_name, name] : renaming.changed) options.baseline_names[name] = old_name;
   const std::vector<v1::Run> earlier = RunsBefore(db, baseline);
-  options.history = HistoryOf(db, earlier, renamer);
+  options.history = HistoryOf(db, earlier, current, renamer);
 
   auto gaps = Gaps(before, now);
   if (gaps.empty()) return before;

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <map>
 
+#include "proto/common/describe.h"
 #include "proto/common/error.h"
 #include "proto/common/text.h"
 #include "proto/common/words.h"
@@ -258,7 +259,8 @@ void RequireComparable(const v1::Run& baseline, const v1::Run& current, bool for
                 "Both sides are run {}. For the one before it, write previous.", current.id());
   }
   const auto describe = [](const v1::Run& run) {
-    return fmt::format("{} on {}", Word(run.config().mode()), run.device_model());
+    const std::string timer = DescribeTimer(run.config().timer());
+    return fmt::format("{}{} on {}", Word(run.config().mode()), timer.empty() ? "" : " by the " + timer, run.device_model());
   };
   if (force || describe(baseline) == describe(current)) return;
   throw Error(Code::kFailedPrecondition, "Run {} was measured {}, and {} {}. {}", baseline.id(),

@@ -106,6 +106,24 @@ std::string WrongDevice(const VariantSpec& variant, const Target& target) {
                      fmt::join(variant.required_archs, " or "), target.device.arch());
 }
 
+// Sets the case's timer, and whether its calls get host memory.
+void ChooseTimer(const VariantSpec& variant, const Target& target, Case& made) {
+  const DeviceTraits& traits = TraitsOf(target.device);
+  const std::string framework = variant.python ? variant.python->framework : "";
+  made.program.set_host_memory(variant.host_memory || (framework == "numpy" && !traits.runs_on_host));
+  v1::Timer timer = target.timer != v1::TIMER_UNSPECIFIED ? target.timer : variant.timer;
+  if (variant.timer == v1::TIMER_WALL || made.program.host_memory()) timer = v1::TIMER_WALL;
+  // So one suite serves both devices.
+  if (timer == v1::TIMER_KERNEL && !traits.uses_cuda_toolkit) {
+    timer = v1::TIMER_DEVICE;
+    if (target.goal == v1::GOAL_MEASURE)
+      made.notice = R"(timer = "kernel" needs a GPU, so this device's own timer is used.)";
+  }
+  // JAX uses streams of its own, which events on the worker's stream would miss.
+  if (timer == v1::TIMER_DEVICE && framework == "jax") timer = v1::TIMER_WALL;
+  made.program.set_timer(timer);
+}
+
 // Why the target's goal or mode does not suit the case; empty if they do.
 std::string WrongMode(const Case& made, const std::vector<wire::Buffer>& buffers,
                       const Target& target) {
@@ -169,18 +187,13 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
   const Scope scope(kernel, target_.device, point);
   if (variant.command) return MakeCommand(std::move(made), variant, scope);
   const Arguments arguments = AddArgs(kernel, variant, scope, buffers, made);
-  made.program.set_host_memory(variant.host_memory);
-  made.program.set_timer(variant.timer);
+  ChooseTimer(variant, target_, made);
   Build build;
   std::string unlaunchable;
   if (variant.python) {
     AddPythonCall(kernel, variant, point, arguments, scope, made.program);
     if (made.program.python().leaves())
       made.leaf_tolerance = ToleranceOf({}, wire::TYPE_F32, kernel, variant, scope);
-    if (variant.python->framework == "numpy" && !TraitsOf(target_.device).runs_on_host) {
-      made.program.set_host_memory(true);
-      made.program.set_timer(v1::TIMER_WALL);
-    }
   } else {
     build.spec = MakeBuildSpec(kernel, variant, scope, files_, target_);
     AddSymbols(kernel, variant, arguments, build.spec, made.program);
@@ -202,7 +215,7 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
   if (variant.python) {
     const auto interpreter = Share(MakeInterpreter(kernel, variant, scope, files_, target_));
     made.kind = PythonKind{interpreter};
-    made.notice = interpreter->notice;
+    made.notice = gpubench::Join({made.notice, interpreter->notice}, " ");
   } else {
     build.spec.set_arch(*arch);
     made.kind = CompiledKind{Share(std::move(build))};

@@ -118,10 +118,8 @@ void ParseTiming(const Layers& layers, VariantSpec& variant) {
   }
   if (const auto timer = layers.Find("timer")) {
     variant.timer =
-        timer->Choice<v1::Timer>({{"device", v1::TIMER_DEVICE}, {"wall", v1::TIMER_WALL}});
+        timer->Choice<v1::Timer>({{"device", v1::TIMER_DEVICE}, {"kernel", v1::TIMER_KERNEL}, {"wall", v1::TIMER_WALL}});
   }
-  if (variant.host_memory || (variant.python && variant.python->framework == "jax"))
-    variant.timer = v1::TIMER_WALL;
   if (const auto timed = layers.Find("timed")) variant.timed = timed->Bool();
   if (const auto threshold = layers.Find("threshold")) variant.threshold = threshold->Percent();
   if (const auto timeout = layers.Find("timeout")) variant.timeout = timeout->Duration();

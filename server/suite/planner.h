@@ -28,6 +28,8 @@ struct Target {
   v1::Mode mode = v1::MODE_COLD;
   v1::Goal goal = v1::GOAL_MEASURE;
   v1::Sanitizer sanitizer = v1::SANITIZER_UNSPECIFIED;
+  // As in v1::RunConfig.
+  v1::Timer timer = v1::TIMER_UNSPECIFIED;
   // YYYY-MM-DD, for `until`.
   std::string today;
   Pythons pythons;

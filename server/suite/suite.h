@@ -192,6 +192,7 @@ struct VariantSpec {
   std::vector<std::string> required_archs;
   bool host_memory = false;
   bool timed = true;
+  // As the suite has it. The run and the device have a say too.
   v1::Timer timer = v1::TIMER_DEVICE;
   ToleranceSpec tolerance;
   std::optional<v1::Disabled> disabled;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -45,6 +46,10 @@ struct Sample {
   // Of all its launches together.
   Seconds time;
   std::optional<float> clock_hz;
+  // With the kernel timer: the time of each kernel, by name.
+  std::map<std::string, Seconds> kernels = {};
+  // Whether it only served to set the timer up, and must be taken again.
+  bool is_discarded = false;
 };
 
 // A loaded wire::Program, bound to its buffers. Every call returns with the device idle, so that a

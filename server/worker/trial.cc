@@ -1,5 +1,7 @@
 #include "server/worker/trial.h"
 
+#include <utility>
+
 #include "proto/common/error.h"
 #include "server/common/types.h"
 #include "server/worker/base/arguments.h"
@@ -179,11 +181,14 @@ wire::SampleReply::Turn Trial::Sample(v1::Mode mode, const wire::SampleRequest::
   for (const std::uint32_t index : turn.reduce()) At(index).Restore();
 
   wire::SampleReply::Turn reply;
-  for (std::uint32_t i = 0; i < turn.samples(); ++i) {
+  while (std::cmp_less(reply.seconds_size(), turn.samples())) {
     Restore();
     const worker::Sample sample = program_->Time(mode, launches);
+    if (sample.is_discarded) continue;
     reply.add_seconds(sample.time.count() / launches);
     if (sample.clock_hz) reply.add_clock_hz(*sample.clock_hz);
+    for (const auto& [name, time] : sample.kernels)
+      (*reply.mutable_kernel_seconds())[name] += time.count() / launches;
   }
   // What Python returns reaches the buffers only in an untimed run.
   if (!turn.reduce().empty()) spec_.has_python() ? Run() : CopyToDevice();

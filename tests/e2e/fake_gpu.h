@@ -20,7 +20,7 @@ class FakeGpu : public Lab {
 
   void StartWith(Words settings) {
     settings.insert(settings.end(),
-                    {fmt::format("LD_LIBRARY_PATH={}", kFakeDriver), "CUDA_VISIBLE_DEVICES=0,1",
+                    {fmt::format("LD_LIBRARY_PATH={0}:{0}/cupti", kFakeDriver), "CUDA_VISIBLE_DEVICES=0,1",
                      "FAKE_CUDA_VIOLATIONS=" + violations_.string()});
     Start(settings);
   }

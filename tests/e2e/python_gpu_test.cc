@@ -21,7 +21,7 @@ class PythonGpu : public Python {
 
   void StartWith(Words settings = {}) {
     settings.insert(settings.end(),
-                    {fmt::format("LD_LIBRARY_PATH={}", kFakeDriver), "CUDA_VISIBLE_DEVICES=0,1",
+                    {fmt::format("LD_LIBRARY_PATH={0}:{0}/cupti", kFakeDriver), "CUDA_VISIBLE_DEVICES=0,1",
                      "FAKE_CUDA_DEVICES=2", "FAKE_CUDA_STATE=" + shown().string(),
                      "FAKE_CUDA_VIOLATIONS=" + violations_.string(), "PYTHONDONTWRITEBYTECODE=1",
                      fmt::format("PYTHONPATH={}/tests/e2e/stand_ins/torch", GPUBENCH_SOURCE_DIR)});
@@ -48,6 +48,18 @@ TEST_F(PythonGpu, PyTorchIsTimedOnTheWorkersStreamAndNumPyByTheWall) {
     EXPECT_EQ(Named(torch.metrics(), "memory").value(), 1e6);
     EXPECT_EQ(std::ranges::count(torch.metrics(), "speedup", &v1::Metric::name), 0);
     EXPECT_EQ(torch.warnings_size(), 0);
+  }
+}
+
+TEST_F(PythonGpu, TheKernelTimerNamesWhatACallRunsAndLeavesNumPyToTheWall) {
+  if (!HasFakeCupti()) GTEST_SKIP() << "The CUDA Toolkit has no headers of CUPTI.";
+  StartWith();
+  for (const std::string mode : {"cold", "warm"}) {
+    const v1::GetRunResponse run = Results("run --timer kernel --mode " + mode + kQuickly);
+    ASSERT_THAT(Statuses(run), ElementsAre("copy/numpy/n=250000 ok", "copy/torch/n=250000 ok"));
+    EXPECT_EQ(run.results(0).timer(), v1::TIMER_WALL);
+    EXPECT_NEAR(Named(run.results(1).metrics(), "time").value(), 2e-6, 2e-9);
+    EXPECT_NEAR(Named(run.results(1).metrics(), "kernel:(copy)").value(), 2e-6, 2e-9);
   }
 }
 

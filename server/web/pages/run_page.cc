@@ -37,6 +37,7 @@ struct Shown {
 
 void AddColumns(const v1::CaseResult& result, Shown& shown) {
   for (const v1::Metric& metric : result.metrics()) {
+    if (metric.kind() == v1::METRIC_KIND_KERNEL_TIME) continue;
     const bool is_aside =
         metric.kind() == v1::METRIC_KIND_RESOURCE || metric.kind() == v1::METRIC_KIND_COMPILE_TIME;
     const std::pair column(metric.name() == "time" ? 0 : 1 + int{is_aside}, metric.name());
@@ -166,7 +167,7 @@ void AddTable(const Visit& visit, const std::shared_ptr<const Shown>& all, Objec
             {"margin", time != nullptr ? Margin(time->interval(), time->value()) : ""},
             {"status", is_ok ? Data(false) : Data(Badge(Word(result.status())))},
             {"remark", Join({result.best() ? "best" : "",
-                             result.timer() == v1::TIMER_WALL ? "wall clock" : "",
+                             DescribeTimer(result.timer()),
                              DescribePlace(result.conditions().device())},
                             ", ")},
             {"marks",

@@ -1,6 +1,7 @@
 #include "server/worker/cuda/program.h"
 
 #include "server/common/failure.h"
+#include "server/worker/cuda/tracer.h"
 
 namespace gpubench::worker::cuda {
 namespace {
@@ -22,7 +23,7 @@ void Finish(const std::function<void()>& queue) {
 }  // namespace
 
 GpuProgram::GpuProgram(const wire::Program& program, Timer& timer)
-    : timer_(timer), wall_(program.timer() == v1::TIMER_WALL) {
+    : timer_(timer), timer_kind_(program.timer()), tracing_{.toolkit = program.toolkit()} {
   for (const wire::Call& call : program.calls()) {
     name_ += (name_.empty() ? "" : " + ") + call.name();
   }
@@ -48,7 +49,9 @@ Sample GpuProgram::Time(v1::Mode mode, std::uint32_t launches) {
   // The buffers may still be filling, on the worker's own stream.
   Synchronize();
   const bool cold = mode != v1::MODE_WARM;
-  if (wall_) return timer_.Wall(work, cold);
+  if (timer_kind_ == v1::TIMER_KERNEL) return timer_.Traced(work, cold, tracing_);
+  PauseTracing();
+  if (timer_kind_ == v1::TIMER_WALL) return timer_.Wall(work, cold);
   if (cold) return timer_.Cold(work);
   if (graph_ == nullptr || graph_launches_ != launches) {
     RequireCapturable();

@@ -36,7 +36,8 @@ class GpuProgram : public Program {
  private:
   Timer& timer_;
   std::string name_;
-  bool wall_;
+  v1::Timer timer_kind_;
+  Tracing tracing_;
   // As Work::suspect.
   bool suspect_ = false;
   std::unique_ptr<Replayable> graph_;

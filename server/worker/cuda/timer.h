@@ -1,6 +1,7 @@
 // The ways to time work on a GPU. Each is called with the device idle, and returns with it idle.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <random>
@@ -24,6 +25,15 @@ struct Work {
   bool suspect = false;
 };
 
+// What the kernel timer keeps between the samples of one program.
+struct Tracing {
+  // As in wire::Program.
+  std::string toolkit;
+  bool has_sampled = false;
+  // Whether the work has been seen to start on a stream that the stream blocker does not hold.
+  bool escapes_blocker = false;
+};
+
 // Waits for `stream` and then for all others. True if those plainly took longer, or if the host was
 // interrupted just then: once is no proof.
 bool OthersOutlast(CUstream stream);
@@ -44,13 +54,17 @@ class Timer {
   // The host's time for the work and a wait for all streams.
   Sample Wall(const Work& work, bool flush);
 
+  // The time from the work's first kernel, copy or memset to the end of its last, on any stream.
+  // Without a flush, the work first runs once untimed. KIND_UNLAUNCHABLE if it leaves the GPU idle.
+  Sample Traced(const Work& work, bool flush, Tracing& tracing);
+
   // Queues a kernel that runs for about this many cycles.
   void Spin(CUstream stream, unsigned cycles);
 
  private:
   void Flush(CUstream stream);
   void QueueOverFlushBuffer(CUstream stream, const char* kernel);
-  void QueueBlocker(CUstream stream, CUdeviceptr signals, unsigned delay_cycles);
+  void QueueBlocker(CUstream stream, CUdeviceptr signals, std::chrono::nanoseconds timeout, unsigned delay_cycles);
   float FinishWithClock(CUstream stream);
   Seconds Elapsed() const;
   volatile Signals& signals() const { return *static_cast<Signals*>(pinned_.get()); }

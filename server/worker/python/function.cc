@@ -159,7 +159,7 @@ Sample Function::Time(v1::Mode mode, std::uint32_t launches) {
   try {
     return timed_->Time(mode, launches);
   } catch (const Failure& failure) {
-    const bool captures = warm && device_.stream() != nullptr && spec_.timer() != v1::TIMER_WALL;
+    const bool captures = warm && device_.stream() != nullptr && spec_.timer() == v1::TIMER_DEVICE;
     if (!captures || failure.kind() != wire::Failure::KIND_RAISED) throw;
     throw Failure(wire::Failure::KIND_UNSUPPORTED,
                   fmt::format("Warm mode cannot capture it in a graph. Use --mode cold, or set "

@@ -45,6 +45,18 @@ TEST(PythonKind, JaxIsPassedNoOutputAndIsOnTheWallClock) {
   EXPECT_EQ(made.program.timer(), v1::TIMER_WALL);
 }
 
+TEST(PythonKind, TheRunsTimerServesJaxButNothingThatNeedsTheWallClock) {
+  for (const auto& [keys, timer] : std::map<std::string, v1::Timer>{
+           {"framework = 'jax'", v1::TIMER_KERNEL},
+           {"timer = 'device'", v1::TIMER_KERNEL},
+           {"timer = 'wall'", v1::TIMER_WALL},
+           {"framework = 'numpy'", v1::TIMER_WALL}}) {
+    Project project("[kernel.k]\nkind = 'python'\nentry = 'ops:f'\n" + keys, {{"ops.py", ""}});
+    project.target.timer = v1::TIMER_KERNEL;
+    EXPECT_EQ(project.First().program.timer(), timer) << keys;
+  }
+}
+
 TEST(PythonKind, MistakesAreRefusedWithTheirLine) {
   for (const auto& [keys, message] : std::map<std::string, std::string>{
            {"entry = 'softmax'", R"(:13: kernel.k.variant.py.entry: expected "module:function")"},

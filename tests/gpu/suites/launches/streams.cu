@@ -21,3 +21,10 @@ void waits(float* y) {
   legacy(y);
   cudaDeviceSynchronize();
 }
+
+void aside(float* y) {
+  cudaStream_t own;
+  cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking);
+  given(y, own);
+  cudaStreamDestroy(own);
+}

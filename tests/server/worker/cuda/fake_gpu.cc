@@ -8,7 +8,7 @@ namespace {
 std::vector<std::string> WithFake(std::vector<std::string> environment,
                                   const std::filesystem::path& folder) {
   environment.insert(environment.end(),
-                     {fmt::format("LD_LIBRARY_PATH={}", kFakeDriver),
+                     {fmt::format("LD_LIBRARY_PATH={0}:{0}/cupti", kFakeDriver),
                       "FAKE_CUDA_TRACE=" + (folder / "trace").string(),
                       "FAKE_CUDA_VIOLATIONS=" + (folder / "violations").string()});
   // The machine's own would choose among the fake GPUs.

@@ -147,9 +147,8 @@ void Execute(const Launch& launch) {
       {"gpubench_flush", Move},
       {"gpubench_copy", Move},
       {"gpubench_empty", [](const Launch&) {}}};
-  Now().nanoseconds += kLaunchNanoseconds;
   const auto found = own.find(launch.function->name);
-  (found == own.end() ? Simulate : found->second)(launch);
+  RunActivity(Activity::Kind::kKernel, launch.function->name, [&] { (found == own.end() ? Simulate : found->second)(launch); });
 }
 
 }  // namespace gpubench::fake

@@ -95,7 +95,8 @@ void Queue(const CUlaunchConfig& config, CUfunction handle, void** arguments) {
     Trace(line);
     Execute(launch);
   });
-  if (function.name == "gpubench_block_stream" && !StreamIsBlocked()) {
+  constexpr std::uint64_t kLongNanoseconds = 100'000'000;
+  if (function.name == "gpubench_block_stream" && launch.arguments[1] > kLongNanoseconds && !StreamIsBlocked()) {
     using worker::cuda::Signals;
     Now().blocker = reinterpret_cast<Signals*>(Resolve(launch.arguments[0], sizeof(Signals)));
   }

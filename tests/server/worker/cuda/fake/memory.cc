@@ -31,8 +31,8 @@ Block* PinnedAt(const void* host) {
   throw Refusal{CUDA_ERROR_INVALID_VALUE, "not the start of pinned memory"};
 }
 
-void Spend(std::size_t bytes) {
-  Now().nanoseconds += kLaunchNanoseconds + static_cast<double>(bytes) / kBytesPerNanosecond;
+void Spend(Activity::Kind kind, std::size_t bytes) {
+  RunActivity(kind, "", [&] { Now().nanoseconds += static_cast<double>(bytes) / kBytesPerNanosecond; });
 }
 
 }  // namespace
@@ -114,7 +114,7 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr dstDevice, CUdeviceptr srcDevice, std::si
     Submit(hStream, [=] {
       std::memmove(Resolve(dstDevice, ByteCount), Resolve(srcDevice, ByteCount), ByteCount);
       Now().poisoned.erase(dstDevice);
-      Spend(2 * ByteCount);
+      Spend(Activity::Kind::kCopy, 2 * ByteCount);
     });
   });
 }
@@ -125,7 +125,7 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, std::size_t N,
     Resolve(dstDevice, N);
     Submit(hStream, [=] {
       std::memset(Resolve(dstDevice, N), uc, N);
-      Spend(N);
+      Spend(Activity::Kind::kMemset, N);
     });
   });
 }

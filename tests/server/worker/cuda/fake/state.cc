@@ -99,9 +99,19 @@ void Submit(CUstream stream, std::function<void()> work) {
   } else {
     // It runs beside the queue, whose events see none of its time.
     const double before = state.nanoseconds;
+    state.is_beside = true;
     work();
+    state.is_beside = false;
     state.nanoseconds_beside += std::exchange(state.nanoseconds, before) - before;
   }
+}
+
+void RunActivity(Activity::Kind kind, const std::string& name, const std::function<void()>& body) {
+  State& state = Now();
+  const double offset = state.is_beside ? state.nanoseconds_beside : 0;
+  const double start = state.nanoseconds += kLaunchNanoseconds;
+  body();
+  if (state.observer) state.observer({kind, name, start + offset, state.nanoseconds + offset});
 }
 
 }  // namespace gpubench::fake

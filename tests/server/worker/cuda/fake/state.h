@@ -112,6 +112,15 @@ struct Capture {
   CUgraph_st graph;
 };
 
+// A kernel, a copy or a memset that has run, in simulated nanoseconds.
+struct Activity {
+  enum class Kind : std::uint8_t { kKernel, kCopy, kMemset };
+  Kind kind;
+  std::string name;
+  double start;
+  double end;
+};
+
 struct State {
   bool initialised = false;
   // The index of each visible GPU.
@@ -135,12 +144,16 @@ struct State {
   CUstream queue_stream = nullptr;
   // What other streams have taken since the last wait for all of them.
   double nanoseconds_beside = 0;
-  // The last stream blocker in the queue.
+  // The last stream blocker in the queue, unless it soon gives up by itself.
   const volatile worker::cuda::Signals* blocker = nullptr;
   std::optional<Capture> capture;
   double nanoseconds = 0;
   CUresult fault = CUDA_SUCCESS;
   bool fault_reported = false;
+  // Whether the work that is running is on a stream beside the queue.
+  bool is_beside = false;
+  // Told of all that runs. The fake CUPTI sets it.
+  std::function<void(const Activity&)> observer;
 };
 
 State& Now();
@@ -161,6 +174,8 @@ bool StreamIsBlocked();
 void Drain();
 // Queues or captures `work`.
 void Submit(CUstream stream, std::function<void()> work);
+// Spends the time of a launch, and then runs `body`, which spends its own.
+void RunActivity(Activity::Kind kind, const std::string& name, const std::function<void()>& body);
 
 // New device memory, full of rubbish, at an address that the host cannot read.
 Block* Reserve(std::size_t size);
