@@ -79,8 +79,8 @@ bool IsShown(const v1::MetricDiff& metric) {
   const std::string& name = metric.name();
   switch (metric.kind()) {
     case v1::METRIC_KIND_DERIVED:
-      return name != "bandwidth" && name != "bandwidth_share" && name != "flops" &&
-             name != "speedup";
+      // These follow from the time, and gate only if --fail-on names them.
+      return metric.gates() || (name != "bandwidth" && name != "bandwidth_share" && name != "flops" && name != "speedup");
     case v1::METRIC_KIND_RESOURCE:
       return metric.delta() != 0;
     case v1::METRIC_KIND_COMPILE_TIME:

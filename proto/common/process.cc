@@ -52,6 +52,15 @@ void Child::Signal(int signal) const {
 
 Exit Child::Wait() { return Reap(0).value_or(Exit{}); }
 
+Exit Child::WaitAndKillGroup() {
+  // Until the child is reaped, no other group can get its number.
+  siginfo_t ended{};
+  while (!exit_ && ::waitid(P_PID, pid_, &ended, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
+  }
+  Signal(SIGKILL);
+  return Wait();
+}
+
 std::optional<Exit> Child::Poll() { return Reap(WNOHANG); }
 
 std::optional<Exit> Child::Reap(int flags) {

@@ -66,6 +66,8 @@ class Child {
   // Signals the child, with its group if it leads one. Does nothing once it is reaped.
   void Signal(int signal) const;
   Exit Wait();
+  // As Wait(), and kills what is left of the child's group.
+  Exit WaitAndKillGroup();
   // Empty while the child runs.
   std::optional<Exit> Poll();
   // Lets the child outlive this object.

@@ -202,8 +202,10 @@ void CountNamedMetrics(const std::set<std::string>& names, CaseJudgement& result
   for (v1::MetricDiff& metric : *result.diff.mutable_metrics()) {
     if (!names.contains(metric.name())) continue;
     if (metric.verdict() == v1::VERDICT_REGRESSED) metric.set_gates(true);
-    result.account.named_metric_changed |=
-        metric.verdict() == v1::VERDICT_CHANGED || metric.verdict() == v1::VERDICT_REMOVED;
+    const bool is_gone = metric.verdict() == v1::VERDICT_REMOVED;
+    if (!is_gone && metric.verdict() != v1::VERDICT_CHANGED) continue;
+    result.account.named_metric_changed = true;
+    Warn(result.diff, Warning::KIND_CONDITIONS, fmt::format("{} {}, and --fail-on names it.", metric.name(), is_gone ? "is no longer reported" : "has changed"));
   }
 }
 

@@ -35,7 +35,8 @@ void UploadWatch::Watch(const std::stop_token& stop) {
     }
   } catch (const Error& error) {
     has_ended_ = true;
-    // Unlike TryCancel(), this tells the caller why.
+    // Unlike TryCancel(), this tells the caller why. gRPC's header denies that, but its HTTP/2
+    // transport does send the status, and bad_day_test.py holds it to that.
     grpc_call_cancel_with_status(call_.c_call(), static_cast<grpc_status_code>(error.code()),
                                  error.what(), nullptr);
   }

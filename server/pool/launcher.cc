@@ -33,11 +33,11 @@ class PlainProcess final : public Process {
   void Pause(bool paused) override { child_->Signal(paused ? SIGSTOP : SIGCONT); }
 
   // The child is the worker's supervisor, which ends once it has killed all that the worker
-  // started.
+  // started, unless it is killed itself.
   Exit Stop() override {
     requests.Close();
     child_->Signal(SIGCONT);
-    return child_->Wait();
+    return child_->WaitAndKillGroup();
   }
 
   TempDir folder_;

@@ -33,7 +33,13 @@ class ThreadPerConnection final : public httplib::TaskQueue {
     for (threads_.remove_if(has_ended); threads_.size() >= kMostConnections;
          threads_.remove_if(has_ended))
       threads_.front().wait_for(std::chrono::milliseconds(100));
-    threads_.push_back(std::async(std::launch::async, std::move(serve)));
+    try {
+      threads_.push_back(std::async(std::launch::async, serve));
+    } catch (const std::system_error& error) {
+      // An exception would end the listener for good.
+      spdlog::warn("A page gets no thread of its own: {}", error.what());
+      serve();
+    }
     return static_cast<Queued>(true);
   }
 

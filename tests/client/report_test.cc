@@ -314,6 +314,14 @@ TEST(Junit, FailsExactlyWhenTheGateDoes) {
               HasSubstr("The gate failed: none in common."));
 }
 
+TEST(Junit, LeadsWithChangedTermsAndNotWithTheTime) {
+  const auto response = Parse<v1::DiffRunsResponse>(R"(cases {
+    verdict: VERDICT_INCONCLUSIVE warnings { kind: KIND_TERMS message: "Its terms changed." }
+    metrics { name: "time" baseline: 9 current: 1 verdict: VERDICT_INCONCLUSIVE } })");
+  EXPECT_THAT(Render(DiffReport(response), Format::kJunit),
+              HasSubstr(R"(message="inconclusive: Its terms changed.")"));
+}
+
 TEST(History, MarksEachChangeAndGivesItsCommits) {
   const auto response = Parse<v1::GetHistoryResponse>(R"(history {
     case_name: "k/new" metric: "time" unit: "s" better: BETTER_LOWER project: "p"

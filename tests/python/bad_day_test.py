@@ -158,6 +158,18 @@ class CodeMisbehaves(BadDay):
         self.expect(0, "1 ok", "run")
         self.assertFalse(Path("/proc", pid.read_text().strip()).exists())
 
+    def test_a_command_ends_although_its_workers_supervisor_is_killed(self):
+        pid = self.folder / "pid"
+        # The supervisor leads the command's group.
+        script = f"sleep 200 & echo $! >{pid}; kill -9 $(cut -d' ' -f5 /proc/$$/stat); wait"
+        (self.work / "b.sh").write_text(script)
+        (self.work / "gpubench.toml").write_text(
+            "[kernel.k]\nkind = 'command'\nrun = ['sh', 'b.sh']"
+        )
+        self.start()
+        self.expect(1, "crashed", "run")
+        self.until(lambda: not Path("/proc", pid.read_text().strip(), "cwd").exists())
+
 
 class CallersMisbehave(BadDay):
     def stalled_post(self, token):

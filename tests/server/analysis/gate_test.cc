@@ -1,4 +1,5 @@
 // What each gate makes of each thing that can happen to a case.
+#include "proto/common/describe_diff.h"
 #include "tests/server/analysis/diff_of.h"
 #include "tests/server/analysis/metrics.h"
 
@@ -185,6 +186,17 @@ TEST(Gate, SaysWhatChangedAndPraisesNoMetricOfThatCase) {
   for (const v1::MetricDiff& metric : diff.cases(0).metrics())
     EXPECT_EQ(metric.verdict(), v1::VERDICT_INCONCLUSIVE);
   EXPECT_FALSE(diff.summary().has_time_change());
+}
+
+TEST(Gate, TheReportShowsANamedMetricThatFailsIt) {
+  const auto with_speedup = [](double value) {
+    return Usual(fmt::format("metrics {{ name: 'speedup' value: {} kind: METRIC_KIND_DERIVED better: BETTER_HIGHER exact: true }}", value));
+  };
+  const v1::DiffRunsResponse slower = DiffOf(Cases{with_speedup(4)}, Cases{with_speedup(2)}, {.paired = true, .rules = FailOn("speedup")});
+  EXPECT_FALSE(slower.summary().gate().passed());
+  EXPECT_TRUE(IsShown(*slower.cases(0).metrics().rbegin()));
+  const v1::DiffRunsResponse gone = DiffOf(Cases{with_speedup(4)}, Cases{Usual()}, {.paired = true, .rules = FailOn("speedup")});
+  EXPECT_EQ(gone.cases(0).warnings().at(0).message(), "speedup is no longer reported, and --fail-on names it.");
 }
 
 TEST(Gate, FailsWhereNothingCouldBeCompared) {
