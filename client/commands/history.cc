@@ -35,7 +35,8 @@ std::vector<Flag> SeriesFlags(v1::GetHistoryRequest& request) {
                    *request.mutable_device_model()),
           {"--mode", "cold|warm", "Default: that of the case's newest run",
            [&](Value word) { request.set_mode(ParseMode(word)); }},
- {"--timer", "device|kernel|wall", "Default: that of the case's newest run", [&](Value word) { request.set_timer(ParseTimer(word)); }},
+          {"--timer", "device|kernel|wall", "Default: that of the case's newest run",
+           [&](Value word) { request.set_timer(ParseTimer(word)); }},
           {"-n,--limit", "N", "How many of the newest runs (default: 100)",
            [&](Value text) { request.set_limit(ParseWhole(text, 1, kMostPoints)); }}};
 }

@@ -131,7 +131,8 @@ v1::Timer ParseTimer(const std::string& word) {
 
 FlagGroup WhereAndHowFlags(v1::RunConfig& config) {
   return {"Where and how",
-          {DeviceFlag(config, "a GPU, or cpu"), SizeFlag(config), ModeFlag(config), TimerFlag(config), MaxTimeFlag(config, "1s"), PrecisionFlag(config), SeedFlag(config)}};
+          {DeviceFlag(config, "a GPU, or cpu"), SizeFlag(config), ModeFlag(config),
+           TimerFlag(config), MaxTimeFlag(config, "1s"), PrecisionFlag(config), SeedFlag(config)}};
 }
 
 FlagGroup ProfileFlags(v1::RunConfig& config) {

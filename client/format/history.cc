@@ -106,11 +106,12 @@ std::string NewestPoints(const v1::History& history, const Style& style) {
 std::string HistoryTable(const v1::History& history, const Style& style) {
   const std::string direction =
       history.better() == v1::BETTER_NONE ? "" : Word(history.better()) + " is better";
-  std::string title = Paint(Paragraph(history.case_name(), style), Colour::kBold, style) +
-                      Paragraph(Join({Join({history.metric(), direction}, ", "), history.project(),
-                                      history.device_model(), Word(history.mode()), DescribeTimer(history.timer())},
-                                     " · "),
-                                style);
+  std::string title =
+      Paint(Paragraph(history.case_name(), style), Colour::kBold, style) +
+      Paragraph(Join({Join({history.metric(), direction}, ", "), history.project(),
+                      history.device_model(), Word(history.mode()), DescribeTimer(history.timer())},
+                     " · "),
+                style);
   if (history.points().empty()) return title;
   return Join(
       {title, Sparkline(history, style), Changes(history, style), NewestPoints(history, style)},

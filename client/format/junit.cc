@@ -137,7 +137,9 @@ std::string DiffJunit(const v1::DiffRunsResponse& response, bool strict,
     std::vector<std::string> causes = {diff.message()};
     // These come first, since the first line is the headline, and they say what a time is worth.
     for (const v1::Warning& warning : diff.warnings()) {
-      if (warning.kind() == v1::Warning::KIND_TERMS || warning.kind() == v1::Warning::KIND_OUTPUTS_DIFFER || warning.kind() == v1::Warning::KIND_CONDITIONS)
+      if (warning.kind() == v1::Warning::KIND_TERMS ||
+          warning.kind() == v1::Warning::KIND_OUTPUTS_DIFFER ||
+          warning.kind() == v1::Warning::KIND_CONDITIONS)
         causes.push_back(warning.message());
     }
     for (const std::string& line : test.output) {

@@ -33,7 +33,8 @@ std::vector<const v1::Metric*> ShownMetrics(const Cases& cases) {
   std::vector<const v1::Metric*> shown;
   for (const v1::CaseResult* result : cases) {
     for (const v1::Metric& metric : result->metrics()) {
-      if (metric.kind() != v1::METRIC_KIND_KERNEL_TIME && std::ranges::count(shown, metric.name(), &v1::Metric::name) == 0)
+      if (metric.kind() != v1::METRIC_KIND_KERNEL_TIME &&
+          std::ranges::count(shown, metric.name(), &v1::Metric::name) == 0)
         shown.push_back(&metric);
     }
   }
@@ -57,16 +58,20 @@ bool HasMargin(const v1::Metric& metric) { return Expendability(metric) < 2; }
 
 Cell StatusCell(const v1::CaseResult& result, const std::string& marks) {
   const bool timed = FindMetric(result, "time") != nullptr;
-  const std::string text = Join({timed ? DescribeTimer(result.timer()) : Word(result.status()), marks}, " ");
+  const std::string text =
+      Join({timed ? DescribeTimer(result.timer()) : Word(result.status()), marks}, " ");
   if (IsFailure(result.status())) return {text, Colour::kRed};
   return {text, marks.empty() ? Colour::kNone : Colour::kYellow};
 }
 
-// A row for each kernel within the case's call. Its time stands in the first column, which is time's.
+// A row for each kernel within the case's call. Its time stands in the first column, which is
+// time's.
 void AddKernelTimeRows(const v1::CaseResult& result, Table& table) {
   for (const v1::Metric& metric : result.metrics()) {
     if (metric.kind() != v1::METRIC_KIND_KERNEL_TIME) continue;
-    table.Add({{"  · " + metric.name()}, {Quantity(metric.value(), metric.unit())}, {Margin(metric.interval(), metric.value()), Colour::kDim}});
+    table.Add({{"  · " + metric.name()},
+               {Quantity(metric.value(), metric.unit())},
+               {Margin(metric.interval(), metric.value()), Colour::kDim}});
   }
 }
 

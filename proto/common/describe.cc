@@ -50,7 +50,8 @@ std::string DescribeMethod(const v1::Run& run) {
   if (run.posted()) return "posted";
   if (config.sanitizer() != v1::SANITIZER_UNSPECIFIED) return Word(config.sanitizer());
   const bool measures = config.goal() == v1::GOAL_MEASURE || config.goal() == v1::GOAL_UNSPECIFIED;
-  return measures ? Join({Word(config.mode()), DescribeTimer(config.timer())}, ", ") : Word(config.goal()) + " only";
+  return measures ? Join({Word(config.mode()), DescribeTimer(config.timer())}, ", ")
+                  : Word(config.goal()) + " only";
 }
 
 std::string DescribeLabels(const v1::Run& run) {

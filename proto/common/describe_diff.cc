@@ -80,7 +80,8 @@ bool IsShown(const v1::MetricDiff& metric) {
   switch (metric.kind()) {
     case v1::METRIC_KIND_DERIVED:
       // These follow from the time, and gate only if --fail-on names them.
-      return metric.gates() || (name != "bandwidth" && name != "bandwidth_share" && name != "flops" && name != "speedup");
+      return metric.gates() || (name != "bandwidth" && name != "bandwidth_share" &&
+                                name != "flops" && name != "speedup");
     case v1::METRIC_KIND_RESOURCE:
       return metric.delta() != 0;
     case v1::METRIC_KIND_COMPILE_TIME:

@@ -145,8 +145,9 @@ void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& curren
       }
     }
     WeighJumps(all, history, judgement, result);
-    const bool from_time =
-        metric.kind() == v1::METRIC_KIND_TIME || metric.kind() == v1::METRIC_KIND_DERIVED || metric.kind() == v1::METRIC_KIND_KERNEL_TIME;
+    const bool from_time = metric.kind() == v1::METRIC_KIND_TIME ||
+                           metric.kind() == v1::METRIC_KIND_DERIVED ||
+                           metric.kind() == v1::METRIC_KIND_KERNEL_TIME;
     const bool doubted = from_time ? !doubt.empty()
                                    : metric.kind() == v1::METRIC_KIND_SIGNAL &&
                                          !all.pairing.same_inputs &&
@@ -205,7 +206,9 @@ void CountNamedMetrics(const std::set<std::string>& names, CaseJudgement& result
     const bool is_gone = metric.verdict() == v1::VERDICT_REMOVED;
     if (!is_gone && metric.verdict() != v1::VERDICT_CHANGED) continue;
     result.account.named_metric_changed = true;
-    Warn(result.diff, Warning::KIND_CONDITIONS, fmt::format("{} {}, and --fail-on names it.", metric.name(), is_gone ? "is no longer reported" : "has changed"));
+    Warn(result.diff, Warning::KIND_CONDITIONS,
+         fmt::format("{} {}, and --fail-on names it.", metric.name(),
+                     is_gone ? "is no longer reported" : "has changed"));
   }
 }
 

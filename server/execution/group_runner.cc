@@ -41,7 +41,7 @@ GroupRunner::GroupRunner(const Facilities& facilities, const Prepared& prepared,
           .comparisons = MostComparisons(prepared),
           .read = std::bind_front(&GroupRunner::Fetch, this),
           .scratch = facilities.scratch,
- .toolkit = builds_.toolkit(),
+          .toolkit = builds_.toolkit(),
           .take_positions = [this](std::uint32_t count) { return free_position_.fetch_add(count); },
           .now = facilities.now},
       clock_(Seconds(prepared.run.progress().seconds()), facilities.now, reporter.running) {}

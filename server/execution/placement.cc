@@ -23,8 +23,10 @@ std::string_view GpuToolOf(const v1::RunConfig& config) {
 
 void Check(const v1::RunConfig& config) {
   if (!v1::Size_IsValid(config.size()) || !v1::Mode_IsValid(config.mode()) ||
-      !v1::Goal_IsValid(config.goal()) || !v1::Sanitizer_IsValid(config.sanitizer()) || !v1::Timer_IsValid(config.timer())) {
-    throw Invalid("This daemon does not know that size, mode, goal, sanitizer or timer. Upgrade it.");
+      !v1::Goal_IsValid(config.goal()) || !v1::Sanitizer_IsValid(config.sanitizer()) ||
+      !v1::Timer_IsValid(config.timer())) {
+    throw Invalid(
+        "This daemon does not know that size, mode, goal, sanitizer or timer. Upgrade it.");
   }
   // Written so that NaN fails too.
   const bool seconds_fit = config.max_seconds() > 0 && config.max_seconds() <= kMaxSeconds;

@@ -53,7 +53,7 @@ suite::Plan Preparer::PlanOf(const v1::Run& run, const v1::RunSpec& spec,
                              .mode = placement.config.mode(),
                              .goal = placement.config.goal(),
                              .sanitizer = placement.config.sanitizer(),
- .timer = placement.config.timer(),
+                             .timer = placement.config.timer(),
                              .today = TimeUtil::ToString(run.created()).substr(0, 10),
                              .pythons = {environments_.interpreters, callers}};
   if (!run.baseline().paired())

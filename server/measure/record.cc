@@ -49,7 +49,8 @@ void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& re
                              .samples = samples[i].size(),
                              .capped = value.capped,
                              .uncapped_time = Seconds(analysis::Mean(samples[i])),
-                             .state = reply.state(), .kernels = std::move(kernels[i])});
+                             .state = reply.state(),
+                             .kernels = std::move(kernels[i])});
   }
 }
 

@@ -15,7 +15,7 @@ bool AnswersTurn(const wire::SampleReply::Turn& taken, const wire::SampleRequest
     return kernel.first.size() <= kMaxNameBytes && IsQuantity(kernel.second);
   };
   return std::cmp_equal(taken.seconds_size(), asked.samples()) &&
-  std::all_of(taken.kernel_seconds().begin(), taken.kernel_seconds().end(), is_kernel) &&
+         std::all_of(taken.kernel_seconds().begin(), taken.kernel_seconds().end(), is_kernel) &&
          taken.clock_hz_size() <= taken.seconds_size() &&
          taken.reductions_size() == asked.reduce_size() &&
          std::ranges::all_of(taken.seconds(), IsQuantity) &&

@@ -51,7 +51,8 @@ std::string FindCase(storage::Database& db, const v1::GetHistoryRequest& request
   return names[0];
 }
 
-// Gathers the points of one series, whose project, model, mode and timer are those of the first it sees.
+// Gathers the points of one series, whose project, model, mode and timer are those of the first it
+// sees.
 class Series {
  public:
   Series(storage::Database& db, const v1::GetHistoryRequest& request)
@@ -78,7 +79,8 @@ class Series {
     if (!points_.empty()) return history_.project();
     if (metrics_.empty())
       throw Error(Code::kNotFound,
-                  "No finished run with that device, mode, timer and branch has measured {}.", name);
+                  "No finished run with that device, mode, timer and branch has measured {}.",
+                  name);
     throw Error(Code::kNotFound, "{}",
                 UnknownName("metric", history_.metric(), "metrics of " + name,
                             {metrics_.begin(), metrics_.end()}));

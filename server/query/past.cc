@@ -95,7 +95,8 @@ std::unordered_map<std::string, v1::Timer> TimersOf(storage::Database& db, const
   std::unordered_map<std::string, v1::Timer> timers;
   for (const stored::Values& batch : storage::FindValues(db, run.id())) {
     for (int i = 0; i < batch.timers_size(); ++i) {
-      if (TimerOf(batch, i) != v1::TIMER_UNSPECIFIED) timers[batch.case_names(i)] = TimerOf(batch, i);
+      if (TimerOf(batch, i) != v1::TIMER_UNSPECIFIED)
+        timers[batch.case_names(i)] = TimerOf(batch, i);
     }
   }
   return timers;
@@ -121,7 +122,8 @@ analysis::History HistoryOf(storage::Database& db, const std::vector<v1::Run>& r
       for (int i = 0; i < batch.case_names_size(); ++i) {
         const std::string& name = renaming(batch.case_names(i));
         const auto timer = timers.find(name);
-        const bool fits = MayShareSeries(TimerOf(batch, i), timer == timers.end() ? v1::TIMER_UNSPECIFIED : timer->second);
+        const bool fits = MayShareSeries(
+            TimerOf(batch, i), timer == timers.end() ? v1::TIMER_UNSPECIFIED : timer->second);
         cases.push_back(fits ? &history[name] : nullptr);
       }
       for (int i = 0; i < batch.values_size(); ++i) {

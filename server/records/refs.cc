@@ -260,7 +260,8 @@ void RequireComparable(const v1::Run& baseline, const v1::Run& current, bool for
   }
   const auto describe = [](const v1::Run& run) {
     const std::string timer = DescribeTimer(run.config().timer());
-    return fmt::format("{}{} on {}", Word(run.config().mode()), timer.empty() ? "" : " by the " + timer, run.device_model());
+    return fmt::format("{}{} on {}", Word(run.config().mode()),
+                       timer.empty() ? "" : " by the " + timer, run.device_model());
   };
   if (force || describe(baseline) == describe(current)) return;
   throw Error(Code::kFailedPrecondition, "Run {} was measured {}, and {} {}. {}", baseline.id(),

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "proto/common/digest.h"
+#include "proto/common/text.h"
 #include "proto/common/words.h"
 #include "server/common/device_traits.h"
 #include "server/common/types.h"
@@ -110,7 +111,8 @@ std::string WrongDevice(const VariantSpec& variant, const Target& target) {
 void ChooseTimer(const VariantSpec& variant, const Target& target, Case& made) {
   const DeviceTraits& traits = TraitsOf(target.device);
   const std::string framework = variant.python ? variant.python->framework : "";
-  made.program.set_host_memory(variant.host_memory || (framework == "numpy" && !traits.runs_on_host));
+  made.program.set_host_memory(variant.host_memory ||
+                               (framework == "numpy" && !traits.runs_on_host));
   v1::Timer timer = target.timer != v1::TIMER_UNSPECIFIED ? target.timer : variant.timer;
   if (variant.timer == v1::TIMER_WALL || made.program.host_memory()) timer = v1::TIMER_WALL;
   // So one suite serves both devices.

@@ -133,7 +133,8 @@ void ParsePython(const Layers& layers, const KernelSpec& kernel, const std::vect
   }
   const auto timer = own.Find("timer");
   if (python.framework == "jax" && timer && timer->String() == "device")
-    throw timer->Wrong(R"(JAX uses streams of its own, which only the "wall" and "kernel" timers can time.)");
+    throw timer->Wrong(
+        R"(JAX uses streams of its own, which only the "wall" and "kernel" timers can time.)");
 }
 
 }  // namespace gpubench::suite

@@ -117,8 +117,8 @@ void ParseTiming(const Layers& layers, VariantSpec& variant) {
     }
   }
   if (const auto timer = layers.Find("timer")) {
-    variant.timer =
-        timer->Choice<v1::Timer>({{"device", v1::TIMER_DEVICE}, {"kernel", v1::TIMER_KERNEL}, {"wall", v1::TIMER_WALL}});
+    variant.timer = timer->Choice<v1::Timer>(
+        {{"device", v1::TIMER_DEVICE}, {"kernel", v1::TIMER_KERNEL}, {"wall", v1::TIMER_WALL}});
   }
   if (const auto timed = layers.Find("timed")) variant.timed = timed->Bool();
   if (const auto threshold = layers.Find("threshold")) variant.threshold = threshold->Percent();

@@ -20,8 +20,8 @@ class FakeGpu : public Lab {
 
   void StartWith(Words settings) {
     settings.insert(settings.end(),
-                    {fmt::format("LD_LIBRARY_PATH={0}:{0}/cupti", kFakeDriver), "CUDA_VISIBLE_DEVICES=0,1",
-                     "FAKE_CUDA_VIOLATIONS=" + violations_.string()});
+                    {fmt::format("LD_LIBRARY_PATH={0}:{0}/cupti", kFakeDriver),
+                     "CUDA_VISIBLE_DEVICES=0,1", "FAKE_CUDA_VIOLATIONS=" + violations_.string()});
     Start(settings);
   }
 

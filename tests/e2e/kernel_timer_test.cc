@@ -23,8 +23,9 @@ class KernelTimer : public FakeGpu {
 
 TEST_F(KernelTimer, AChangeReadsAtItsFullSizeAndEachKernelExplainsIt) {
   StartWith({});
-  Edit("gpubench.toml", R"(tuned = { entry = "fill_48us" })",
-       R"(tuned = { timer = "kernel", launches = [{ entry = "fill_98us" }, { entry = "fill_48us" }] })");
+  Edit(
+      "gpubench.toml", R"(tuned = { entry = "fill_48us" })",
+      R"(tuned = { timer = "kernel", launches = [{ entry = "fill_98us" }, { entry = "fill_48us" }] })");
   Commit();
   EXPECT_THAT(Client(run_).out, AllOf(HasSubstr("kernel timer"), HasSubstr("kernel:fill_48us")));
   Edit("gpubench.toml", "fill_48us", "fill_50us");
@@ -64,7 +65,8 @@ TEST_F(KernelTimer, RunsOfAnotherTimerAreNoJumpsThatExcuseASlowdown) {
   for (int i = 0; i < 12; ++i) Results(run_ + (i % 4 == 1 ? " --timer kernel" : ""));
   Edit("gpubench.toml", "fill_48us", "fill_50us");
   Results(run_);
-  EXPECT_THAT(Verdicts(Diff("diff 12 13 --threshold 1%")), ElementsAre("fill/tuned/n=64 regressed"));
+  EXPECT_THAT(Verdicts(Diff("diff 12 13 --threshold 1%")),
+              ElementsAre("fill/tuned/n=64 regressed"));
 }
 
 TEST_F(KernelTimer, WithoutCuptiTheRunFailsAndNothingIsTimedOtherwise) {
@@ -86,7 +88,8 @@ TEST_F(KernelTimer, CuptiIsFoundInTheToolkitOrTheMessageSaysWhatToInstall) {
   const auto failed = Client(run_ + " --timer kernel");
   EXPECT_THAT(failed.out + failed.err, HasSubstr("pip install nvidia-cuda-cupti-cu12"));
   create_directories(toolkit / "cuda_cupti/lib");
-  create_symlink(std::filesystem::path(kFakeDriver) / "cupti/libcupti.so.13", toolkit / "cuda_cupti/lib/libcupti.so.12");
+  create_symlink(std::filesystem::path(kFakeDriver) / "cupti/libcupti.so.13",
+                 toolkit / "cuda_cupti/lib/libcupti.so.12");
   EXPECT_THAT(Statuses(Results(run_ + " --timer kernel")), ElementsAre("fill/tuned/n=64 ok"));
 }
 
@@ -97,8 +100,7 @@ TEST_F(KernelTimer, TheCpuDeviceRefusesTheFlagAndSaysThatItIgnoresTheKey) {
   Edit("gpubench.toml", R"(reference = "plain")", R"(timer = "kernel")");
   v1::PlanRunResponse plan;
   ReadJson(run_ + " --device cpu --dry-run", plan);
-  EXPECT_THAT(plan.run().notices(),
-              Contains(HasSubstr("this device's own timer is used")));
+  EXPECT_THAT(plan.run().notices(), Contains(HasSubstr("this device's own timer is used")));
 }
 
 }  // namespace

@@ -20,11 +20,12 @@ class PythonGpu : public Python {
   void TearDown() override { EXPECT_FALSE(exists(violations_)) << ReadFile(violations_); }
 
   void StartWith(Words settings = {}) {
-    settings.insert(settings.end(),
-                    {fmt::format("LD_LIBRARY_PATH={0}:{0}/cupti", kFakeDriver), "CUDA_VISIBLE_DEVICES=0,1",
-                     "FAKE_CUDA_DEVICES=2", "FAKE_CUDA_STATE=" + shown().string(),
-                     "FAKE_CUDA_VIOLATIONS=" + violations_.string(), "PYTHONDONTWRITEBYTECODE=1",
-                     fmt::format("PYTHONPATH={}/tests/e2e/stand_ins/torch", GPUBENCH_SOURCE_DIR)});
+    settings.insert(
+        settings.end(),
+        {fmt::format("LD_LIBRARY_PATH={0}:{0}/cupti", kFakeDriver), "CUDA_VISIBLE_DEVICES=0,1",
+         "FAKE_CUDA_DEVICES=2", "FAKE_CUDA_STATE=" + shown().string(),
+         "FAKE_CUDA_VIOLATIONS=" + violations_.string(), "PYTHONDONTWRITEBYTECODE=1",
+         fmt::format("PYTHONPATH={}/tests/e2e/stand_ins/torch", GPUBENCH_SOURCE_DIR)});
     Start(settings);
   }
 

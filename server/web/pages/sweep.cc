@@ -100,7 +100,8 @@ Sweep::Placed Sweep::Place(const v1::CaseResult& result) {
   }
   placed.variant = IsOwn(result) ? result.variant() : Join(words, "/");
   if (placed.variant.empty()) placed.variant = KernelOf(result);
-  if (const std::string timer = DescribeTimer(result.timer()); !timer.empty()) placed.variant += " (" + timer + ")";
+  if (const std::string timer = DescribeTimer(result.timer()); !timer.empty())
+    placed.variant += " (" + timer + ")";
   return placed;
 }
 
@@ -114,7 +115,8 @@ Sweep::Sweep(const std::vector<v1::CaseResult>& results) {
     for (const auto& [axis, value] : placed.point) values[axis].insert(value);
     for (const v1::Metric& metric : result.metrics()) {
       if (metric.kind() != v1::METRIC_KIND_RESOURCE &&
-          metric.kind() != v1::METRIC_KIND_COMPILE_TIME && metric.kind() != v1::METRIC_KIND_KERNEL_TIME)
+          metric.kind() != v1::METRIC_KIND_COMPILE_TIME &&
+          metric.kind() != v1::METRIC_KIND_KERNEL_TIME)
         found.insert(metric.name());
     }
   }

@@ -212,9 +212,9 @@ void Timer::QueueOverFlushBuffer(CUstream stream, const char* kernel) {
   gpu_.LaunchOn(stream, kernel, (count + kThreads - 1) / kThreads, kThreads, flush_.get(), count);
 }
 
-void Timer::QueueBlocker(CUstream stream, CUdeviceptr signals, std::chrono::nanoseconds timeout, unsigned delay_cycles) {
-  gpu_.LaunchOn(stream, "gpubench_block_stream", 1, 1, signals, timeout.count(),
-                delay_cycles);
+void Timer::QueueBlocker(CUstream stream, CUdeviceptr signals, std::chrono::nanoseconds timeout,
+                         unsigned delay_cycles) {
+  gpu_.LaunchOn(stream, "gpubench_block_stream", 1, 1, signals, timeout.count(), delay_cycles);
 }
 
 float Timer::FinishWithClock(CUstream stream) {

@@ -64,7 +64,8 @@ class Timer {
  private:
   void Flush(CUstream stream);
   void QueueOverFlushBuffer(CUstream stream, const char* kernel);
-  void QueueBlocker(CUstream stream, CUdeviceptr signals, std::chrono::nanoseconds timeout, unsigned delay_cycles);
+  void QueueBlocker(CUstream stream, CUdeviceptr signals, std::chrono::nanoseconds timeout,
+                    unsigned delay_cycles);
   float FinishWithClock(CUstream stream);
   Seconds Elapsed() const;
   volatile Signals& signals() const { return *static_cast<Signals*>(pinned_.get()); }

@@ -62,8 +62,8 @@ class Tracer {
           "off.");
     }
     Require(result);
-    Require(library_.Get<cupti::RegisterCallbacks>("cuptiActivityRegisterCallbacks")(
-        GiveBuffer, TakeBuffer));
+    Require(library_.Get<cupti::RegisterCallbacks>("cuptiActivityRegisterCallbacks")(GiveBuffer,
+                                                                                     TakeBuffer));
   }
 
   void SetEnabled(bool on) {

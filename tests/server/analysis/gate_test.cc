@@ -190,13 +190,19 @@ TEST(Gate, SaysWhatChangedAndPraisesNoMetricOfThatCase) {
 
 TEST(Gate, TheReportShowsANamedMetricThatFailsIt) {
   const auto with_speedup = [](double value) {
-    return Usual(fmt::format("metrics {{ name: 'speedup' value: {} kind: METRIC_KIND_DERIVED better: BETTER_HIGHER exact: true }}", value));
+    return Usual(
+        fmt::format("metrics {{ name: 'speedup' value: {} kind: METRIC_KIND_DERIVED better: "
+                    "BETTER_HIGHER exact: true }}",
+                    value));
   };
-  const v1::DiffRunsResponse slower = DiffOf(Cases{with_speedup(4)}, Cases{with_speedup(2)}, {.paired = true, .rules = FailOn("speedup")});
+  const v1::DiffRunsResponse slower = DiffOf(Cases{with_speedup(4)}, Cases{with_speedup(2)},
+                                             {.paired = true, .rules = FailOn("speedup")});
   EXPECT_FALSE(slower.summary().gate().passed());
   EXPECT_TRUE(IsShown(*slower.cases(0).metrics().rbegin()));
-  const v1::DiffRunsResponse gone = DiffOf(Cases{with_speedup(4)}, Cases{Usual()}, {.paired = true, .rules = FailOn("speedup")});
-  EXPECT_EQ(gone.cases(0).warnings().at(0).message(), "speedup is no longer reported, and --fail-on names it.");
+  const v1::DiffRunsResponse gone =
+      DiffOf(Cases{with_speedup(4)}, Cases{Usual()}, {.paired = true, .rules = FailOn("speedup")});
+  EXPECT_EQ(gone.cases(0).warnings().at(0).message(),
+            "speedup is no longer reported, and --fail-on names it.");
 }
 
 TEST(Gate, FailsWhereNothingCouldBeCompared) {

@@ -46,11 +46,11 @@ TEST(PythonKind, JaxIsPassedNoOutputAndIsOnTheWallClock) {
 }
 
 TEST(PythonKind, TheRunsTimerServesJaxButNothingThatNeedsTheWallClock) {
-  for (const auto& [keys, timer] : std::map<std::string, v1::Timer>{
-           {"framework = 'jax'", v1::TIMER_KERNEL},
-           {"timer = 'device'", v1::TIMER_KERNEL},
-           {"timer = 'wall'", v1::TIMER_WALL},
-           {"framework = 'numpy'", v1::TIMER_WALL}}) {
+  for (const auto& [keys, timer] :
+       std::map<std::string, v1::Timer>{{"framework = 'jax'", v1::TIMER_KERNEL},
+                                        {"timer = 'device'", v1::TIMER_KERNEL},
+                                        {"timer = 'wall'", v1::TIMER_WALL},
+                                        {"framework = 'numpy'", v1::TIMER_WALL}}) {
     Project project("[kernel.k]\nkind = 'python'\nentry = 'ops:f'\n" + keys, {{"ops.py", ""}});
     project.target.timer = v1::TIMER_KERNEL;
     EXPECT_EQ(project.First().program.timer(), timer) << keys;

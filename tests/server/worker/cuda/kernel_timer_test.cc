@@ -47,7 +47,9 @@ class CudaKernelTimer : public testing::Test {
   }
 
   static auto Near(double seconds) { return DoubleNear(seconds, 1.5e-9); }
-  static auto Reads(double seconds, int samples) { return AllOf(SizeIs(samples), Each(Near(seconds))); }
+  static auto Reads(double seconds, int samples) {
+    return AllOf(SizeIs(samples), Each(Near(seconds)));
+  }
 
   static std::map<std::string, double> KernelsOf(const wire::SampleReply::Turn& turn) {
     return {turn.kernel_seconds().begin(), turn.kernel_seconds().end()};
@@ -100,7 +102,8 @@ TEST_F(CudaKernelTimer, CountsCopiesAndMemsetsOfALauncherThatWaits) {
   for (const v1::Mode mode : {v1::MODE_COLD, v1::MODE_WARM}) {
     const auto turn = Take(gpu, mode, 0, 1);
     EXPECT_THAT(turn.seconds(), Reads(2012e-9, 1));
-    EXPECT_THAT(KernelsOf(turn), ElementsAre(Pair("(copy)", Near(8e-9)), Pair("(memset)", Near(4e-9))));
+    EXPECT_THAT(KernelsOf(turn),
+                ElementsAre(Pair("(copy)", Near(8e-9)), Pair("(memset)", Near(4e-9))));
   }
 }
 

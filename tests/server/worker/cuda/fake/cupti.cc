@@ -4,7 +4,8 @@
 // Like CUPTI, it hands records over late and out of order, among others that nobody asked for.
 //
 //   FAKE_CUPTI_FAULT  1: another client has subscribed. 2: it cannot trace this GPU. 3: it drops a
-//                     user's kernels. 4: those have no timestamps. 5: another client takes the records
+//                     user's kernels. 4: those have no timestamps. 5: another client takes the
+//                     records
 #include <cupti.h>
 
 #include <cmath>
@@ -71,7 +72,8 @@ void Observe(const Activity& activity) {
     if (Own().enabled.contains(kind) && !Has(kTaken)) Own().pending.push_back(slot);
   };
   if (activity.kind == Activity::Kind::kCopy) return fill(slot.copy, CUPTI_ACTIVITY_KIND_MEMCPY);
-  if (activity.kind == Activity::Kind::kMemset) return fill(slot.memset, CUPTI_ACTIVITY_KIND_MEMSET);
+  if (activity.kind == Activity::Kind::kMemset)
+    return fill(slot.memset, CUPTI_ACTIVITY_KIND_MEMSET);
   slot.kernel.name = Own().names.insert(activity.name).first->c_str();
   fill(slot.kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
@@ -88,7 +90,8 @@ void Deliver() {
   std::size_t count = 0;
   std::memset(slots, 0x5a, sizeof(Slot));
   slots[count++].any.kind = CUPTI_ACTIVITY_KIND_OVERHEAD;
-  for (; !Own().pending.empty() && count < (most == 0 ? size / sizeof(Slot) : most); Own().pending.pop_back())
+  for (; !Own().pending.empty() && count < (most == 0 ? size / sizeof(Slot) : most);
+       Own().pending.pop_back())
     slots[count++] = Own().pending.back();
   Own().complete(nullptr, 0, buffer, size, count * sizeof(Slot));
 }
@@ -141,7 +144,8 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t /*flag*/) {
 
 CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t validBufferSizeBytes,
                                        CUpti_Activity** record) {
-  auto* next = *record == nullptr ? buffer : reinterpret_cast<std::uint8_t*>(*record) + sizeof(Slot);
+  auto* next =
+      *record == nullptr ? buffer : reinterpret_cast<std::uint8_t*>(*record) + sizeof(Slot);
   if (next >= buffer + validBufferSizeBytes) return CUPTI_ERROR_MAX_LIMIT_REACHED;
   *record = reinterpret_cast<CUpti_Activity*>(next);
   return CUPTI_SUCCESS;

@@ -148,7 +148,8 @@ void Execute(const Launch& launch) {
       {"gpubench_copy", Move},
       {"gpubench_empty", [](const Launch&) {}}};
   const auto found = own.find(launch.function->name);
-  RunActivity(Activity::Kind::kKernel, launch.function->name, [&] { (found == own.end() ? Simulate : found->second)(launch); });
+  RunActivity(Activity::Kind::kKernel, launch.function->name,
+              [&] { (found == own.end() ? Simulate : found->second)(launch); });
 }
 
 }  // namespace gpubench::fake

@@ -96,7 +96,8 @@ void Queue(const CUlaunchConfig& config, CUfunction handle, void** arguments) {
     Execute(launch);
   });
   constexpr std::uint64_t kLongNanoseconds = 100'000'000;
-  if (function.name == "gpubench_block_stream" && launch.arguments[1] > kLongNanoseconds && !StreamIsBlocked()) {
+  if (function.name == "gpubench_block_stream" && launch.arguments[1] > kLongNanoseconds &&
+      !StreamIsBlocked()) {
     using worker::cuda::Signals;
     Now().blocker = reinterpret_cast<Signals*>(Resolve(launch.arguments[0], sizeof(Signals)));
   }

@@ -32,7 +32,8 @@ Block* PinnedAt(const void* host) {
 }
 
 void Spend(Activity::Kind kind, std::size_t bytes) {
-  RunActivity(kind, "", [&] { Now().nanoseconds += static_cast<double>(bytes) / kBytesPerNanosecond; });
+  RunActivity(kind, "",
+              [&] { Now().nanoseconds += static_cast<double>(bytes) / kBytesPerNanosecond; });
 }
 
 }  // namespace
