@@ -22,6 +22,10 @@ std::optional<std::string> PutSources(SQLite::Database& sql, v1::Sources& source
   return digest;
 }
 
+v1::Timer OrDevice(v1::Timer timer) {
+  return timer == v1::TIMER_UNSPECIFIED ? v1::TIMER_DEVICE : timer;
+}
+
 // For a query whose columns are id and run.
 v1::Run RunIn(Query& row) {
   auto run = row.Parse<v1::Run>(1);
@@ -200,7 +204,10 @@ std::vector<v1::Run> FindRuns(Database& db, const RunFilter& filter, std::int64_
       return label.With(select.Int(0), wanted.first, wanted.second).Next();
     };
     while (std::ssize(runs) < limit && select.Next()) {
-      if (std::ranges::all_of(filter.labels, has)) runs.push_back(RunIn(select));
+      if (!std::ranges::all_of(filter.labels, has)) continue;
+      v1::Run run = RunIn(select);
+      if (!filter.timer || OrDevice(*filter.timer) == OrDevice(run.config().timer()))
+        runs.push_back(std::move(run));
     }
   });
   return runs;

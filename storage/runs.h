@@ -72,6 +72,8 @@ struct RunFilter {
   std::optional<std::string> project;
   std::optional<std::string> device_model;
   std::optional<v1::Mode> mode;
+  // As in RunConfig. Unspecified and TIMER_DEVICE count as one.
+  std::optional<v1::Timer> timer;
   std::optional<v1::Goal> goal;
   std::optional<v1::RunState> state;
   std::optional<std::string> commit_prefix;

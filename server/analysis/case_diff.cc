@@ -9,6 +9,7 @@
 #include "proto/common/words.h"
 #include "server/analysis/rounds.h"
 #include "server/analysis/stopping.h"
+#include "server/analysis/timers.h"
 
 namespace gpubench::analysis {
 namespace {
@@ -24,12 +25,13 @@ bool Has(const v1::CaseResult& result, Warning::Kind kind) {
 
 // Why the two sides' times say nothing about the code; empty if they do.
 std::string TimeDoubt(const v1::CaseResult& baseline, const v1::CaseResult& current) {
-  // A posted file does not say which timer it used.
-  if (baseline.timer() != current.timer() && baseline.timer() != v1::TIMER_UNSPECIFIED &&
-      current.timer() != v1::TIMER_UNSPECIFIED) {
+  if (!AreComparable(baseline.timer(), current.timer())) {
+    const auto name = [](v1::Timer timer) {
+      return timer == v1::TIMER_UNSPECIFIED ? "an unknown" : "the " + Word(timer);
+    };
     return fmt::format(
-        "The baseline used the {} timer and this the {} timer, so the times are not compared.",
-        Word(baseline.timer()), Word(current.timer()));
+        "The baseline used {} timer and this {} timer, so the times are not compared.",
+        name(baseline.timer()), name(current.timer()));
   }
   const v1::Conditions& before = baseline.conditions();
   const v1::Conditions& now = current.conditions();

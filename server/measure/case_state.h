@@ -32,6 +32,8 @@ struct Record {
   v1::StopReason stop_reason = v1::STOP_REASON_UNSPECIFIED;
   // Whether the baseline can run no more, so that this is never discarded for a new measurement.
   bool is_final = false;
+  // How many of its turns had the host's delays between their kernels.
+  std::size_t turns_with_host = 0;
   // A command leaves these three empty.
   std::vector<Round> rounds;
   // For each round, the outputs that signals read.

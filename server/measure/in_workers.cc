@@ -8,6 +8,7 @@
 #include "server/analysis/rounds.h"
 #include "server/measure/checks.h"
 #include "server/measure/flaky_baseline.h"
+#include "server/measure/kernel_times.h"
 #include "server/measure/kinds/kind.h"
 #include "server/measure/metrics.h"
 #include "server/measure/sampler.h"
@@ -51,6 +52,7 @@ void AddTiming(CaseState& state, std::span<CaseState> cases, pool::Lease& lease)
   result.set_stop_reason(state.record.stop_reason);
   *result.mutable_conditions()->mutable_calibration() = lease.Calibration();
   AddTimeMetrics(state, ReferenceOf(state.plan.side, cases), lease.device(), lease.Calibration());
+  AddKernelTimes(state);
   AddConditions(state);
   WarnIfShared(result, state.record, lease);
   result.mutable_turns()->Add(state.record.turns.begin(), state.record.turns.end());

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <valarray>
 
 #include "proto/common/error.h"
 #include "proto/common/words.h"
@@ -33,34 +32,6 @@ void AddRate(CaseState& state, const v1::Metric& time, const std::string& name,
   analysis::Summarize(amounts, metric);
   metric.set_floor(std::abs(metric.value()) * time.floor() / time.value());
   if (time.has_threshold()) metric.set_threshold(time.threshold());
-}
-
-// The kernels that take the most time get a metric each, and the rest share one.
-void AddKernelTimes(CaseState& state, const v1::Metric& time) {
-  constexpr std::size_t kMostKernels = 20;
-  const wire::Program& program = state.plan.program;
-  // The time of a single launch needs no explaining.
-  if (program.calls_size() == 1 && program.calls(0).has_grid()) return;
-  const std::vector<Round>& rounds = state.record.rounds;
-  using Times = std::valarray<double>;
-  std::map<std::string, Times> by_name;
-  for (std::size_t i = 0; i < rounds.size(); ++i) {
-    for (const auto& [name, seconds] : rounds[i].kernels)
-      by_name.try_emplace(name, rounds.size()).first->second[i] = seconds.count();
-  }
-  std::vector<std::pair<std::string, Times>> kernels(by_name.begin(), by_name.end());
-  std::ranges::stable_sort(kernels, std::greater(), [](const auto& k) { return k.second.sum(); });
-  for (; kernels.size() > kMostKernels; kernels.pop_back()) {
-    kernels[kMostKernels - 1].first = "(others)";
-    kernels[kMostKernels - 1].second += kernels.back().second;
-  }
-  for (const auto& [name, times] : kernels) {
-    v1::Metric& metric = *state.result.add_metrics() =
-        MetricOf("kernel:" + name, "s", v1::METRIC_KIND_KERNEL_TIME, v1::BETTER_LOWER);
-    analysis::Summarize({std::begin(times), times.size()}, metric);
-    metric.set_floor(time.floor());
-    if (time.has_threshold()) metric.set_threshold(time.threshold());
-  }
 }
 
 const wire::Buffer& BufferNamed(const CaseState& state, const Group& group,
@@ -157,7 +128,6 @@ void AddTimeMetrics(CaseState& state, const CaseState* reference, const v1::Devi
     const v1::Metric theirs = TimeMetric(*reference, {});
     AddRate(state, time, "speedup", "x", {theirs.rounds().begin(), theirs.rounds().end()});
   }
-  AddKernelTimes(state, time);
 }
 
 void AddSignals(CaseState& state, const Group& group) {

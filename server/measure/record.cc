@@ -33,6 +33,7 @@ void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& re
     turn.set_throttled(!reply.state().throttle_reasons().empty());
     *turn.mutable_seconds() = taken.seconds();
     *turn.mutable_clock_hz() = taken.clock_hz();
+    state.record.turns_with_host += taken.includes_host() ? 1 : 0;
     std::ranges::copy(taken.seconds(), std::back_inserter(samples[asked.program()]));
     for (const auto& [name, seconds] : taken.kernel_seconds())
       kernels[asked.program()][name] += Seconds(seconds);

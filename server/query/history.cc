@@ -10,10 +10,10 @@
 #include "proto/common/error.h"
 #include "proto/common/text.h"
 #include "server/analysis/change_points.h"
+#include "server/analysis/timers.h"
 #include "server/analysis/verdict.h"
 #include "server/plan/aliases.h"
 #include "server/query/queries.h"
-#include "server/query/timers.h"
 #include "server/records/names.h"
 #include "server/records/request_checks.h"
 #include "storage/names.h"
@@ -114,7 +114,7 @@ class Series {
   }
 
   bool TakesTimer(v1::Timer timer) const {
-    if (!points_.empty()) return MayShareSeries(timer, history_.timer());
+    if (!points_.empty()) return analysis::AreComparable(timer, history_.timer());
     return request_.timer() == v1::TIMER_UNSPECIFIED || request_.timer() == timer;
   }
 

@@ -6,9 +6,9 @@
 #include <unordered_map>
 
 #include "proto/common/words.h"
+#include "server/analysis/timers.h"
 #include "server/analysis/verdict.h"
 #include "server/plan/aliases.h"
-#include "server/query/timers.h"
 #include "server/records/refs.h"
 #include "storage/names.h"
 #include "storage/results.h"
@@ -122,7 +122,7 @@ analysis::History HistoryOf(storage::Database& db, const std::vector<v1::Run>& r
       for (int i = 0; i < batch.case_names_size(); ++i) {
         const std::string& name = renaming(batch.case_names(i));
         const auto timer = timers.find(name);
-        const bool fits = MayShareSeries(
+        const bool fits = analysis::AreComparable(
             TimerOf(batch, i), timer == timers.end() ? v1::TIMER_UNSPECIFIED : timer->second);
         cases.push_back(fits ? &history[name] : nullptr);
       }

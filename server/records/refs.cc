@@ -29,6 +29,9 @@ std::string Within(const RunFilter& filter) {
   if (filter.project) text += fmt::format(" in the project {}", *filter.project);
   if (filter.device_model) text += fmt::format(" on {}", *filter.device_model);
   if (filter.mode) text += fmt::format(" in {} mode", Word(*filter.mode));
+  if (const std::string timer = DescribeTimer(filter.timer.value_or(v1::TIMER_DEVICE));
+      !timer.empty())
+    text += " by the " + timer;
   return text;
 }
 
@@ -208,6 +211,7 @@ RunFilter FinishedLike(const v1::Run& run) {
   return {.project = run.project(),
           .device_model = run.device_model(),
           .mode = run.config().mode(),
+          .timer = run.config().timer(),
           // What is profiled is a change that measuring has shown.
           .goal = run.config().goal() == v1::GOAL_PROFILE ? v1::GOAL_MEASURE : run.config().goal(),
           .state = v1::RUN_STATE_FINISHED,
@@ -233,7 +237,9 @@ ResolvedBaseline ResolveBaseline(storage::Database& db, const access::Caller& ca
                                  const std::string& ref, const v1::Run& current,
                                  const v1::GitContext& git) {
   if (ref.empty()) throw Invalid("Name a baseline, such as previous.");
-  const RunFilter filter = FinishedLike(current);
+  RunFilter filter = FinishedLike(current);
+  // A run that is yet to be measured times its baseline's sources again, with its own timer.
+  if (current.id() == 0 && !current.posted()) filter.timer.reset();
   if (ref == "latest") return {Latest(db, caller, filter)};
   if (ref == "previous") {
     const bool has_place = current.id() != 0 || current.repeat_of() != 0;

@@ -61,13 +61,15 @@ Route DiffRoute(std::int64_t id, Query query) {
   return {fmt::format("/runs/{}/diff", id), std::move(query)};
 }
 
-Route HistoryRoute(const v1::Run& run, const std::string& case_name, const std::string& metric) {
+Route HistoryRoute(const v1::Run& run, const std::string& case_name, const std::string& metric,
+                   v1::Timer timer) {
   return {"/history",
           {{"case", case_name},
            {"metric", metric == "time" ? "" : metric},
            {"project", run.project()},
            {"device", run.device_model()},
-           {"mode", Word(run.config().mode())}}};
+           {"mode", Word(run.config().mode())},
+           {"timer", Word(timer)}}};
 }
 
 Route RouteOf(const v1::View& view, std::int64_t id) {

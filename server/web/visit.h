@@ -46,8 +46,8 @@ struct Visit {
 
 Route RunRoute(std::int64_t id);
 Route DiffRoute(std::int64_t id, Query query = {});
-Route HistoryRoute(const v1::Run& run, const std::string& case_name,
-                   const std::string& metric = "");
+Route HistoryRoute(const v1::Run& run, const std::string& case_name, const std::string& metric,
+                   v1::Timer timer);
 
 // For a view of the run that has this id.
 Route RouteOf(const v1::View& view, std::int64_t id);

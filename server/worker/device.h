@@ -48,6 +48,8 @@ struct Sample {
   std::optional<float> clock_hz;
   // With the kernel timer: the time of each kernel, by name.
   std::map<std::string, Seconds> kernels = {};
+  // With the kernel timer: whether the gaps between its kernels may hold the host's delays.
+  bool includes_host = false;
   // Whether it only served to set the timer up, and must be taken again.
   bool is_discarded = false;
 };

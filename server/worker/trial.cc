@@ -187,6 +187,7 @@ wire::SampleReply::Turn Trial::Sample(v1::Mode mode, const wire::SampleRequest::
     if (sample.is_discarded) continue;
     reply.add_seconds(sample.time.count() / launches);
     if (sample.clock_hz) reply.add_clock_hz(*sample.clock_hz);
+    reply.set_includes_host(reply.includes_host() || sample.includes_host);
     for (const auto& [name, time] : sample.kernels)
       (*reply.mutable_kernel_seconds())[name] += time.count() / launches;
   }

@@ -57,12 +57,20 @@ TEST_F(KernelTimer, TimesOfDifferentTimersAreNeverCompared) {
     ASSERT_EQ(points.size(), 1);
     EXPECT_EQ(points[0].run_id(), run);
   }
+  Results(run_);
+  EXPECT_EQ(Diff("diff previous").summary().baseline().id(), 1);
+  EXPECT_TRUE(Diff(run_ + " --timer kernel --against 1").summary().current().baseline().paired());
 }
 
 TEST_F(KernelTimer, RunsOfAnotherTimerAreNoJumpsThatExcuseASlowdown) {
   StartWith({});
-  Commit();
-  for (int i = 0; i < 12; ++i) Results(run_ + (i % 4 == 1 ? " --timer kernel" : ""));
+  const std::string suite = ReadFile(work() / "gpubench.toml");
+  for (int i = 0; i < 12; ++i) {
+    WriteFile(work() / "gpubench.toml", suite + fmt::format("# {}", i));
+    if (i % 4 == 1) Edit("gpubench.toml", "grid = [1]", "grid = [1]\ntimer = 'kernel'");
+    Commit();
+    Results(run_);
+  }
   Edit("gpubench.toml", "fill_48us", "fill_50us");
   Results(run_);
   EXPECT_THAT(Verdicts(Diff("diff 12 13 --threshold 1%")),

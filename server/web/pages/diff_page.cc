@@ -164,7 +164,7 @@ Data SourcesOf(const Visit& visit, const v1::DiffSummary& summary) {
 
 std::string HistoryLink(const Visit& visit, const v1::Run& run, const v1::CaseDiff& diff) {
   if (diff.metrics().empty()) return "";
-  return visit.Link(HistoryRoute(run, diff.name(), diff.metrics(0).name()));
+  return visit.Link(HistoryRoute(run, diff.name(), diff.metrics(0).name(), v1::TIMER_UNSPECIFIED));
 }
 
 Object Heading(const Visit& visit, const v1::DiffSummary& summary, const TimeEvidence& evidence) {

@@ -24,6 +24,12 @@ v1::GetHistoryRequest RequestOf(const Visit& visit) {
   if (!mode.empty() && mode != "cold" && mode != "warm")
     throw Invalid(R"(mode: "{}" is neither cold nor warm.)", Abridge(mode, 100));
   if (!mode.empty()) request.set_mode(mode == "cold" ? v1::MODE_COLD : v1::MODE_WARM);
+  const std::string word = visit.Get("timer");
+  for (const v1::Timer timer : {v1::TIMER_DEVICE, v1::TIMER_KERNEL, v1::TIMER_WALL}) {
+    if (word == Word(timer)) request.set_timer(timer);
+  }
+  if (word != Word(request.timer()))
+    throw Invalid(R"(timer: "{}" is not device, kernel or wall.)", Abridge(word, 100));
   return request;
 }
 

@@ -159,18 +159,18 @@ void AddTable(const Visit& visit, const std::shared_ptr<const Shown>& all, Objec
         const v1::Metric* time = FindMetric(result, "time");
         const bool is_ok = result.status() == v1::CASE_STATUS_OK;
         const bool is_linked = has_history && !first.empty() && !visit.is_report();
-        return Object{
-            {"name", result.name()},
-            {"link",
-             IfAny(is_linked ? visit.Link(HistoryRoute(all->run, result.name(), first)) : "")},
-            {"cells", cells},
-            {"margin", time != nullptr ? Margin(time->interval(), time->value()) : ""},
-            {"status", is_ok ? Data(false) : Data(Badge(Word(result.status())))},
-            {"remark", Join({result.best() ? "best" : "", DescribeTimer(result.timer()),
-                             DescribePlace(result.conditions().device())},
-                            ", ")},
-            {"marks",
-             notes.Add(result.warnings(), IsFailure(result.status()) ? "" : result.message())}};
+        return Object{{"name", result.name()},
+                      {"link", IfAny(is_linked ? visit.Link(HistoryRoute(all->run, result.name(),
+                                                                         first, result.timer()))
+                                               : "")},
+                      {"cells", cells},
+                      {"margin", time != nullptr ? Margin(time->interval(), time->value()) : ""},
+                      {"status", is_ok ? Data(false) : Data(Badge(Word(result.status())))},
+                      {"remark", Join({result.best() ? "best" : "", DescribeTimer(result.timer()),
+                                       DescribePlace(result.conditions().device())},
+                                      ", ")},
+                      {"marks", notes.Add(result.warnings(),
+                                          IsFailure(result.status()) ? "" : result.message())}};
       });
   std::ranges::replace(columns, std::string("bandwidth_share"), "of ceiling");
   values.emplace("columns", TextsOf(columns));

@@ -35,7 +35,9 @@ struct Record {
 
 struct KernelRecord {
   Record head;
-  std::array<std::byte, 72> unused;
+  std::array<std::byte, 16> unused;
+  std::uint32_t stream;
+  std::array<std::byte, 52> also_unused;
   const char* name;
 };
 

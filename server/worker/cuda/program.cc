@@ -23,7 +23,7 @@ void Finish(const std::function<void()>& queue) {
 }  // namespace
 
 GpuProgram::GpuProgram(const wire::Program& program, Timer& timer)
-    : timer_(timer), timer_kind_(program.timer()), tracing_{.toolkit = program.toolkit()} {
+    : timer_(timer), timer_kind_(program.timer()), kernel_timer_(timer, program.toolkit()) {
   for (const wire::Call& call : program.calls()) {
     name_ += (name_.empty() ? "" : " + ") + call.name();
   }
@@ -49,7 +49,7 @@ Sample GpuProgram::Time(v1::Mode mode, std::uint32_t launches) {
   // The buffers may still be filling, on the worker's own stream.
   Synchronize();
   const bool cold = mode != v1::MODE_WARM;
-  if (timer_kind_ == v1::TIMER_KERNEL) return timer_.Traced(work, cold, tracing_);
+  if (timer_kind_ == v1::TIMER_KERNEL) return kernel_timer_.Take(work, cold);
   PauseTracing();
   if (timer_kind_ == v1::TIMER_WALL) return timer_.Wall(work, cold);
   if (cold) return timer_.Cold(work);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "server/worker/cuda/graph.h"
+#include "server/worker/cuda/kernel_timer.h"
 #include "server/worker/cuda/timer.h"
 
 namespace gpubench::worker::cuda {
@@ -37,7 +38,7 @@ class GpuProgram : public Program {
   Timer& timer_;
   std::string name_;
   v1::Timer timer_kind_;
-  Tracing tracing_;
+  KernelTimer kernel_timer_;
   // As Work::suspect.
   bool suspect_ = false;
   std::unique_ptr<Replayable> graph_;

@@ -6,7 +6,6 @@
 #include <memory>
 
 #include "server/worker/cuda/graph.h"
-#include "server/worker/cuda/trace.h"
 
 namespace gpubench::worker::cuda {
 namespace {
@@ -16,7 +15,7 @@ using namespace std::chrono_literals;
 constexpr std::chrono::nanoseconds kBlockerTimeout = 2s;
 // Under the kernel timer, work may wait for the device, and then waits this long in every sample.
 // Python takes about as long to fill the driver's queue of launches.
-constexpr std::chrono::nanoseconds kTracedBlockerTimeout = 10ms;
+constexpr std::chrono::nanoseconds kShortBlockerTimeout = 10ms;
 constexpr std::chrono::nanoseconds kClockSpan = 8us;
 // Well above what it costs to wait for streams that have nothing left to do.
 constexpr std::chrono::nanoseconds kPlainLag = 50us;
@@ -94,11 +93,7 @@ Sample Timer::Cold(const Work& work) {
     const StreamBlocker blocker(signals());
     // Starting at a random phase of the timer's tick lets a mean resolve less than a tick.
     QueueBlocker(work.stream, signals_, kBlockerTimeout, random_() % kMaxDelayCycles);
-    Check(Cuda().cuEventRecordWithFlags(start_.get(), work.stream, CU_EVENT_RECORD_DEFAULT),
-          "record an event");
-    work.queue();
-    Check(Cuda().cuEventRecordWithFlags(stop_.get(), work.stream, CU_EVENT_RECORD_DEFAULT),
-          "record an event");
+    QueueBetweenEvents(work);
   }
   const bool unjoined = work.suspect && OthersOutlast(work.stream);
   const float clock_hz = FinishWithClock(work.stream);
@@ -155,43 +150,29 @@ Sample Timer::Wall(const Work& work, bool flush) {
   return {.time = time, .clock_hz = FinishWithClock(work.stream)};
 }
 
-Sample Timer::Traced(const Work& work, bool flush, Tracing& tracing) {
-  if (!flush) work.queue();
-  Synchronize();
-  StartTrace(tracing.toolkit);
+Enclosed Timer::Enclose(const Work& work, bool flush, bool hold) {
   if (flush) Flush(work.stream);
   // Work on another stream would not wait for the flush.
   Synchronize();
-  const bool is_held = !tracing.escapes_blocker;
   {
-    // It keeps the host's delays out of the gaps between the work's kernels.
     const StreamBlocker blocker(signals());
-    if (is_held)
-      QueueBlocker(work.stream, signals_, kTracedBlockerTimeout, random_() % kMaxDelayCycles);
-    work.queue();
+    if (hold)
+      QueueBlocker(work.stream, signals_, kShortBlockerTimeout, random_() % kMaxDelayCycles);
+    QueueBetweenEvents(work);
   }
   // The kernel that reads the clock must not run beside the work.
   Synchronize();
   const float clock_hz = FinishWithClock(work.stream);
+  return {
+      .by_events = Elapsed(), .clock_hz = clock_hz, .was_held = hold && signals().timed_out == 0};
+}
 
-  std::vector<Activity> trace = TakeTrace();
-  RemoveOwnKernel(trace, "gpubench_clock");
-  if (flush) RemoveOwnKernel(trace, "gpubench_flush");
-  const Activity blocker = is_held ? RemoveOwnKernel(trace, "gpubench_block_stream") : Activity();
-  if (trace.empty()) {
-    throw Failure(wire::Failure::KIND_UNLAUNCHABLE,
-                  fmt::format("{} runs nothing on the GPU, so the kernel timer has nothing to "
-                              "time. Set timer = \"wall\".",
-                              work.name));
-  }
-  Sample sample = SampleOfTrace(trace);
-  sample.clock_hz = clock_hz;
-  // Work that runs beside the stream blocker shares a multiprocessor with it, and may be slowed.
-  const bool has_escaped = is_held && trace.front().start < blocker.end;
-  tracing.escapes_blocker |= has_escaped;
-  // CUPTI prepares each kernel at its first traced launch.
-  sample.is_discarded = !std::exchange(tracing.has_sampled, true) || has_escaped;
-  return sample;
+void Timer::QueueBetweenEvents(const Work& work) {
+  Check(Cuda().cuEventRecordWithFlags(start_.get(), work.stream, CU_EVENT_RECORD_DEFAULT),
+        "record an event");
+  work.queue();
+  Check(Cuda().cuEventRecordWithFlags(stop_.get(), work.stream, CU_EVENT_RECORD_DEFAULT),
+        "record an event");
 }
 
 void Timer::Spin(CUstream stream, unsigned cycles) {

@@ -25,13 +25,12 @@ struct Work {
   bool suspect = false;
 };
 
-// What the kernel timer keeps between the samples of one program.
-struct Tracing {
-  // As in wire::Program.
-  std::string toolkit;
-  bool has_sampled = false;
-  // Whether the work has been seen to start on a stream that the stream blocker does not hold.
-  bool escapes_blocker = false;
+// What is known of one run of some work without CUPTI.
+struct Enclosed {
+  Seconds by_events;
+  float clock_hz;
+  // Whether the stream blocker held its stream until all of the work was queued.
+  bool was_held;
 };
 
 // Waits for `stream` and then for all others. True if those plainly took longer, or if the host was
@@ -54,15 +53,16 @@ class Timer {
   // The host's time for the work and a wait for all streams.
   Sample Wall(const Work& work, bool flush);
 
-  // The time from the work's first kernel, copy or memset to the end of its last, on any stream.
-  // Without a flush, the work first runs once untimed. KIND_UNLAUNCHABLE if it leaves the GPU idle.
-  Sample Traced(const Work& work, bool flush, Tracing& tracing);
+  // For the kernel timer: as Cold(), but the flush and the stream blocker are optional, and the
+  // work may wait for the device or use any stream.
+  Enclosed Enclose(const Work& work, bool flush, bool hold);
 
   // Queues a kernel that runs for about this many cycles.
   void Spin(CUstream stream, unsigned cycles);
 
  private:
   void Flush(CUstream stream);
+  void QueueBetweenEvents(const Work& work);
   void QueueOverFlushBuffer(CUstream stream, const char* kernel);
   void QueueBlocker(CUstream stream, CUdeviceptr signals, std::chrono::nanoseconds timeout,
                     unsigned delay_cycles);

@@ -71,23 +71,21 @@ class Tracer {
     for (const cupti::Kind kind : kTracedKinds) Require((on ? enable_ : disable_)(kind));
   }
 
-  void Start() {
+  bool Start() {
+    const bool was_enabled = is_enabled_;
     SetEnabled(true);
     Flush();
     const MutexLock lock(mutex_);
     activities_.emplace();
     is_whole_ = true;
+    return was_enabled;
   }
 
-  std::vector<Activity> Take() {
+  std::optional<std::vector<Activity>> Take() {
     const std::size_t dropped = Flush();
     const MutexLock lock(mutex_);
-    if (dropped != 0 || !is_whole_) {
-      throw NoKernelTimer(
-          "CUPTI lost some of its records, as it does when the GPU's memory is full. Choose a "
-          "smaller shape.");
-    }
     std::vector<Activity> all = std::exchange(activities_, std::nullopt).value();
+    if (dropped != 0 || !is_whole_) return std::nullopt;
     std::ranges::stable_sort(all, {}, &Activity::start);
     return all;
   }
@@ -106,11 +104,15 @@ class Tracer {
     delete[] buffer;
   }
 
-  static std::string NameOf(const cupti::Record& record) {
-    if (record.kind == cupti::kMemset) return "(memset)";
-    if (record.kind != cupti::kConcurrentKernel) return "(copy)";
-    const char* name = reinterpret_cast<const cupti::KernelRecord&>(record).name;
-    return name == nullptr ? "(unnamed)" : name;
+  static Activity ActivityOf(const cupti::Record& record) {
+    Activity activity{.name = record.kind == cupti::kMemset ? "(memset)" : "(copy)",
+                      .start = std::chrono::nanoseconds(record.start),
+                      .end = std::chrono::nanoseconds(record.end)};
+    if (record.kind != cupti::kConcurrentKernel) return activity;
+    const auto& kernel = reinterpret_cast<const cupti::KernelRecord&>(record);
+    activity.name = kernel.name == nullptr ? "(unnamed)" : kernel.name;
+    activity.stream = kernel.stream;
+    return activity;
   }
 
   void Read(std::uint8_t* buffer, std::size_t used) {
@@ -121,9 +123,7 @@ class Tracer {
     while ((result = next_record_(buffer, used, &record)) == cupti::kSuccess) {
       if (std::ranges::count(kTracedKinds, record->kind) == 0) continue;
       is_whole_ &= record->start != 0 && record->end >= record->start;
-      activities_->push_back({.name = NameOf(*record),
-                              .start = std::chrono::nanoseconds(record->start),
-                              .end = std::chrono::nanoseconds(record->end)});
+      activities_->push_back(ActivityOf(*record));
     }
     is_whole_ &= result == cupti::kNoMoreRecords;
   }
@@ -161,12 +161,12 @@ class Tracer {
 
 }  // namespace
 
-void StartTrace(const std::string& toolkit) {
+bool StartTrace(const std::string& toolkit) {
   if (Tracer::instance == nullptr) Tracer::instance = new Tracer(toolkit);
-  Tracer::instance->Start();
+  return Tracer::instance->Start();
 }
 
-std::vector<Activity> TakeTrace() { return Tracer::instance->Take(); }
+std::optional<std::vector<Activity>> TakeTrace() { return Tracer::instance->Take(); }
 
 void PauseTracing() {
   if (Tracer::instance != nullptr) Tracer::instance->SetEnabled(false);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,8 @@ struct Activity {
   std::string name;
   std::chrono::nanoseconds start;
   std::chrono::nanoseconds end;
+  // CUPTI's number for a kernel's stream.
+  std::optional<std::uint32_t> stream;
 };
 
 // CUPTI serves one client in a process, so these are functions. Each is called with the device
@@ -22,10 +26,12 @@ struct Activity {
 
 // Forgets what has run so far, and records what runs from now on. The first call loads CUPTI: the
 // one that the process has already, or else the loader's, or else that of `toolkit`, a folder.
-void StartTrace(const std::string& toolkit);
+// Returns whether it was recording already.
+bool StartTrace(const std::string& toolkit);
 
-// All that has run since StartTrace(), in the order of its starts.
-std::vector<Activity> TakeTrace();
+// All that has run since StartTrace(), in the order of its starts. Empty if CUPTI has lost a part
+// of it.
+std::optional<std::vector<Activity>> TakeTrace();
 
 // Stops recording, which slows launches, until the next StartTrace(). Loads nothing.
 void PauseTracing();

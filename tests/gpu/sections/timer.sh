@@ -16,6 +16,13 @@ expect_between "two of those in turn" "$(microseconds streams stream/both)" 398 
 expect_between "and their kernel's own time" \
   "$(calculate 'a * b' "$(metric streams stream/both kernel:spin_200us)" 1e6)" 397.8 404 us
 
+# Each round loads the variants' modules again, after which some releases of CUPTI mix up names.
+measure names basics pair --timer kernel
+for variant in first second; do
+  expect_between "the kernel of 50 us in the variant \"$variant\"" \
+    "$(calculate 'a * b' "$(metric names "pair/$variant" kernel:spin_50us)" 1e6)" 48.9 52 us
+done
+
 if has_pytorch && has_module triton; then
   measure python python copy --variant cuda,triton,pytorch --timer kernel
   expect_between "Triton's copy over CUDA's" "$(over_cuda python triton)" 0.95 1.05 times

@@ -93,6 +93,8 @@ TEST(Diff, ASlowerBuildRegressesButAQuickerOneImprovesNothing) {
 }
 
 TEST(Diff, DoesNotCompareTimesOfDifferentTimersOrThrottledClocks) {
+  EXPECT_EQ(PairedCase(Timed("a", 2), With(Timed("a", 1), "timer: TIMER_KERNEL")).verdict(),
+            v1::VERDICT_INCONCLUSIVE);
   EXPECT_EQ(PairedCase(With(Timed("a", 1), "timer: TIMER_DEVICE"),
                        With(Timed("a", 2), "timer: TIMER_WALL"))
                 .verdict(),

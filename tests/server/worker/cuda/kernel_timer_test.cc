@@ -69,10 +69,10 @@ TEST_F(CudaKernelTimer, LeavesOutTheLaunchAndTheWorkersOwnKernels) {
   gpu.Trace();
   Take(gpu, v1::MODE_COLD, 0, 1);
   EXPECT_THAT(Names(gpu.Trace()), ElementsAre("reset L2", "gpubench_flush", "gpubench_block_stream",
-                                              "work_25us", "gpubench_clock"));
+                                              "event", "work_25us", "event", "gpubench_clock"));
   Take(gpu, v1::MODE_WARM, 0, 1);
-  EXPECT_THAT(Names(gpu.Trace()),
-              ElementsAre("work_25us", "gpubench_block_stream", "work_25us", "gpubench_clock"));
+  EXPECT_THAT(Names(gpu.Trace()), ElementsAre("work_25us", "gpubench_block_stream", "event",
+                                              "work_25us", "event", "gpubench_clock"));
 }
 
 TEST_F(CudaKernelTimer, SpansTheGapBetweenKernelsAndNamesEach) {
@@ -80,6 +80,7 @@ TEST_F(CudaKernelTimer, SpansTheGapBetweenKernelsAndNamesEach) {
   LoadKernels(gpu);
   const auto turn = Take(gpu, v1::MODE_COLD, 1, 1);
   EXPECT_THAT(turn.seconds(), Reads(32e-6, 1));
+  EXPECT_FALSE(turn.includes_host());
   EXPECT_THAT(KernelsOf(turn),
               ElementsAre(Pair("ops::more_5us<int>", Near(5e-6)), Pair("work_25us", Near(25e-6))));
 }
@@ -102,6 +103,7 @@ TEST_F(CudaKernelTimer, CountsCopiesAndMemsetsOfALauncherThatWaits) {
   for (const v1::Mode mode : {v1::MODE_COLD, v1::MODE_WARM}) {
     const auto turn = Take(gpu, mode, 0, 1);
     EXPECT_THAT(turn.seconds(), Reads(2012e-9, 1));
+    EXPECT_TRUE(turn.includes_host());
     EXPECT_THAT(KernelsOf(turn),
                 ElementsAre(Pair("(copy)", Near(8e-9)), Pair("(memset)", Near(4e-9))));
   }
@@ -124,11 +126,27 @@ TEST_F(CudaKernelTimer, WorkThatLeavesTheGpuIdleGetsNoTime) {
               FailsAs(wire::Failure::KIND_UNLAUNCHABLE, "runs nothing on the GPU"));
 }
 
+TEST_F(CudaKernelTimer, WorkThatCuptiSeesOnlyInPartGetsNoTime) {
+  FakeGpu gpu({"FAKE_CUPTI_FAULT=6"});
+  gpu.Build(R"(entries: ["head_5us", "tail_100us"])",
+            "__global__ void head_5us(float*) {} __global__ void tail_100us(float*) {}");
+  gpu.Load(
+      {"timer: TIMER_KERNEL calls " + CallOf(0, "head", kY) + "calls " + CallOf(1, "tail", kY)});
+  EXPECT_THAT(gpu.Sample(v1::MODE_COLD, 0, 1).failure(),
+              FailsAs(wire::Failure::KIND_UNLAUNCHABLE, "cannot see"));
+}
+
+TEST_F(CudaKernelTimer, ASampleThatLacksATimestampIsTakenAgain) {
+  FakeGpu gpu({"FAKE_CUPTI_FAULT=7"});
+  LoadKernels(gpu);
+  EXPECT_THAT(Take(gpu, v1::MODE_COLD, 0, 5).seconds(), Reads(25e-6, 5));
+}
+
 TEST_F(CudaKernelTimer, SaysWhyCuptiDoesNotServe) {
   for (const auto& [fault, words] : std::map<int, std::string>{{1, "in use by a profiler"},
                                                                {2, "CUPTI_ERROR_NOT_COMPATIBLE"},
-                                                               {3, "lost some of its records"},
-                                                               {4, "lost some of its records"},
+                                                               {3, "keeps losing records"},
+                                                               {4, "keeps losing records"},
                                                                {5, "do not reach gpubench"}}) {
     FakeGpu gpu({fmt::format("FAKE_CUPTI_FAULT={}", fault)});
     LoadKernels(gpu);

@@ -3,9 +3,7 @@
 //
 // Like CUPTI, it hands records over late and out of order, among others that nobody asked for.
 //
-//   FAKE_CUPTI_FAULT  1: another client has subscribed. 2: it cannot trace this GPU. 3: it drops a
-//                     user's kernels. 4: those have no timestamps. 5: another client takes the
-//                     records
+// FAKE_CUPTI_FAULT chooses one of the faults below, by its number.
 #include <cupti.h>
 
 #include <cmath>
@@ -32,7 +30,22 @@ union Slot {
   CUpti_ActivityMemset4 memset;
 };
 
-enum Fault : std::uint8_t { kSubscribed = 1, kUnsupported, kDrops, kNoTimestamps, kTaken };
+enum Fault : std::uint8_t {
+  // Another client has subscribed.
+  kSubscribed = 1,
+  // It cannot trace this GPU.
+  kUnsupported = 2,
+  // It drops a user's kernels, and says so.
+  kDrops = 3,
+  // A user's kernels have no timestamps.
+  kNoTimestamps = 4,
+  // Another client takes the records.
+  kTaken = 5,
+  // It does not see kernels with "100us" in their names.
+  kBlind = 6,
+  // The third of a user's kernels has no timestamps.
+  kOneBadTimestamp = 7,
+};
 
 struct Cupti {
   bool has_subscriber = Setting("FAKE_CUPTI_FAULT", 0) == kSubscribed;
@@ -42,6 +55,7 @@ struct Cupti {
   std::vector<Slot> pending;
   std::set<std::string> names;
   std::size_t dropped = 0;
+  int seen = 0;
 };
 
 Cupti& Own() {
@@ -59,14 +73,18 @@ CUptiResult Refuse(const std::string& rule, CUptiResult result) {
 void Observe(const Activity& activity) {
   const bool is_users = !activity.name.starts_with("gpubench_");
   if (is_users && Has(kDrops)) return static_cast<void>(++Own().dropped);
+  if (Has(kBlind) && activity.name.find("100us") != std::string::npos) return;
+  const bool is_untimed =
+      is_users && (Has(kNoTimestamps) || (Has(kOneBadTimestamp) && ++Own().seen == 3));
   Slot slot;
   std::memset(&slot, 0x5a, sizeof(slot));
   const auto fill = [&](auto& record, CUpti_ActivityKind kind) {
     // CUPTI counts from 1970, which is past what a double holds exactly.
     const auto stamp = [&](double time) {
-      return is_users && Has(kNoTimestamps) ? 0 : (1LL << 60) + std::llround(time);
+      return is_untimed ? 0 : (1LL << 60) + std::llround(time);
     };
     record.kind = kind;
+    record.streamId = activity.is_beside ? 8 : 7;
     record.start = stamp(activity.start);
     record.end = stamp(activity.end);
     if (Own().enabled.contains(kind) && !Has(kTaken)) Own().pending.push_back(slot);

@@ -111,7 +111,8 @@ void RunActivity(Activity::Kind kind, const std::string& name, const std::functi
   const double offset = state.is_beside ? state.nanoseconds_beside : 0;
   const double start = state.nanoseconds += kLaunchNanoseconds;
   body();
-  if (state.observer) state.observer({kind, name, start + offset, state.nanoseconds + offset});
+  if (state.observer)
+    state.observer({kind, name, start + offset, state.nanoseconds + offset, state.is_beside});
 }
 
 }  // namespace gpubench::fake

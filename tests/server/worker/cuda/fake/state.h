@@ -119,6 +119,7 @@ struct Activity {
   std::string name;
   double start;
   double end;
+  bool is_beside;
 };
 
 struct State {
