@@ -3,6 +3,7 @@
 #include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
 
+#include "proto/common/error.h"
 #include "server/common/sleep.h"
 #include "server/records/request_checks.h"
 #include "storage/retention.h"

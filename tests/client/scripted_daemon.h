@@ -9,6 +9,7 @@
 #include <string>
 
 #include "gpubench/v1/service.grpc.pb.h"
+#include "tests/support.h"
 
 namespace gpubench::client {
 

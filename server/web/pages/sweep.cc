@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "proto/common/describe.h"
 #include "proto/common/quantity.h"
 #include "proto/common/text.h"
 #include "proto/common/units.h"
