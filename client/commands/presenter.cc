@@ -113,8 +113,11 @@ ExitCode Presenter::PrintDiff(Connection& daemon, const v1::RunRef& current) con
     KeepBest(*best.mutable_cases(), *best.mutable_summary()->mutable_notices());
   }
   v1::View view = DiffView(whole.summary().current(), request, gating() != Gating::kNone);
+  v1::View report = view;
+  if (!request.baseline().empty())
+    report.mutable_diff()->set_baseline_run(whole.summary().baseline().id());
   output_.Emit(Completed(DiffReport(best_ ? best : whole, gating()), DiffReport(whole, gating()),
-                         daemon, view));
+                         daemon, report));
   // A name may lead to another run tomorrow.
   if (!request.baseline().empty() && whole.summary().has_baseline())
     view.mutable_diff()->set_baseline(std::to_string(whole.summary().baseline().id()));

@@ -80,6 +80,7 @@ Route RouteOf(const v1::View& view, std::int64_t id) {
   return DiffRoute(
       id,
       {{"baseline", diff.baseline()},
+       {"baseline_run", diff.has_baseline_run() ? std::to_string(diff.baseline_run()) : ""},
        {"threshold", diff.has_threshold() ? fmt::format("{:.12g}%", 100 * diff.threshold()) : ""},
        {"strict", flag(diff.strict())},
        {"fail_on", fmt::to_string(fmt::join(diff.fail_on(), ","))},

@@ -52,6 +52,19 @@ class FromPython(Lab):
         self.assertEqual(refused.exception.code(), grpc.StatusCode.FAILED_PRECONDITION)
         self.assertEqual(len(self.runs()), 1)
 
+    def test_a_report_keeps_to_its_baseline_when_the_name_moves(self):
+        for value in (10, 20, 20):
+            self.post(value)
+
+        def report(**fields):
+            view = {"run": {"ref": "3"}, "diff": {"baseline": "previous", "gate": True, **fields}}
+            request = importlib.import_module("gpubench.v1.web_pb2").ReadReportRequest(view=view)
+            return b"".join(piece.data for piece in self.daemon.ReadReport(request)).decode()
+
+        self.assertIn("The gate passed", report())
+        self.assertIn("The gate failed", report(baseline_run=1))
+        self.assertIn("There is no baseline", report(baseline_run=0, allow_missing_baseline=True))
+
     def test_a_post_that_breaks_off_stores_nothing(self):
         with self.assertRaisesRegex(grpc.RpcError, "broke off"):
             self.post(1, last=False)

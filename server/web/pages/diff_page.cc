@@ -39,6 +39,18 @@ v1::DiffRunsRequest RequestOf(const Visit& visit, const std::string& ref) {
   return request;
 }
 
+// Goes by the baseline's name while that leads to the same run, for the notices on how it was found.
+analysis::DiffResult DiffOf(const Visit& visit, const std::string& ref) {
+  v1::DiffRunsRequest request = RequestOf(visit, ref);
+  const std::string run = visit.Get("baseline_run");
+  {
+    analysis::DiffResult by_name = visit.queries.DiffRuns(visit.caller, request);
+    if (run.empty() || run == std::to_string(by_name.summary.baseline().id())) return by_name;
+  }
+  request.set_baseline(run);
+  return visit.queries.DiffRuns(visit.caller, request);
+}
+
 // Places changes across a bar, in percent of its width, with zero in the middle.
 class Scale {
  public:
@@ -202,8 +214,7 @@ Object Heading(const Visit& visit, const v1::DiffSummary& summary, const TimeEvi
 
 Page DiffPage(const Visit& visit, const std::string& ref) {
   visit.caller.RequireCall("DiffRuns");
-  const auto diff = std::make_shared<analysis::DiffResult>(
-      visit.queries.DiffRuns(visit.caller, RequestOf(visit, ref)));
+  const auto diff = std::make_shared<analysis::DiffResult>(DiffOf(visit, ref));
   const v1::Run& run = diff->summary.current();
   const auto fits = NameFilter(visit);
   const std::string only = visit.Get("case");
