@@ -40,11 +40,12 @@ struct Scene {
   void BlockStream() {
     void* pinned = nullptr;
     CUdeviceptr signals = 0;
+    std::uint64_t two_seconds = 2'000'000'000;
     std::uint64_t zero = 0;
     cuda.cuMemHostAlloc(&pinned, sizeof(Signals), CU_MEMHOSTALLOC_DEVICEMAP);
     cuda.cuMemHostGetDevicePointer(&signals, pinned, 0);
     *static_cast<Signals*>(pinned) = {};
-    std::array<void*, 3> arguments = {&signals, &zero, &zero};
+    std::array<void*, 3> arguments = {&signals, &two_seconds, &zero};
     Launch("gpubench_block_stream", arguments.data());
   }
 
