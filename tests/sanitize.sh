@@ -28,7 +28,7 @@ for sanitizer in "${sanitizers[@]}"; do
   failed=0
   # An interpreter cannot load a library that is built with a sanitizer.
   ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error \
-    --exclude-regex 'Python(Hosts|Gpu|Frameworks|Variants)?\.|python\.(compat|docs|slurm|gate_property)' "$@" || failed=1
+    --exclude-regex 'Python(Hosts|Gpu|Native|Frameworks|Variants)?\.|python\.(compat|docs|slurm|gate_property)' "$@" || failed=1
   # A race in a daemon need not fail its test.
   if grep --recursive --no-filename '' "$build/reports" || ((failed)); then exit 1; fi
 done

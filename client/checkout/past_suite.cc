@@ -6,6 +6,8 @@
 #include "client/checkout/git.h"
 #include "client/checkout/revision.h"
 #include "client/format/text.h"
+#include "proto/common/native_files.h"
+#include "proto/common/text.h"
 
 namespace gpubench::client {
 namespace {
@@ -45,6 +47,14 @@ PastSuite::PastSuite(const Suite& now, const std::string& ref)
     throw Error(error.code(), "At {} ({:.8}): {}", ref, commit_,
                 Replace(Replace(error.what(), scratch + "/", ""), scratch, "the repository's top"));
   }
+}
+
+std::string PastSuite::ChangedNativeSource() const {
+  std::vector<std::string> arguments = {"diff", "--name-only", "-z", commit_, "--"};
+  for (const std::string_view ending : kNativeSourceEndings)
+    arguments.push_back(fmt::format("*{}", ending));
+  const std::string paths = Git{top_}.Do(arguments);
+  return Abridge(ValidUtf8(paths.substr(0, paths.find('\0'))), 200);
 }
 
 void PastSuite::Load(const Suite& now) {

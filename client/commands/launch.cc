@@ -30,6 +30,7 @@ void UploadRevision(Connection& daemon, const std::string& where, v1::Against& a
   }
   against.mutable_git()->set_commit(past->commit());
   if (past->suite()) sources = Upload(daemon, *past->suite());
+  if (suite->has_python) against.set_changed_native_source(past->ChangedNativeSource());
   const std::vector<std::string>& borrowed = past->borrowed();
   if (borrowed.empty()) return;
   const std::string others =

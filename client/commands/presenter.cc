@@ -1,6 +1,7 @@
 #include "client/commands/presenter.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "client/checkout/revision.h"
@@ -10,6 +11,7 @@
 #include "client/rpc/runs.h"
 #include "proto/common/describe.h"
 #include "proto/common/error.h"
+#include "proto/common/text.h"
 #include "proto/common/units.h"
 #include "proto/common/words.h"
 
@@ -25,6 +27,23 @@ void KeepBest(google::protobuf::RepeatedPtrField<Case>& cases,
   cases.erase(std::remove_if(cases.begin(), cases.end(), std::not_fn(&Case::best)), cases.end());
   notices.Add(fmt::format("--best shows {} of {}: the fastest at each shape.", cases.size(),
                           Count(all, "case")));
+}
+
+// Says which of the metrics that were asked for no case has.
+template <typename Case>
+MoreMetrics CheckedMetrics(const google::protobuf::RepeatedPtrField<std::string>& asked,
+                           const google::protobuf::RepeatedPtrField<Case>& cases) {
+  if (asked.empty()) return {};
+  std::set<std::string> known;
+  for (const Case& item : cases) {
+    for (const auto& metric : item.metrics()) known.insert(metric.name());
+  }
+  for (const std::string& name : asked) {
+    if (known.contains(name)) continue;
+    Say("--metrics: " + Printable(UnknownName("metric", name, "metrics of these cases",
+                                              {known.begin(), known.end()})));
+  }
+  return {asked.begin(), asked.end()};
 }
 
 // A CI system takes JUnit and HTML for the whole outcome, so those keep every case.
@@ -63,6 +82,8 @@ FlagGroup Presenter::OutputFlags() {
   FlagGroup group = output_.CaseFlags();
   group.flags.push_back({"--best", "", "Show only the fastest variant and tuning at each shape",
                          [this](Value) { best_ = true; }});
+  group.flags.push_back(
+      NamesFlag("--metrics", "LIST", "Also show these metrics, as in memory,registers", metrics_));
   return group;
 }
 
@@ -116,8 +137,9 @@ ExitCode Presenter::PrintDiff(Connection& daemon, const v1::RunRef& current) con
   v1::View report = view;
   if (!request.baseline().empty())
     report.mutable_diff()->set_baseline_run(whole.summary().baseline().id());
-  output_.Emit(Completed(DiffReport(best_ ? best : whole, gating()), DiffReport(whole, gating()),
-                         daemon, report));
+  const MoreMetrics more = CheckedMetrics(metrics_, whole.cases());
+  output_.Emit(Completed(DiffReport(best_ ? best : whole, gating(), more),
+                         DiffReport(whole, gating()), daemon, report));
   // A name may lead to another run tomorrow.
   if (!request.baseline().empty() && whole.summary().has_baseline())
     view.mutable_diff()->set_baseline(std::to_string(whole.summary().baseline().id()));
@@ -137,7 +159,9 @@ void Presenter::PrintResults(Connection& daemon, const v1::GetRunResponse& resul
   }
   v1::View view = ResultsView(results.run());
   view.set_side(asked.side());
-  output_.Emit(Completed(report(best_ ? best : results), report(results), daemon, view));
+  const MoreMetrics more = CheckedMetrics(metrics_, results.results());
+  output_.Emit(
+      Completed(report(best_ ? best : results, more), report(results, more), daemon, view));
   SayLink(daemon, view);
 }
 

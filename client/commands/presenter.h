@@ -16,7 +16,7 @@ class Presenter {
   Flag BaselineFlag(std::string names, std::string value, std::string help);
   // `own`, and then --threshold, --gate, --strict and --allow-missing-baseline.
   FlagGroup VerdictFlags(std::vector<Flag> own);
-  // --format, --output and --best.
+  // --format, --output, --best and --metrics.
   FlagGroup OutputFlags();
   // For a run that is stored or under way: --against and --results, and then as VerdictFlags.
   FlagGroup StoredRunFlags();
@@ -44,6 +44,7 @@ class Presenter {
 
  private:
   v1::DiffRunsRequest request_;
+  google::protobuf::RepeatedPtrField<std::string> metrics_;
   bool gate_ = false;
   bool best_ = false;
   bool results_ = false;

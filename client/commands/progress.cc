@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdio>
 
 #include "client/commands/output.h"
@@ -10,10 +11,13 @@
 #include "client/rpc/runs.h"
 #include "proto/common/describe.h"
 #include "proto/common/error.h"
+#include "proto/common/text.h"
 #include "proto/common/words.h"
 
 namespace gpubench::client {
 namespace {
+
+constexpr std::chrono::seconds kLongestSilence(5);
 
 // Owns the terminal's last line, and leaves it empty.
 class ProgressLine {
@@ -36,7 +40,14 @@ class ProgressLine {
     const v1::Progress& progress = run.progress();
     const std::string activity = Printable(DescribeActivity(progress));
     const std::string line = fmt::format("[{}/{}] {}", progress.done(), progress.total(), activity);
-    if (!activity.empty() && line != last_line_) Say(last_line_ = line);
+    // A log gets a step only where an activity has been silent for long.
+    const auto now = std::chrono::steady_clock::now();
+    const bool is_overdue = now - last_said_ > kLongestSilence && progress.step() != last_step_;
+    if (activity.empty() || (line == last_line_ && !is_overdue)) return;
+    last_step_ = line == last_line_ ? progress.step() : "";
+    last_line_ = line;
+    last_said_ = now;
+    Say(Join({line, Printable(last_step_)}, ": "));
   }
 
   // 0 until a run that is still going has been shown.
@@ -51,6 +62,8 @@ class ProgressLine {
   std::int64_t id_ = 0;
   bool drawn_ = false;
   std::string last_line_;
+  std::string last_step_;
+  std::chrono::steady_clock::time_point last_said_;
 };
 
 }  // namespace

@@ -79,6 +79,8 @@ Subcommand RunCommand() {
   const auto options = std::make_shared<RunOptions>();
   FlagGroup which = WhichFlags(*options->spec.mutable_selection());
   which.flags.insert(which.flags.begin(), SuiteFlag(options->suite));
+  FlagGroup how = WhereAndHowFlags(*options->spec.mutable_config());
+  how.flags.push_back(EnvFlag(options->spec));
   FlagGroup less = GoalFlags(*options->spec.mutable_config());
   less.flags.push_back({"--dry-run", "", "List the cases, and run nothing",
                         [options](const std::string&) { options->dry_run = true; }});
@@ -98,8 +100,7 @@ Subcommand RunCommand() {
                    "gpubench run -s builtin copy,vector_add --output csv=results.csv",
                    "gpubench run --device cpu --check-only", "gpubench run softmax --sanitize",
                    "gpubench run --build-only --arch sm_90a"},
-      .groups = {which, WhereAndHowFlags(*options->spec.mutable_config()),
-                 presenter.VerdictFlags({against}), less,
+      .groups = {which, how, presenter.VerdictFlags({against}), less,
                  options->origin.Flags(*options->spec.mutable_labels()), presenter.OutputFlags()},
       .execute = [options](const std::string& server) { return Run(server, *options); }};
 }

@@ -1,11 +1,13 @@
 #include "client/commands/run_flags.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "client/commands/flags.h"
 #include "client/format/text.h"
 #include "proto/common/error.h"
 #include "proto/common/file.h"
+#include "proto/common/text.h"
 #include "proto/common/units.h"
 #include "proto/common/words.h"
 
@@ -142,6 +144,22 @@ FlagGroup ProfileFlags(v1::RunConfig& config) {
 
 std::vector<Flag> RemeasureFlags(v1::RunConfig& config) {
   return {DeviceFlag(config, "CURRENT's"), MaxTimeFlag(config, "CURRENT's"), PrecisionFlag(config)};
+}
+
+Flag EnvFlag(v1::RunSpec& spec) {
+  const auto add = [&spec](const std::string& text) {
+    const std::size_t equals = text.find('=');
+    const std::string name = text.substr(0, equals);
+    const char* value = equals == std::string::npos ? std::getenv(name.c_str()) : &text[equals + 1];
+    if (value == nullptr) throw Invalid("{0} is not set here. Set it, or write {0}=VALUE.", name);
+    if (ValidUtf8(name + value) != name + value) throw Invalid("{} is not UTF-8.", name);
+    (*spec.mutable_environment())[name] = value;
+  };
+  return {.names = "--env",
+          .value = "NAME[=VALUE]",
+          .help = "Pass a variable on to Python and commands; repeatable",
+          .set = add,
+          .repeatable = true};
 }
 
 FlagGroup GoalFlags(v1::RunConfig& config) {

@@ -20,4 +20,6 @@ void SetShard(const std::string& text, v1::Shard& shard);
 v1::Mode ParseMode(const std::string& word);
 v1::Timer ParseTimer(const std::string& word);
 
+Flag EnvFlag(v1::RunSpec& spec);
+
 }  // namespace gpubench::client

@@ -19,10 +19,11 @@ CaseDiffs CasesOf(const v1::DiffRunsResponse& response) {
   return {response.cases().data(), static_cast<std::size_t>(response.cases_size())};
 }
 
-std::string DiffTable(const v1::DiffRunsResponse& response, const Style& style) {
+std::string DiffTable(const v1::DiffRunsResponse& response, const MoreMetrics& more,
+                      const Style& style) {
   const v1::DiffSummary& summary = response.summary();
   Notes notes;
-  const Table table = DiffRows(CasesOf(response), notes);
+  const Table table = DiffRows(CasesOf(response), more, notes);
   return Join(
       {Paragraph(DescribeBaseline(summary), style, "Baseline: ") +
            Paragraph(DescribeSide(summary.current()), style, "Current:  ") +
@@ -35,7 +36,8 @@ std::string DiffTable(const v1::DiffRunsResponse& response, const Style& style) 
       "\n");
 }
 
-std::string DiffMarkdown(const v1::DiffRunsResponse& response, Gating gating) {
+std::string DiffMarkdown(const v1::DiffRunsResponse& response, const MoreMetrics& more,
+                         Gating gating) {
   const v1::DiffSummary& summary = response.summary();
   const auto line = [](std::string_view start, const std::string& text) {
     return text.empty() ? "" : fmt::format("{}{}\n", start, Prose(text));
@@ -61,18 +63,20 @@ std::string DiffMarkdown(const v1::DiffRunsResponse& response, Gating gating) {
     const CaseDiffs shown = CaseDiffs(cases).first(count);
     const CaseDiffs quiet = shown.subspan(std::min(count, news));
     Notes notes;
-    const std::string table = DiffRows(shown.first(count - quiet.size()), notes).Markdown();
+    const std::string table = DiffRows(shown.first(count - quiet.size()), more, notes).Markdown();
     const std::string folded =
-        quiet.empty()
-            ? ""
-            : fmt::format("<details><summary>{}</summary>\n\n{}\n</details>\n",
-                          Count(quiet.size(), "unchanged case"), DiffRows(quiet, notes).Markdown());
+        quiet.empty() ? ""
+                      : fmt::format("<details><summary>{}</summary>\n\n{}\n</details>\n",
+                                    Count(quiet.size(), "unchanged case"),
+                                    DiffRows(quiet, more, notes).Markdown());
     return Join({head, table, folded, line("", ArrowLegend(shown)), notes.Markdown()}, "\n");
   });
 }
 
 std::string DiffCsv(const v1::DiffRunsResponse& response) {
-  Csv csv("case,metric,unit,baseline,current,delta,change,low,high,verdict,evidence,note");
+  Csv csv(
+      "case,metric,unit,baseline,current,delta,change,low,high,verdict,evidence,note,kernel,"
+      "variant");
   for (const v1::CaseDiff& diff : response.cases()) {
     const auto add = [&](const v1::MetricDiff& metric) {
       csv.Text(diff.name()).Text(metric.name()).Text(metric.unit());
@@ -81,7 +85,8 @@ std::string DiffCsv(const v1::DiffRunsResponse& response) {
       csv.Number(metric.delta(), metric.has_delta()).Number(metric.change(), metric.has_change());
       csv.Bounds(metric.interval(), metric.has_interval());
       csv.Text(Word(diff.metrics().empty() ? diff.verdict() : metric.verdict()));
-      csv.Text(Word(metric.evidence())).Note(diff.message(), diff.warnings()).EndRow();
+      csv.Text(Word(metric.evidence())).Note(diff.message(), diff.warnings());
+      csv.Text(diff.kernel()).Text(diff.variant()).EndRow();
     };
     if (diff.metrics().empty()) add(v1::MetricDiff());
     std::ranges::for_each(diff.metrics(), add);
@@ -91,15 +96,16 @@ std::string DiffCsv(const v1::DiffRunsResponse& response) {
 
 }  // namespace
 
-Report DiffReport(const v1::DiffRunsResponse& response, Gating gating) {
+Report DiffReport(const v1::DiffRunsResponse& response, Gating gating, const MoreMetrics& more) {
   const std::vector<std::string> notices = NoticesOf(response.summary());
-  return {.message = response,
-          .table = [&](const Style& style) { return DiffTable(response, style); },
-          .csv = [&] { return DiffCsv(response); },
-          .markdown = [&response, gating] { return DiffMarkdown(response, gating); },
-          .junit = [&response, gating,
-                    notices] { return DiffJunit(response, gating == Gating::kStrict, notices); },
-          .notices = notices};
+  return {
+      .message = response,
+      .table = [&response, more](const Style& style) { return DiffTable(response, more, style); },
+      .csv = [&] { return DiffCsv(response); },
+      .markdown = [&response, more, gating] { return DiffMarkdown(response, more, gating); },
+      .junit = [&response, gating,
+                notices] { return DiffJunit(response, gating == Gating::kStrict, notices); },
+      .notices = notices};
 }
 
 }  // namespace gpubench::client

@@ -34,7 +34,7 @@ std::vector<Cell> MetricRow(const std::string& label, const v1::MetricDiff& metr
 
 // The case's own row has its verdict. Its time stands there too, unless that would put a verdict
 // beside numbers that did not earn it.
-void AddCase(const v1::CaseDiff& diff, Notes& notes, Table& table) {
+void AddCase(const v1::CaseDiff& diff, const MoreMetrics& more, Notes& notes, Table& table) {
   const auto time = std::ranges::find(diff.metrics(), v1::METRIC_KIND_TIME, &v1::MetricDiff::kind);
   const bool with_time = time != diff.metrics().end() && time->verdict() == diff.verdict();
   std::vector<Cell> row = MetricRow(diff.name(), with_time ? *time : v1::MetricDiff());
@@ -49,7 +49,8 @@ void AddCase(const v1::CaseDiff& diff, Notes& notes, Table& table) {
   row.back() = {Join({Word(diff.verdict()), marks}, " "), ColourOf(diff.verdict())};
   table.Add(std::move(row));
   for (const v1::MetricDiff& metric : diff.metrics()) {
-    if (IsShown(metric) && (!with_time || &metric != &*time)) {
+    const bool is_wanted = IsShown(metric) || std::ranges::count(more, metric.name()) > 0;
+    if (is_wanted && (!with_time || &metric != &*time)) {
       table.Add(MetricRow("  · " + metric.name() + Arrow(metric), metric));
     }
   }
@@ -75,7 +76,7 @@ Colour ColourOf(v1::Verdict verdict) {
   }
 }
 
-Table DiffRows(CaseDiffs cases, Notes& notes) {
+Table DiffRows(CaseDiffs cases, const MoreMetrics& more, Notes& notes) {
   constexpr auto kNumber = Column::Kind::kNumber;
   Table table({{"case", Column::Kind::kCase},
                {"baseline", kNumber},
@@ -84,7 +85,7 @@ Table DiffRows(CaseDiffs cases, Notes& notes) {
                {"change", kNumber},
                {""},
                {"verdict"}});
-  for (const v1::CaseDiff* diff : cases) AddCase(*diff, notes, table);
+  for (const v1::CaseDiff* diff : cases) AddCase(*diff, more, notes, table);
   return table;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "client/format/notes.h"
+#include "client/format/report.h"
 #include "client/format/table.h"
 #include "gpubench/v1/diff.pb.h"
 
@@ -15,7 +16,7 @@ using CaseDiffs = std::span<const v1::CaseDiff* const>;
 Colour ColourOf(v1::Verdict verdict);
 
 // A row for each case and, below it, for each of its metrics that is worth one.
-Table DiffRows(CaseDiffs cases, Notes& notes);
+Table DiffRows(CaseDiffs cases, const MoreMetrics& more, Notes& notes);
 
 // What the arrows in those rows mean. Empty if they have none.
 std::string ArrowLegend(CaseDiffs cases);

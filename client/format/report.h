@@ -39,11 +39,15 @@ struct Report {
 
 std::string Render(const Report& report, Format format, const Style& style = {});
 
+// The metrics that tables show besides the usual ones.
+using MoreMetrics = std::vector<std::string>;
+
 // A run's results, with the logs and samples that they carry.
-Report ResultsReport(const v1::GetRunResponse& response);
+Report ResultsReport(const v1::GetRunResponse& response, const MoreMetrics& more = {});
 // Likewise, but its CSV has one row for each sample.
-Report SamplesReport(const v1::GetRunResponse& response);
-Report DiffReport(const v1::DiffRunsResponse& response, Gating gating = Gating::kNone);
+Report SamplesReport(const v1::GetRunResponse& response, const MoreMetrics& more = {});
+Report DiffReport(const v1::DiffRunsResponse& response, Gating gating = Gating::kNone,
+                  const MoreMetrics& more = {});
 Report HistoryReport(const v1::GetHistoryResponse& response);
 // `moves` says that these are moves, and not the names as they stand.
 Report PinsReport(const v1::ListPinsResponse& response, bool moves);

@@ -28,8 +28,9 @@ const v1::Metric* FindMetric(const v1::CaseResult& result, const std::string& na
 }
 
 // The metrics that get a column, each by its first occurrence: time, what derives from it, then
-// signals. Resources would crowd those out, so they show only where nothing was timed.
-std::vector<const v1::Metric*> ShownMetrics(const Cases& cases) {
+// signals. Resources would crowd those out, so they show only on request, and where nothing was
+// timed.
+std::vector<const v1::Metric*> ShownMetrics(const Cases& cases, const MoreMetrics& more) {
   std::vector<const v1::Metric*> shown;
   for (const v1::CaseResult* result : cases) {
     for (const v1::Metric& metric : result->metrics()) {
@@ -40,9 +41,10 @@ std::vector<const v1::Metric*> ShownMetrics(const Cases& cases) {
   }
   std::ranges::stable_sort(shown, {}, &v1::Metric::kind);
   if (std::ranges::count(shown, v1::METRIC_KIND_TIME, &v1::Metric::kind) > 0) {
-    std::erase_if(shown, [](const v1::Metric* metric) {
-      return metric->kind() == v1::METRIC_KIND_RESOURCE ||
-             metric->kind() == v1::METRIC_KIND_COMPILE_TIME;
+    std::erase_if(shown, [&](const v1::Metric* metric) {
+      return std::ranges::count(more, metric->name()) == 0 &&
+             (metric->kind() == v1::METRIC_KIND_RESOURCE ||
+              metric->kind() == v1::METRIC_KIND_COMPILE_TIME);
     });
   }
   return shown;
@@ -75,11 +77,12 @@ void AddKernelTimeRows(const v1::CaseResult& result, Table& table) {
   }
 }
 
-Table KernelTable(const Cases& cases, Notes& notes) {
-  const std::vector<const v1::Metric*> metrics = ShownMetrics(cases);
+Table KernelTable(const Cases& cases, const MoreMetrics& more, Notes& notes) {
+  const std::vector<const v1::Metric*> metrics = ShownMetrics(cases, more);
   std::vector<Column> columns = {{"case", Column::Kind::kCase}};
   for (const v1::Metric* metric : metrics) {
-    const int expendable = Expendability(*metric);
+    const int expendable =
+        std::ranges::count(more, metric->name()) > 0 ? 0 : Expendability(*metric);
     const std::string title = metric->name() == "bandwidth_share" ? "of ceiling" : metric->name();
     columns.push_back({title, Column::Kind::kNumber, expendable});
     // A margin stands to the right of its value, and so leaves before it.
@@ -138,7 +141,7 @@ std::string SamplesAndLog(const v1::CaseResult& result, const Style& style) {
               "\n");
 }
 
-std::vector<Table> KernelTables(const Cases& cases, Notes& notes) {
+std::vector<Table> KernelTables(const Cases& cases, const MoreMetrics& more, Notes& notes) {
   std::vector<Cases> kernels;
   for (const v1::CaseResult* result : cases) {
     if (kernels.empty() || kernels.back().front()->kernel() != result->kernel()) {
@@ -148,7 +151,7 @@ std::vector<Table> KernelTables(const Cases& cases, Notes& notes) {
   }
   std::vector<Table> tables;
   tables.reserve(kernels.size());
-  for (const Cases& kernel : kernels) tables.push_back(KernelTable(kernel, notes));
+  for (const Cases& kernel : kernels) tables.push_back(KernelTable(kernel, more, notes));
   return tables;
 }
 
@@ -164,11 +167,12 @@ std::vector<std::string> NoticesOf(const v1::Run& run) {
   return {run.notices().begin(), run.notices().end()};
 }
 
-std::string ResultsTable(const v1::GetRunResponse& response, const Style& style) {
+std::string ResultsTable(const v1::GetRunResponse& response, const MoreMetrics& more,
+                         const Style& style) {
   const v1::Run& run = response.run();
   std::vector<std::string> blocks = {Paragraph(Title(run), style)};
   Notes notes;
-  for (const Table& table : KernelTables(CasesOf(response), notes)) {
+  for (const Table& table : KernelTables(CasesOf(response), more, notes)) {
     blocks.push_back(table.Render(style));
   }
   blocks.push_back(notes.Footnotes(style));
@@ -180,7 +184,7 @@ std::string ResultsTable(const v1::GetRunResponse& response, const Style& style)
   return Join(blocks, "\n");
 }
 
-std::string ResultsMarkdown(const v1::GetRunResponse& response) {
+std::string ResultsMarkdown(const v1::GetRunResponse& response, const MoreMetrics& more) {
   const v1::Run& run = response.run();
   // Where some must go, failures stay.
   Cases by_need = CasesOf(response);
@@ -192,7 +196,7 @@ std::string ResultsMarkdown(const v1::GetRunResponse& response) {
         "### gpubench: " + Prose(Abridge(DescribeOutcome(run), 1000)) + '\n',
         Prose(Title(run)) + '\n'};
     Notes notes;
-    for (const Table& table : KernelTables(cases, notes)) blocks.push_back(table.Markdown());
+    for (const Table& table : KernelTables(cases, more, notes)) blocks.push_back(table.Markdown());
     blocks.push_back(notes.Markdown());
     blocks.push_back(MarkdownNotices(NoticesOf(run)));
     return Join(blocks, "\n");
@@ -200,13 +204,14 @@ std::string ResultsMarkdown(const v1::GetRunResponse& response) {
 }
 
 std::string ResultsCsv(const v1::GetRunResponse& response) {
-  Csv csv("run,case,status,metric,unit,value,low,high,note");
+  Csv csv("run,case,status,metric,unit,value,low,high,note,kernel,variant");
   for (const v1::CaseResult& result : response.results()) {
     const auto add = [&](const v1::Metric& metric) {
       csv.Number(response.run().id()).Text(result.name()).Text(Word(result.status()));
       csv.Text(metric.name()).Text(metric.unit()).Number(metric.value(), !result.metrics().empty());
       csv.Bounds(metric.interval(), metric.has_interval());
-      csv.Note(result.message(), result.warnings()).EndRow();
+      csv.Note(result.message(), result.warnings());
+      csv.Text(result.kernel()).Text(result.variant()).EndRow();
     };
     if (result.metrics().empty()) add(v1::Metric());
     std::ranges::for_each(result.metrics(), add);
@@ -232,20 +237,21 @@ std::string SamplesCsv(const v1::GetRunResponse& response) {
 
 }  // namespace
 
-Report ResultsReport(const v1::GetRunResponse& response) {
+Report ResultsReport(const v1::GetRunResponse& response, const MoreMetrics& more) {
   const v1::Run& run = response.run();
   std::vector<std::string> notices = NoticesOf(run);
   if (run.state() != v1::RUN_STATE_FINISHED) notices.push_back(DescribeOutcome(run));
   return {.message = response,
-          .table = [&](const Style& style) { return ResultsTable(response, style); },
+          .table = [&response,
+                    more](const Style& style) { return ResultsTable(response, more, style); },
           .csv = [&] { return ResultsCsv(response); },
-          .markdown = [&] { return ResultsMarkdown(response); },
+          .markdown = [&response, more] { return ResultsMarkdown(response, more); },
           .junit = [&] { return ResultsJunit(response); },
           .notices = notices};
 }
 
-Report SamplesReport(const v1::GetRunResponse& response) {
-  Report report = ResultsReport(response);
+Report SamplesReport(const v1::GetRunResponse& response, const MoreMetrics& more) {
+  Report report = ResultsReport(response, more);
   report.csv = [&] { return SamplesCsv(response); };
   return report;
 }

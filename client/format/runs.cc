@@ -174,7 +174,7 @@ std::string ProgressBar(const v1::Run& run, std::size_t width) {
   const std::string line =
       Join({bar, fmt::format("{}/{}", progress.done(), progress.total()),
             progress.failed() > 0 ? fmt::format("({} failed)", progress.failed()) : "",
-            Printable(DescribeActivity(progress))},
+            Printable(Join({progress.step(), DescribeActivity(progress)}, " · "))},
            " ");
   // Writing in the last column makes some terminals start a new line.
   return std::string(Clip(line, width - 1));

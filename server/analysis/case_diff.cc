@@ -252,8 +252,11 @@ void JudgeBothOk(const v1::CaseResult& baseline, const v1::CaseResult& current,
   Account& account = result.account;
   account.terms_changed = !diff.terms().empty();
   account.outputs_changed = diff.outputs_changed();
+  // A case that the daemon has only built or checked has its status as its evidence.
+  const bool was_built =
+      std::ranges::count(current.metrics(), v1::METRIC_KIND_COMPILE_TIME, &v1::Metric::kind) > 0;
   account.is_undirected =
-      !current.metrics().empty() && std::ranges::none_of(current.metrics(), Gates);
+      !was_built && !current.metrics().empty() && std::ranges::none_of(current.metrics(), Gates);
   if (account.terms_changed || account.outputs_changed) WithholdPraise(result);
   if (grounds.pairing.paired) NoteFewRounds(current, result);
 }
@@ -280,6 +283,8 @@ CaseJudgement JudgeCase(const v1::CaseResult* baseline, const v1::CaseResult* cu
   v1::CaseDiff& diff = result.diff;
   const v1::CaseResult& either = current != nullptr ? *current : *baseline;
   diff.set_name(either.name());
+  diff.set_kernel(either.kernel());
+  diff.set_variant(either.variant());
   if (baseline != nullptr) diff.set_baseline_status(baseline->status());
   if (current != nullptr) {
     diff.set_current_status(current->status());

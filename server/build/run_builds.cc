@@ -117,6 +117,7 @@ Built RunBuilds::BuiltOf(const Case& /*item*/, const PythonKind& /*kind*/) {
   if (!python_cache_)
     python_cache_ = InTree(
         {}, queue_.trees().Take(fmt::format("python {:?} {:?}", run_.owner(), run_.project())));
+  python_cache_->run_token = run_.uid();
   return *python_cache_;
 }
 

@@ -47,6 +47,12 @@ std::int64_t Repeat(storage::Database& db, const access::Caller& caller, v1::Run
   config.clear_threshold();
   if (own.has_threshold()) config.set_threshold(own.threshold());
   *repeated.mutable_python() = spec.python();
+  // Or someone else's baseline could read them.
+  if (run.owner() != caller.name() && !repeated.environment().empty()) {
+    throw Error(Code::kPermissionDenied,
+                "Run {} has variables from --env, so only {} may measure it again.", run.id(),
+                run.owner());
+  }
   repeated.clear_toolkit();
   if (spec.has_toolkit()) *repeated.mutable_toolkit() = spec.toolkit();
   repeated.clear_against();
@@ -59,6 +65,7 @@ v1::Baseline TakeBaseline(storage::Database& db, const access::Caller& caller,
                           const v1::Run& current, v1::RunSpec& spec) {
   const v1::Against& against = spec.against();
   records::CheckLength("baseline's name", against.ref());
+  records::CheckLength("changed source's path", against.changed_native_source());
   v1::Baseline baseline;
   baseline.set_ref(against.ref());
   *baseline.mutable_git() = records::CheckedGit(against.git());

@@ -43,7 +43,8 @@ GroupRunner::GroupRunner(const Facilities& facilities, const Prepared& prepared,
           .scratch = facilities.scratch,
           .toolkit = builds_.toolkit(),
           .take_positions = [this](std::uint32_t count) { return free_position_.fetch_add(count); },
-          .now = facilities.now},
+          .now = facilities.now,
+          .stepped = reporter.stepped},
       clock_(Seconds(prepared.run.progress().seconds()), facilities.now, reporter.running) {}
 
 measure::Results GroupRunner::Run(const Group& group) {

@@ -36,6 +36,8 @@ struct Reporter {
   std::function<void(const measure::Results& results, Seconds taken)> measured;
   // Told false while the run waits for a device, and holds none. It must not throw.
   std::function<void(bool is_running)> running;
+  // As Progress.step.
+  std::function<void(const std::string& step)> stepped = [](const std::string&) {};
 };
 
 // Every method throws an Error with kCancelled once `stop` is requested. Thread-safe.

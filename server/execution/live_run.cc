@@ -28,6 +28,7 @@ void Count(const measure::Results& results, Seconds taken, v1::Run& run) {
 // Without what is true only for the moment.
 v1::Run AtRest(v1::Run run) {
   run.mutable_progress()->clear_activity();
+  run.mutable_progress()->clear_step();
   run.mutable_progress()->clear_queue_position();
   return run;
 }
@@ -70,7 +71,8 @@ bool LiveRun::Settled() const {
 void LiveRun::Live(const Work& work, const std::stop_token& stop) {
   const Reporter reporter{std::bind_front(&LiveRun::Doing, this),
                           std::bind_front(&LiveRun::Store, this),
-                          std::bind_front(&CrashMarks::SetRunning, &marks_, Now().run.uid())};
+                          std::bind_front(&CrashMarks::SetRunning, &marks_, Now().run.uid()),
+                          std::bind_front(&LiveRun::Step, this)};
   reporter.running(true);
   try {
     work(reporter, stop);
@@ -94,7 +96,16 @@ void LiveRun::Doing(std::uint32_t queue_position, const std::string& activity) {
     if (queue_position == 0) run.set_state(v1::RUN_STATE_RUNNING);
     run.mutable_progress()->set_queue_position(queue_position);
     run.mutable_progress()->set_activity(activity);
+    run.mutable_progress()->clear_step();
   });
+}
+
+// Wakes no watcher, since that would take a core from the round that begins. They look by
+// themselves, several times a second.
+void LiveRun::Step(const std::string& step) {
+  const MutexLock lock(mutex_);
+  now_.run.mutable_progress()->set_step(step);
+  ++now_.version;
 }
 
 void LiveRun::Store(const measure::Results& results, Seconds taken) {
@@ -108,6 +119,7 @@ void LiveRun::Store(const measure::Results& results, Seconds taken) {
   Change([&](v1::Run& run) {
     Count(results, taken, run);
     run.mutable_progress()->clear_activity();
+    run.mutable_progress()->clear_step();
   });
 }
 

@@ -47,6 +47,7 @@ class LiveRun {
  private:
   void Live(const Work& work, const std::stop_token& stop);
   void Doing(std::uint32_t queue_position, const std::string& activity);
+  void Step(const std::string& step);
   void Store(const measure::Results& results, Seconds taken);
   void End(v1::RunState state, const std::string& error);
   void Change(const std::function<void(v1::Run&)>& change);

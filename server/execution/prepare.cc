@@ -7,6 +7,7 @@
 
 #include "proto/common/error.h"
 #include "server/execution/baseline.h"
+#include "server/execution/passed_variables.h"
 #include "server/execution/toolkits.h"
 #include "server/records/request_checks.h"
 #include "server/suite/selection.h"
@@ -48,16 +49,18 @@ suite::Plan Preparer::PlanOf(const v1::Run& run, const v1::RunSpec& spec,
   v1::CallersPython callers =
       environments_.takes_callers_tools ? spec.python() : v1::CallersPython();
   if (!run.baseline().paired()) callers.clear_checkout();
-  const suite::Target target{.device = placement.device,
-                             .size = placement.config.size(),
-                             .mode = placement.config.mode(),
-                             .goal = placement.config.goal(),
-                             .sanitizer = placement.config.sanitizer(),
-                             .timer = placement.config.timer(),
-                             .today = TimeUtil::ToString(run.created()).substr(0, 10),
-                             .pythons = {environments_.interpreters, callers}};
+  suite::Target target{.device = placement.device,
+                       .size = placement.config.size(),
+                       .mode = placement.config.mode(),
+                       .goal = placement.config.goal(),
+                       .sanitizer = placement.config.sanitizer(),
+                       .timer = placement.config.timer(),
+                       .today = TimeUtil::ToString(run.created()).substr(0, 10),
+                       .pythons = {environments_.interpreters, callers},
+                       .environment = PassedVariables(spec)};
   if (!run.baseline().paired())
     return suite::MakePlan(spec.sources(), sources_.reader(), spec.selection(), target);
+  target.pythons.stale.set_changed_source(spec.against().changed_native_source());
   return suite::MakePairedPlan(spec.sources(), spec.against().sources(),
                                Aliases(storage::FindAliases(db_, run.project())), sources_.reader(),
                                spec.selection(), target);
@@ -115,6 +118,7 @@ Prepared Preparer::Prepare(const access::Caller& caller, v1::RunSpec spec) const
         group.cases, [](const Case& c) { return c.reported && c.side == v1::SIDE_CURRENT; });
   }
   run.mutable_progress()->set_total(total);
+  NotePassedVariables(spec, plan, run);
   if (total == 0) run.add_notices("This shard has no cases.");
   return {std::move(run), std::move(spec), std::move(plan), placement.device_ids, search, total};
 }

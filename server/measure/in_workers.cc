@@ -19,6 +19,7 @@ namespace gpubench::measure {
 namespace {
 
 void TakeSteps(GroupWorkers& workers) {
+  workers.settings().stepped("checking");
   RetryFlakyBaselines([&] { CheckEachAlone(workers); });
   RetryFlakyBaselines([&] { CompareSides(workers); });
   if (workers.settings().config.goal() != v1::GOAL_MEASURE ||
@@ -26,7 +27,9 @@ void TakeSteps(GroupWorkers& workers) {
     return RetryFlakyBaselines([&] { CheckOnFreshInputs(workers, {}); });
   const auto quiet = workers.lease().Quiet();
   Sampler sampler(workers);
+  workers.settings().stepped("warming up");
   TakeRounds(sampler, sampler.pairs(), workers.context());
+  workers.settings().stepped("checking on fresh inputs");
   RetryFlakyBaselines(
       [&] { CheckOnFreshInputs(workers, std::bind_front(&Sampler::Exercise, &sampler)); });
 }

@@ -29,6 +29,8 @@ struct Settings {
   // first.
   std::function<std::uint32_t(std::uint32_t count)> take_positions;
   TimeSource now = std::chrono::steady_clock::now;
+  // Told each step as it begins, for Progress.step.
+  std::function<void(const std::string& step)> stepped = [](const std::string&) {};
 };
 
 // The contents of .ncu-rep files.

@@ -1,5 +1,7 @@
 #include "server/measure/round_loop.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <random>
@@ -74,6 +76,8 @@ class RoundLoop {
   void TakeRound(Purpose purpose) {
     CaseStates running = Running();
     std::ranges::shuffle(running, random_);
+    settings_.stepped(fmt::format("{}round {}", purpose == Purpose::kFirst ? "" : "confirming, ",
+                                  running[0]->record.count + 1));
     const auto start = settings_.now();
     source_.TakeRound(running, purpose);
     const Seconds share = Seconds(settings_.now() - start) / running.size();

@@ -143,6 +143,8 @@ struct Built {
   // lives.
   std::filesystem::path folder;
   std::shared_ptr<const Fd> folder_lock;
+  // For Python, whose builds are made by its workers: no other run has the same.
+  std::string run_token;
 };
 
 }  // namespace gpubench

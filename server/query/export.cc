@@ -110,8 +110,10 @@ void Queries::ExportRuns(const access::Caller& caller, const v1::ExportRunsReque
   std::set<std::string> written;
   for (const auto& entry : runs) {
     v1::RunSpec spec = storage::SpecOf(db_, entry.first);
-    // It is of no use on another host, and is no part of the format.
+    // These are no part of the format. The variables may be secrets.
     spec.clear_toolkit();
+    spec.clear_environment();
+    if (spec.has_against()) spec.mutable_against()->clear_changed_native_source();
     for (const v1::Sources& sources : {spec.sources(), spec.against().sources()}) {
       for (const v1::File& file : sources.files()) {
         if (written.insert(file.digest()).second)

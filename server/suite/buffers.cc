@@ -16,6 +16,16 @@ using Shape = std::vector<std::uint64_t>;
 // Small enough for every integer type, and for sums of many.
 constexpr double kDefaultIntegerMax = 100;
 
+double ElementsSpanned(const wire::PythonCall::Shape& layout) {
+  double count = 1;
+  for (const std::uint64_t extent : layout.extents()) count *= static_cast<double>(extent);
+  if (layout.strides().empty() || count == 0) return count;
+  double last = 0;
+  for (int i = 0; i < layout.strides_size(); ++i)
+    last += static_cast<double>(layout.extents(i) - 1) * static_cast<double>(layout.strides(i));
+  return last + 1;
+}
+
 wire::Init::Data MakeData(const v1::File& file, FileSet& files, const ElementType& type,
                           const Shape& shape) {
   wire::Init::Data data;
@@ -74,13 +84,28 @@ std::string TypeNameOf(const ArgSpec& arg, const Scope& scope) {
       scope.At(arg.type.place, [&] { return TypeNamed(scope.Text(arg.type)).name; }));
 }
 
+wire::PythonCall::Shape LayoutOf(const ArgSpec& arg, const Scope& scope) {
+  wire::PythonCall::Shape layout;
+  for (const Expression& extent : arg.shape) layout.add_extents(scope.Count(extent));
+  for (const Expression& stride : arg.strides) layout.add_strides(scope.Count(stride));
+  layout.set_requires_grad(arg.requires_grad);
+  if (!arg.transposed) return layout;
+  const int last = layout.extents_size() - 1;
+  layout.mutable_strides()->Resize(last + 1, 0);
+  double stride = 1;
+  for (int place = last; place >= 0; --place) {
+    const int extent = place == last ? last - 1 : place == last - 1 ? last : place;
+    layout.set_strides(extent, scope.At(arg.place, [&] { return AsWhole(stride); }));
+    stride *= static_cast<double>(layout.extents(extent));
+  }
+  return layout;
+}
+
 wire::Buffer MakeBuffer(const ArgSpec& arg, const Scope& scope, FileSet& files) {
   const ElementType& type = TypeNamed(TypeNameOf(arg, scope));
-  Shape shape;
-  double count = 1;
-  for (const Expression& extent : arg.shape) {
-    count *= static_cast<double>(shape.emplace_back(scope.Count(extent)));
-  }
+  const wire::PythonCall::Shape layout = LayoutOf(arg, scope);
+  const Shape shape(layout.extents().begin(), layout.extents().end());
+  const double count = ElementsSpanned(layout);
 
   wire::Buffer buffer;
   buffer.set_name(arg.name);

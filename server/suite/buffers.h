@@ -7,6 +7,9 @@
 
 namespace gpubench::suite {
 
+// The extents of an arg that has a shape, and how its elements lie in its buffer.
+wire::PythonCall::Shape LayoutOf(const ArgSpec& arg, const Scope& scope);
+
 // For an arg that has a shape. Its values depend on the seed and its name alone, so that adding or
 // moving other args does not change them.
 wire::Buffer MakeBuffer(const ArgSpec& arg, const Scope& scope, FileSet& files);

@@ -132,6 +132,8 @@ std::string WrongMode(const Case& made, const std::vector<wire::Buffer>& buffers
   if (target.goal == v1::GOAL_BUILD && made.program.has_python())
     return "Python is compiled by its first call, on a device. Use --check-only.";
   if (target.goal != v1::GOAL_MEASURE || target.mode != v1::MODE_WARM || !made.timed) return "";
+  if (made.program.python().backward())
+    return "Each backward pass needs a forward pass, which warm mode would time. Use --mode cold.";
   for (const std::uint32_t index : made.program.buffers()) {
     if (!IsRestored(buffers[index])) continue;
     return fmt::format("Warm mode cannot restore {} between launches. Use --mode cold.",
@@ -248,7 +250,8 @@ Arguments CaseMaker::AddArgs(const KernelSpec& kernel, const VariantSpec& varian
 }
 
 Case CaseMaker::MakeCommand(Case made, const VariantSpec& variant, const Scope& scope) {
-  OwnProgram program = MakeOwnProgram(*variant.command, scope, files_.sources());
+  OwnProgram program =
+      MakeOwnProgram(*variant.command, scope, files_.sources(), target_.environment);
   if (!BuildArch(variant.required_archs, target_.device.arch()))
     return Skipped(std::move(made), WrongDevice(variant, target_));
   if (target_.goal == v1::GOAL_PROFILE || target_.sanitizer != v1::SANITIZER_UNSPECIFIED)

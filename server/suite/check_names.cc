@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
+#include <set>
 
 #include "proto/common/text.h"
 #include "server/suite/element_types.h"
@@ -45,7 +47,7 @@ class NameChecker {
   void Check(const ToleranceSpec& tolerance) { Check(tolerance.rtol, tolerance.atol); }
 
   void Check(const ArgSpec& arg) {
-    Check(arg.type, arg.shape, arg.value, arg.init.file, arg.tolerance);
+    Check(arg.type, arg.shape, arg.strides, arg.value, arg.init.file, arg.tolerance);
     if (arg.init.kind == InitSpec::Kind::kEach) {
       With({"i"}).Check(arg.init.operands);
     } else {
@@ -75,9 +77,12 @@ class NameChecker {
     Check(second, rest...);
   }
 
+  bool HasSeen(const std::string& name) const { return seen_->contains(name); }
+
  private:
   void CheckNode(const Node& node, const Place& place) {
     for (const std::string& name : NamesIn(node)) {
+      seen_->insert(name);
       if (std::ranges::count(names_, name) > 0) continue;
       if (kernel_->lets.contains(name)) {
         CheckLet(name, place);
@@ -124,6 +129,8 @@ class NameChecker {
 
   const KernelSpec* kernel_;
   std::vector<std::string> names_;
+  // Shared with the checkers that are made from this one.
+  std::shared_ptr<std::set<std::string>> seen_ = std::make_shared<std::set<std::string>>();
   std::vector<std::string> open_lets_;
   std::map<std::string, std::size_t> checked_depths_;
 };
@@ -141,7 +148,7 @@ std::vector<std::string> SignalNames(const KernelSpec& kernel) {
 
 }  // namespace
 
-void CheckNames(const KernelSpec& kernel) {
+void CheckNames(KernelSpec& kernel) {
   // All variants share the kernel's buffers, so those cannot depend on a tuning.
   NameChecker shared(kernel, {});
   NameChecker in_conditions = shared.WithoutConditionalAxes();
@@ -149,7 +156,7 @@ void CheckNames(const KernelSpec& kernel) {
   for (const ArgSpec& arg : kernel.args) {
     if (!arg.value) shared.Check(arg);
   }
-  for (const VariantSpec& variant : kernel.variants) {
+  for (VariantSpec& variant : kernel.variants) {
     NameChecker checker(kernel, variant.tunings);
     checker.Check(kernel.args, kernel.bytes, kernel.flops, variant.source, variant.where,
                   variant.args, variant.launches, variant.setup, variant.options, kernel.tolerance,
@@ -160,11 +167,15 @@ void CheckNames(const KernelSpec& kernel) {
       for (const auto& [name, value] : command->env) checker.Check(value);
     }
     if (const auto& python = variant.python) {
-      checker.Check(python->source, python->environment, python->check);
+      checker.Check(python->source, python->environment, python->check, python->build);
       for (const auto& [name, value] : python->env) checker.Check(value);
     }
     NameChecker in_signals = checker.With(SignalNames(kernel));
     for (const SignalSpec& signal : kernel.signals) in_signals.Check(signal.value);
+    if (!variant.python) continue;
+    for (const std::string& tuning : AxisNames(variant.tunings)) {
+      if (!checker.HasSeen(tuning)) variant.python->unused_tunings.push_back(tuning);
+    }
   }
 }
 

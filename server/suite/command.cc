@@ -36,12 +36,22 @@ void RefuseOtherKeys(const std::vector<Field>& tables) {
   }
 }
 
-void Fill(const CommandSpec::Argv& argv, const Scope& scope, wire::CommandRequest& request) {
-  wire::Argv& words = *request.add_commands();
-  for (const Template& word : argv) words.add_words(scope.Text(word));
+}  // namespace
+
+std::vector<CommandSpec::Argv> ParseCommands(const Field& field) {
+  const std::vector<Field> items = field.Items();
+  const bool several = items.empty() || items[0].node().is_array();
+  std::vector<CommandSpec::Argv> commands;
+  for (const Field& argv : several ? items : std::vector{field})
+    commands.push_back(ParseArgv(argv));
+  return commands;
 }
 
-}  // namespace
+wire::Argv MakeArgv(const CommandSpec::Argv& argv, const Scope& scope) {
+  wire::Argv made;
+  for (const Template& word : argv) made.add_words(scope.Text(word));
+  return made;
+}
 
 const std::vector<std::string>& CommandKeys() {
   static const std::vector<std::string> keys = {"build", "run", "env", "result", "unit", "better"};
@@ -53,12 +63,7 @@ CommandSpec ParseCommand(const Layers& layers) {
   CommandSpec spec;
   spec.run = ParseArgv(layers.Require("run"));
   spec.env = ParseEnv(layers);
-  if (const auto build = layers.Find("build")) {
-    const std::vector<Field> items = build->Items();
-    const bool several = !items.empty() && items[0].node().is_array();
-    for (const Field& argv : several ? items : std::vector{*build})
-      spec.build.push_back(ParseArgv(argv));
-  }
+  if (const auto build = layers.Find("build")) spec.build = ParseCommands(*build);
   if (const auto result = layers.Find("result")) spec.result = result->Text();
   if (const auto unit = layers.Find("unit")) (*spec.options.mutable_units())[""] = unit->String();
   if (const auto better = layers.Find("better")) {
@@ -70,14 +75,17 @@ CommandSpec ParseCommand(const Layers& layers) {
   return spec;
 }
 
-OwnProgram MakeOwnProgram(const CommandSpec& spec, const Scope& scope, const v1::Sources& sources) {
+OwnProgram MakeOwnProgram(const CommandSpec& spec, const Scope& scope, const v1::Sources& sources,
+                          const std::vector<std::string>& passed_variables) {
   OwnProgram program{.options = spec.options};
+  program.build.mutable_environment()->Add(passed_variables.begin(), passed_variables.end());
   for (const auto& [name, value] : spec.env)
     program.build.add_environment(name + "=" + scope.Text(value));
   *program.run.mutable_environment() = program.build.environment();
   *program.build.mutable_files() = sources.files();
-  for (const CommandSpec::Argv& argv : spec.build) Fill(argv, scope, program.build);
-  Fill(spec.run, scope, program.run);
+  for (const CommandSpec::Argv& argv : spec.build)
+    *program.build.add_commands() = MakeArgv(argv, scope);
+  *program.run.add_commands() = MakeArgv(spec.run, scope);
   program.run.set_result("-");
   if (!spec.result) return program;
   const std::filesystem::path path =

@@ -28,6 +28,9 @@ void RefusePythonKeys(const Field& table);
 void ParsePython(const Layers& layers, const KernelSpec& kernel, const std::vector<ArgSpec>& args,
                  VariantSpec& variant);
 
+// The kernel NAME-bwd, if a variant of `kernel` has `backward`.
+std::optional<KernelSpec> BackwardOf(KernelSpec kernel);
+
 // An item of `pass`.
 PassSpec ParsePassed(const Field& item, const std::vector<ArgSpec>& args);
 
@@ -62,7 +65,7 @@ std::vector<std::string> ParseLabels(const Field& list);
 void CheckIdentifier(const std::string& name, const Field& field);
 
 // Refuses an expression of the kernel that uses an unknown name, also where no shape would ever
-// evaluate it.
-void CheckNames(const KernelSpec& kernel);
+// evaluate it. Sets each Python variant's `unused_tunings`.
+void CheckNames(KernelSpec& kernel);
 
 }  // namespace gpubench::suite

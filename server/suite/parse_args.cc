@@ -39,6 +39,25 @@ InitSpec ParseInit(const Field& field) {
   return init;
 }
 
+void ParseLayout(const Field& table, ArgSpec& arg) {
+  if (const auto flag = table.Find("requires_grad")) arg.requires_grad = flag->Bool();
+  const auto strides = table.Find("strides");
+  const auto transposed = table.Find("transposed");
+  if (transposed) arg.transposed = transposed->Bool();
+  if (!strides && !arg.transposed) return;
+  const Field& field = strides ? *strides : *transposed;
+  if (strides && arg.transposed) throw field.Wrong("give `strides` or `transposed`, and not both.");
+  if (arg.role != Buffer::ROLE_IN) throw field.Wrong(R"(only an "in" buffer can have this.)");
+  if (arg.init.kind == Kind::kFile || arg.init.kind == Kind::kProbabilities ||
+      arg.init.kind == Kind::kLogProbabilities)
+    throw field.Wrong("this `init` fills a buffer in C order. Make the array in a `setup`.");
+  if (arg.transposed && arg.shape.size() < 2) throw field.Wrong("this needs two extents or more.");
+  if (!strides) return;
+  for (const Field& stride : strides->Items()) arg.strides.push_back(stride.Expr());
+  if (arg.strides.size() != arg.shape.size())
+    throw field.Wrong("expected a stride for each of the {} extents.", arg.shape.size());
+}
+
 void ParseBuffer(const Field& table, bool of_variant, ArgSpec& arg) {
   for (const Field& extent : table.Require("shape").Items()) arg.shape.push_back(extent.Expr());
   arg.role = of_variant ? Buffer::ROLE_SCRATCH : Buffer::ROLE_IN;
@@ -61,16 +80,19 @@ void ParseBuffer(const Field& table, bool of_variant, ArgSpec& arg) {
   }
   if (const auto check = table.Find("check")) arg.check = check->Bool();
   arg.tolerance = ParseTolerance(table);
+  ParseLayout(table, arg);
 }
 
 ArgSpec ParseArg(const Field& table, bool of_variant) {
-  table.Allow({"name", "type", "shape", "value", "role", "init", "symbol", "check", "tolerance"});
+  table.Allow({"name", "type", "shape", "value", "role", "init", "symbol", "check", "tolerance",
+               "strides", "transposed", "requires_grad"});
   ArgSpec arg{.name = table.Require("name").String(),
               .type = table.Require("type").Text(),
               .place = table.place()};
   CheckIdentifier(arg.name, table);
   if (const auto value = table.Find("value")) {
-    for (const char* key : {"shape", "role", "init", "check", "tolerance"}) {
+    for (const char* key : {"shape", "role", "init", "check", "tolerance", "strides", "transposed",
+                            "requires_grad"}) {
       if (const auto field = table.Find(key)) {
         throw field->Wrong("this is for buffers, but `value` makes {} a scalar.", arg.name);
       }

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "proto/common/text.h"
+#include "server/suite/command.h"
 #include "server/suite/parse.h"
 #include "server/suite/space.h"
 
@@ -88,13 +89,15 @@ void ParsePass(const Field& list, const KernelSpec& kernel, const std::vector<Ar
 }  // namespace
 
 const std::vector<std::string>& PythonKeys() {
-  static const std::vector<std::string> keys = {"framework", "environment", "outputs", "check"};
+  static const std::vector<std::string> keys = {"framework", "environment", "outputs", "check",
+                                                "backward"};
   return keys;
 }
 
 void RefusePythonKeys(const Field& table) {
   for (const auto& [key, field] : table.Entries()) {
-    if (key == "env") throw field.Wrong(R"(this goes with kind = "python" or "command".)");
+    if (key == "env" || key == "build")
+      throw field.Wrong(R"(this goes with kind = "python" or "command".)");
     if (std::ranges::count(PythonKeys(), key) > 0)
       throw field.Wrong(R"(this goes with kind = "python".)");
   }
@@ -115,6 +118,13 @@ void ParsePython(const Layers& layers, const KernelSpec& kernel, const std::vect
   if (const auto environment = layers.Find("environment")) python.environment = environment->Text();
   if (const auto check = layers.Find("check")) python.check = ParseFunction(*check, python.source);
   if (const auto outputs = layers.Find("outputs")) ParseOutputs(*outputs, kernel, python);
+  if (const auto build = layers.Find("build")) python.build = ParseCommands(*build);
+  // The kernel's key is for those of its variants that can have it.
+  if (const auto backward = layers.Find("backward"); backward && backward->Bool()) {
+    python.has_backward = python.framework == "torch";
+    if (!python.has_backward && own.Find("backward"))
+      throw backward->Wrong(R"(this goes with framework = "torch".)");
+  }
   const auto setup = layers.Find("setup");
   if (setup &&
       (own.Find("setup") || NamesFunction(setup->Text()) || !IsCompiled(layers.tables.back())))
@@ -135,6 +145,27 @@ void ParsePython(const Layers& layers, const KernelSpec& kernel, const std::vect
   if (python.framework == "jax" && timer && timer->String() == "device")
     throw timer->Wrong(
         R"(JAX uses streams of its own, which only the "wall" and "kernel" timers can time.)");
+}
+
+std::optional<KernelSpec> BackwardOf(KernelSpec kernel) {
+  std::erase_if(kernel.variants, [](const VariantSpec& variant) {
+    return !variant.python || !variant.python->has_backward;
+  });
+  if (kernel.variants.empty()) return std::nullopt;
+  kernel.name += "-bwd";
+  kernel.is_backward = true;
+  std::erase_if(kernel.references, [&](const std::string& name) {
+    return std::ranges::count(kernel.variants, name, &VariantSpec::name) == 0;
+  });
+  // All of these describe the forward pass and its outputs.
+  kernel.bytes.reset();
+  kernel.flops.reset();
+  kernel.signals.clear();
+  for (VariantSpec& variant : kernel.variants) variant.python->check.reset();
+  for (ArgSpec& arg : kernel.args) {
+    if (arg.IsOutput()) arg.role = wire::Buffer::ROLE_SCRATCH;
+  }
+  return kernel;
 }
 
 }  // namespace gpubench::suite

@@ -131,6 +131,16 @@ std::vector<std::string> ParseInclude(const Field& table) {
   return folders;
 }
 
+void AddKernel(KernelSpec kernel, Suite& suite) {
+  const auto twin = std::ranges::find(suite.kernels, kernel.name, &KernelSpec::name);
+  if (twin != suite.kernels.end()) {
+    throw PlacedError(kernel.place,
+                      fmt::format("{} is also defined at {}.",
+                                  kernel.is_backward ? kernel.name : "it", twin->place));
+  }
+  suite.kernels.push_back(std::move(kernel));
+}
+
 void ParseFile(const std::string& text, const std::string& path, Suite& suite) {
   const toml::table document = ParseToml(text, path);
   const Field table(document, path);
@@ -142,10 +152,13 @@ void ParseFile(const std::string& text, const std::string& path, Suite& suite) {
     throw table.Wrong("the suite has no kernel. Add a [kernel.NAME] table.");
   }
   for (const auto& [name, field] : kernels->Entries()) {
-    const auto twin = std::ranges::find(suite.kernels, name, &KernelSpec::name);
-    if (twin != suite.kernels.end()) throw field.Wrong("it is also defined at {}.", twin->place);
-    suite.kernels.push_back(ParseKernel(name, field));
-    suite.kernels.back().include = ParseInclude(table);
+    KernelSpec kernel = ParseKernel(name, field);
+    kernel.include = ParseInclude(table);
+    std::optional<KernelSpec> backward = BackwardOf(kernel);
+    if (const auto key = field.Find("backward"); key && key->Bool() && !backward)
+      throw key->Wrong("this needs a variant in PyTorch.");
+    AddKernel(std::move(kernel), suite);
+    if (backward) AddKernel(std::move(*backward), suite);
   }
 }
 

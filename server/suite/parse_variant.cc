@@ -208,7 +208,8 @@ VariantSpec ParseVariant(const std::string& name, const std::optional<Field>& ow
   if (const auto on_request = layers.Find("on_request")) variant.on_request = on_request->Bool();
   const std::string kind = layers.Find("kind") ? layers.Find("kind")->String() : "";
   for (const std::string& key : CommandKeys()) {
-    if (const auto field = layers.Find(key); field && kind != "command" && key != "env")
+    if (const auto field = layers.Find(key);
+        field && kind != "command" && key != "env" && key != "build")
       throw field->Wrong(R"(this goes with kind = "command".)");
   }
   if (kind == "command") {

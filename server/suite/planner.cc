@@ -8,6 +8,7 @@
 
 #include "server/suite/case_maker.h"
 #include "server/suite/outline.h"
+#include "server/suite/python.h"
 #include "server/suite/space.h"
 
 namespace gpubench::suite {
@@ -48,6 +49,14 @@ class Side {
       for (const SignalSpec& signal : kernel.signals) names.insert(signal.metric.name());
     }
     return names;
+  }
+
+  bool HasPythonBuild() const {
+    return std::ranges::any_of(suite_.kernels, [](const KernelSpec& kernel) {
+      return std::ranges::any_of(kernel.variants, [](const VariantSpec& variant) {
+        return variant.python && variant.python->build && !variant.python->build->empty();
+      });
+    });
   }
 
   Case& Add(const OutlinedGroup& outlined, const OutlinedCase& item, Group& group) {
@@ -187,11 +196,17 @@ Plan MakePlan(const v1::Sources& sources, const ContentReader& read, const v1::S
 Plan MakePairedPlan(const v1::Sources& sources, const v1::Sources& baseline_sources,
                     const Aliases& aliases, const ContentReader& read,
                     const v1::Selection& selection, const Target& target) {
-  Side current(v1::SIDE_CURRENT, sources, read, selection, target);
-  Plan plan = PlanOf(current, selection, target);
+  Target paired = target;
+  FindStaleLibraries(sources, baseline_sources, paired.pythons.stale);
+  Side current(v1::SIDE_CURRENT, sources, read, selection, paired);
+  Plan plan = PlanOf(current, selection, paired);
+  // A case that fails on both sides can pass a gate. So the baseline is refused its libraries only
+  // where the current side builds its own, and is refused none.
+  Target earlier = paired;
+  if (!current.HasPythonBuild()) earlier.pythons.stale.Clear();
   InBaseline([&] {
     // The baseline is not thinned: its own evenly spaced shapes could be other ones.
-    Side baseline(v1::SIDE_BASELINE, baseline_sources, read, selection, target);
+    Side baseline(v1::SIDE_BASELINE, baseline_sources, read, selection, earlier);
     const std::set<std::string> names = current.Names();
     const Renaming renaming = aliases.Between(baseline.Names(), names);
     GroupsByCase by_case;

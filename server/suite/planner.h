@@ -19,6 +19,8 @@ struct Pythons {
   // The operator's, by the names that `environment` gives.
   std::map<std::string, std::string> listed;
   v1::CallersPython callers;
+  // For a paired plan, which completes it from the two sides' files.
+  wire::StaleLibraries stale = {};
 };
 
 // What a plan is made for.
@@ -33,6 +35,8 @@ struct Target {
   // YYYY-MM-DD, for `until`.
   std::string today;
   Pythons pythons;
+  // RunSpec.environment, as "NAME=value" entries.
+  std::vector<std::string> environment = {};
 };
 
 struct Plan {

@@ -6,7 +6,11 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "proto/common/native_files.h"
 #include "proto/common/text.h"
+#include "server/suite/buffers.h"
+#include "server/suite/command.h"
+#include "server/suite/space.h"
 
 namespace gpubench::suite {
 namespace {
@@ -47,6 +51,17 @@ std::string Json(const AxisValue& axis) {
   return json;
 }
 
+// Empty unless the first reference is another variant in PyTorch, whose entry has a value here.
+std::string ReferenceEntry(const KernelSpec& kernel, const VariantSpec& variant,
+                           const Scope& scope) {
+  if (kernel.references.empty() || kernel.references[0] == variant.name) return "";
+  const VariantSpec& reference =
+      *std::ranges::find(kernel.variants, kernel.references[0], &VariantSpec::name);
+  if (!reference.python || reference.python->framework != "torch") return "";
+  const Template& entry = reference.launches[0].entry;
+  return entry.expressions.empty() || AxisNames(reference.tunings).empty() ? scope.Text(entry) : "";
+}
+
 }  // namespace
 
 Interpreter MakeInterpreter(const KernelSpec& kernel, const VariantSpec& variant,
@@ -66,8 +81,14 @@ Interpreter MakeInterpreter(const KernelSpec& kernel, const VariantSpec& variant
     if (source.has_parent_path()) request.add_include(source.parent_path());
   }
   request.mutable_include()->Add(kernel.include.begin(), kernel.include.end());
+  request.mutable_environment()->Add(target.environment.begin(), target.environment.end());
   for (const auto& [name, value] : python.env)
     request.add_environment(name + "=" + scope.Text(value));
+  if (!python.build) {
+    *request.mutable_stale() = target.pythons.stale;
+    return interpreter;
+  }
+  for (const CommandSpec::Argv& argv : *python.build) *request.add_build() = MakeArgv(argv, scope);
   return interpreter;
 }
 
@@ -86,6 +107,7 @@ void AddPythonCall(const KernelSpec& kernel, const VariantSpec& variant, const P
     keyword.set_name(name);
     keyword.set_value(Json(value));
     keyword.set_passed(std::ranges::count(spec.passed_axes, name) > 0);
+    keyword.set_must_be_taken(std::ranges::count(spec.unused_tunings, name) > 0);
   }
   for (const std::vector<ArgSpec>* args : {&kernel.args, &variant.args}) {
     for (const ArgSpec& arg : *args) {
@@ -93,8 +115,7 @@ void AddPythonCall(const KernelSpec& kernel, const VariantSpec& variant, const P
         *python.add_scalars() = arguments.at(arg.name);
         continue;
       }
-      wire::PythonCall::Shape& shape = *python.add_shapes();
-      for (const Expression& extent : arg.shape) shape.add_extents(scope.Count(extent));
+      *python.add_shapes() = LayoutOf(arg, scope);
     }
   }
   for (const auto& [name, path] : spec.outputs) {
@@ -104,6 +125,19 @@ void AddPythonCall(const KernelSpec& kernel, const VariantSpec& variant, const P
   }
   if (spec.check) python.set_check(scope.Text(*spec.check));
   python.set_leaves(std::ranges::none_of(kernel.args, &ArgSpec::IsOutput));
+  python.set_backward(kernel.is_backward);
+  python.set_reference(ReferenceEntry(kernel, variant, scope));
+}
+
+void FindStaleLibraries(const v1::Sources& current, const v1::Sources& baseline,
+                        wire::StaleLibraries& stale) {
+  std::map<std::string, std::string> before;
+  for (const v1::File& file : baseline.files()) before[file.path()] = file.digest();
+  for (const v1::File& file : current.files()) {
+    const bool is_same = before[file.path()] == file.digest();
+    if (is_same && IsSharedLibrary(file.path())) stale.add_files(file.path());
+    if (!is_same && IsNativeSource(file.path())) stale.set_changed_source(file.path());
+  }
 }
 
 }  // namespace gpubench::suite

@@ -19,4 +19,8 @@ Interpreter MakeInterpreter(const KernelSpec& kernel, const VariantSpec& variant
 void AddPythonCall(const KernelSpec& kernel, const VariantSpec& variant, const Point& point,
                    const Arguments& arguments, const Scope& scope, wire::Program& program);
 
+// Adds the libraries that the two sides share, and a native source in which they differ, if any.
+void FindStaleLibraries(const v1::Sources& current, const v1::Sources& baseline,
+                        wire::StaleLibraries& stale);
+
 }  // namespace gpubench::suite

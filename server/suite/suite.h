@@ -106,6 +106,10 @@ struct ArgSpec {
   std::string name;
   Template type;
   std::vector<Expression> shape;
+  // At most one of these two is set. Without them, it is in C order.
+  std::vector<Expression> strides;
+  bool transposed = false;
+  bool requires_grad = false;
   std::optional<Expression> value;
   wire::Buffer::Role role = wire::Buffer::ROLE_IN;
   InitSpec init;
@@ -165,6 +169,12 @@ struct PythonSpec {
   // Each output's name, and the way to it from what is returned.
   std::vector<std::pair<std::string, std::string>> outputs;
   std::optional<Template> check;
+  // Set but empty, it says that the suite's native libraries need no build.
+  std::optional<std::vector<CommandSpec::Argv>> build;
+  // Whether the kernel NAME-bwd has this variant too.
+  bool has_backward = false;
+  // The tunings that no key of the suite uses.
+  std::vector<std::string> unused_tunings;
   Place place;
 };
 
@@ -218,6 +228,8 @@ struct KernelSpec {
   ToleranceSpec tolerance;
   std::optional<v1::Disabled> disabled;
   std::vector<VariantSpec> variants;
+  // Whether it times the backward pass of the kernel that it was made from.
+  bool is_backward = false;
   // The suite's include paths.
   std::vector<std::string> include;
   Place place;

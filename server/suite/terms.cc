@@ -63,11 +63,13 @@ void AddInit(const std::string& name, const ArgSpec& arg, const wire::Init& init
 
 void AddBuffer(const ArgSpec& arg, const wire::Buffer& buffer, const Scope& scope, Case& made) {
   const std::string name = "args." + arg.name;
-  std::vector<std::uint64_t> shape;
-  shape.reserve(arg.shape.size());
-  for (const Expression& extent : arg.shape) shape.push_back(scope.Count(extent));
-  AddTerm(made.result, name,
-          fmt::format("{}[{}] {}", Word(buffer.type()), fmt::join(shape, ", "), Word(arg.role)));
+  const wire::PythonCall::Shape layout = LayoutOf(arg, scope);
+  std::string text = fmt::format("{}[{}] {}", Word(buffer.type()),
+                                 fmt::join(layout.extents(), ", "), Word(arg.role));
+  if (!layout.strides().empty())
+    text += fmt::format(", strides [{}]", fmt::join(layout.strides(), ", "));
+  if (arg.requires_grad) text += ", requires_grad";
+  AddTerm(made.result, name, text);
   AddInit(name + ".init", arg, buffer.init(), scope, made.result);
   if (arg.IsOutput()) AddTerm(made.result, name + ".check", fmt::to_string(arg.check));
   if (made.compared.contains(arg.name))

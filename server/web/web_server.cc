@@ -92,13 +92,30 @@ bool IsSmallForm(const httplib::Request& request) {
          request.get_header_value("Content-Type") == "application/x-www-form-urlencoded";
 }
 
+// Older versions of httplib cut a value at its last "=", and cases' names have those.
+httplib::Params ParametersOf(const std::string& target) {
+  httplib::Params parameters;
+  const std::size_t start = target.find('?');
+  if (start == std::string::npos) return parameters;
+  std::string escaped;
+  bool is_value = false;
+  for (const char c : target.substr(start + 1)) {
+    escaped += c == '=' && is_value ? "%3D" : std::string(1, c);
+    is_value = c != '&' && (is_value || c == '=');
+  }
+  httplib::detail::parse_query_text(escaped, parameters);
+  return parameters;
+}
+
 Response Answer(Site& site, const httplib::Request& asked, int port) {
   Request request{.route = {asked.path},
                   .is_post = asked.method == "POST",
                   .authorization = asked.get_header_value("Authorization"),
                   .cookies = asked.get_header_value("Cookie"),
                   .is_another_user = site.is_private() && IsAnotherUser(asked.remote_port, port)};
-  for (const auto& [name, value] : asked.params) request.route.query[name] = ValidUtf8(value);
+  for (const httplib::Params& parameters : {asked.params, ParametersOf(asked.target)}) {
+    for (const auto& [name, value] : parameters) request.route.query[name] = ValidUtf8(value);
+  }
   try {
     return site.Answer(std::move(request));
   } catch (const std::exception& error) {

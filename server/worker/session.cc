@@ -6,7 +6,7 @@
 #include "proto/common/text.h"
 #include "server/common/failure.h"
 #include "server/common/types.h"
-#include "server/worker/command.h"
+#include "server/worker/base/command.h"
 #include "server/worker/examine.h"
 #include "server/worker/python/become.h"
 #include "server/worker/python/diagnose.h"

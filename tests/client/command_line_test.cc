@@ -129,7 +129,7 @@ TEST_F(CommandLine, OnlyAFinishedRunWithNoFailureIsSuccess) {
 TEST_F(CommandLine, ResultsGoToStdoutAndFilesAndProgressToStderr) {
   EndRunsAs("state: RUN_STATE_FINISHED");
   const Captured run = Run("run -s builtin --format csv --output json=a.json --output table=a.txt");
-  EXPECT_EQ(run.out, "run,case,status,metric,unit,value,low,high,note\n");
+  EXPECT_EQ(run.out, "run,case,status,metric,unit,value,low,high,note,kernel,variant\n");
   EXPECT_EQ(run.err, "Run 5 has 1 case.\n[0/1] place 2 in the queue\n");
   EXPECT_THAT(ReadFile(here_ / "a.json"), HasSubstr(R"("state": "RUN_STATE_FINISHED")"));
   EXPECT_THAT(ReadFile(here_ / "a.txt"), StartsWith("Run 5"));

@@ -17,7 +17,7 @@ v1::GetRunResponse SomeResults() {
     run { id: 7 state: RUN_STATE_FINISHED project: "p" device_model: "H100"
           config { mode: MODE_COLD } git { commit: "0123456789ab" branch: "main" dirty: true }
           progress { total: 5 done: 5 failed: 2 skipped: 1 } notices: "Mind the clocks." }
-    results { name: "k/a" kernel: "k" status: CASE_STATUS_OK reference: "k/a"
+    results { name: "k/a" kernel: "k" variant: "a" status: CASE_STATUS_OK reference: "k/a"
               warnings { message: "Busy." }
               metrics { name: "time" unit: "s" kind: METRIC_KIND_TIME value: 2e-5
                         interval { low: 1.99e-5 high: 2.01e-5 } }
@@ -63,19 +63,24 @@ Note: Mind the clocks.
 )");
 }
 
+TEST(Results, TableHasAColumnForAResourceOnRequest) {
+  EXPECT_THAT(Render(ResultsReport(SomeResults(), {"registers"}), Format::kTable),
+              testing::ContainsRegex("registers +mass\nk/a .* ref +32 "));
+}
+
 TEST(Results, CsvHasARowForEachMetricAndForEachCaseWithout) {
   EXPECT_EQ(Render(ResultsReport(SomeResults()), Format::kCsv),
-            R"(run,case,status,metric,unit,value,low,high,note
-7,k/a,ok,time,s,2e-05,1.99e-05,2.01e-05,Busy.
-7,k/a,ok,registers,,32,,,Busy.
-7,k/b,ok,time,s,1e-05,,,Busy.
-7,k/b,ok,mass,,0,,,Busy.
-7,k/b,ok,speedup,x,2,,,Busy.
+            R"(run,case,status,metric,unit,value,low,high,note,kernel,variant
+7,k/a,ok,time,s,2e-05,1.99e-05,2.01e-05,Busy.,k,a
+7,k/a,ok,registers,,32,,,Busy.,k,a
+7,k/b,ok,time,s,1e-05,,,Busy.,k,
+7,k/b,ok,mass,,0,,,Busy.,k,
+7,k/b,ok,speedup,x,2,,,Busy.,k,
 7,k/c/n=1,compile_error,,,,,,"k.cu:1
-  ^"
+  ^",k,
 7,k/c/n=2,compile_error,,,,,,"k.cu:1
-  ^"
-7,k/d,skipped,,,,,,Needs sm_100.
+  ^",k,
+7,k/d,skipped,,,,,,Needs sm_100.,k,
 )");
   EXPECT_EQ(Render(SamplesReport(SomeResults()), Format::kCsv),
             R"(run,case,side,round,order,sample,seconds,launches,clock_hz,throttled
@@ -153,14 +158,20 @@ Note: The drivers differ.
 )");
 }
 
+TEST(Diff, TableHasARowForAResourceOnRequestAlthoughItIsTheSame) {
+  EXPECT_THAT(Render(DiffReport(SomeDiff(), Gating::kNone, {"spills"}), Format::kTable),
+              testing::ContainsRegex("· spills +0 +0"));
+}
+
 TEST(Diff, CsvGivesACaseWithoutMetricsItsOwnVerdict) {
-  EXPECT_THAT(Render(DiffReport(SomeDiff()), Format::kCsv),
-              testing::StartsWith(
-                  R"(case,metric,unit,baseline,current,delta,change,low,high,verdict,evidence,note
-k/a,,,,,,,,,broken,,"y[3] is 1, not 2."
-k/b,time,s,1,1,0,0,,,unchanged,samples,
-k/b,misses,,0,3,3,,,,regressed,exact,
-k/c,time,s,2e-05,1e-05,-1e-05,-0.5,-0.502,-0.498,improved,samples,Busy.
+  EXPECT_THAT(
+      Render(DiffReport(SomeDiff()), Format::kCsv),
+      testing::StartsWith(
+          R"(case,metric,unit,baseline,current,delta,change,low,high,verdict,evidence,note,kernel,variant
+k/a,,,,,,,,,broken,,"y[3] is 1, not 2.",,
+k/b,time,s,1,1,0,0,,,unchanged,samples,,,
+k/b,misses,,0,3,3,,,,regressed,exact,,,
+k/c,time,s,2e-05,1e-05,-1e-05,-0.5,-0.502,-0.498,improved,samples,Busy.,,
 )"));
 }
 

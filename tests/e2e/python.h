@@ -24,6 +24,18 @@ class Python : public Lab {
   std::map<std::string, std::string> Outcomes(const std::string& flags = "--check-only");
 };
 
+// With the real PyTorch, Triton and JAX.
+class PythonFrameworks : public Python {
+ protected:
+  void SetUp() override {
+    const std::filesystem::path environment = InstallPrefix() / "python";
+    if (!exists(environment)) GTEST_SKIP() << "tests/frameworks.sh has not been run.";
+    Configure(fmt::format("environments.default = '{}'", environment.string()));
+    Use("frameworks");
+    Start();
+  }
+};
+
 inline std::map<std::string, std::string> Python::Outcomes(const std::string& flags) {
   std::map<std::string, std::string> outcomes;
   const v1::GetRunResponse run = Results("run " + flags);

@@ -10,17 +10,6 @@ using testing::EndsWith;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-class PythonFrameworks : public Python {
- protected:
-  void SetUp() override {
-    const std::filesystem::path environment = InstallPrefix() / "python";
-    if (!exists(environment)) GTEST_SKIP() << "tests/frameworks.sh has not been run.";
-    Configure(fmt::format("environments.default = '{}'", environment.string()));
-    Use("frameworks");
-    Start();
-  }
-};
-
 TEST_F(PythonFrameworks, AllGetTheSameBuffersAndOnlyJaxIsOnTheWallClock) {
   const v1::GetRunResponse run = Results(std::string("run twice") + kQuickly);
   EXPECT_THAT(Statuses(run), AllOf(testing::SizeIs(12), Each(EndsWith(" ok"))))
@@ -96,6 +85,46 @@ def f(x):
   auto outcomes = Outcomes();
   EXPECT_THAT(outcomes["jax"], StartsWith("ok"));
   EXPECT_THAT(outcomes["mislabelled"], HasSubstr(R"(Set framework = "jax")"));
+}
+
+TEST_F(PythonFrameworks, AnExpandedInputAndAnAutotunedKernelRun) {
+  Write(R"(
+      setup = "ops:inputs"
+      reference = "add"
+      variant.add = { framework = "torch", entry = "torch:add" }
+      variant.tuned = { framework = "torch", entry = "ops:tuned" })",
+        R"(
+import torch, triton, triton.language as tl
+def inputs(): return torch.randn(1, 8).expand(8, 8), torch.randn(8, 8)
+@triton.autotune([triton.Config({"WRONG": 0}), triton.Config({"WRONG": 1})], key=[])
+@triton.jit
+def kernel(x, y, out, WRONG: tl.constexpr):
+    i = tl.arange(0, 64)
+    tl.store(out + i, tl.load(x + i % 8) + tl.load(y + i) + WRONG)
+def tuned(x, y):
+    out = torch.empty_like(y)
+    kernel[(1,)](x, y, out)
+    return out
+)");
+  EXPECT_THAT(Outcomes(), Each(testing::Pair(testing::_, "ok")));
+}
+
+TEST_F(PythonFrameworks, AllSeeTheSameStridedValues) {
+  Write(R"(
+      args = [{ name = "t", type = "f32", shape = [2, 3, 4], transposed = true, init = { each = "i" } },
+              { name = "s", type = "f32", shape = [2, 3], strides = [10, 2], init = { each = "i" } }]
+      entry = "ops:f"
+      variant.numpy = {}
+      variant.torch.framework = "torch"
+      variant.jax.framework = "jax")",
+        R"(
+def f(t, s):
+    assert np.array_equal(t, np.arange(24).reshape(2, 4, 3).swapaxes(1, 2))
+    assert np.array_equal(s, [[0, 2, 4], [10, 12, 14]])
+    if hasattr(t, "stride"): assert (t.stride(), s.stride()) == ((12, 1, 3), (10, 2))
+)");
+  EXPECT_THAT(Statuses(Results("run --check-only")),
+              AllOf(testing::SizeIs(3), Each(EndsWith(" ok"))));
 }
 
 }  // namespace

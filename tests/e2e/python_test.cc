@@ -356,6 +356,79 @@ TEST_F(Python, AViewIsWarnedOfAndRunningOutOfMemoryBreaksAPair) {
               ElementsAre("k/copy broken", "k/view unchanged"));
 }
 
+TEST_F(Python, ATuningMustReachSomething) {
+  Write(R"(
+      source = "ops.py"
+      variant.typo = { entry = "fixed", axes = { BLOCK_SIZE = [1] } }
+      variant.kwargs = { entry = "forwards", axes = { BLOCK = [2] } }
+      variant.key = { entry = "bare", axes = { N = [3] }, env.N = "{N}" }
+      variant.setup = { entry = "fixed", axes = { M = [4] }, setup = "ops:inputs" })",
+        R"(
+def fixed(BLOCK=256): return 1
+def forwards(**meta): assert meta == {"BLOCK": 2}
+def bare(**meta): assert not meta
+def inputs(M): return M
+)");
+  Start();
+  auto outcomes = Outcomes();
+  EXPECT_THAT(
+      outcomes["typoBLOCK_SIZE=1"],
+      StartsWith("compile_error: Nothing uses the tuning BLOCK_SIZE: ops:fixed(BLOCK=256)"));
+  for (const char* used : {"kwargsBLOCK=2", "keyN=3", "setupM=4"})
+    EXPECT_THAT(outcomes[used], StartsWith("ok"));
+}
+
+TEST_F(Python, ACheckIsGivenItsArgumentsByNameOrSaysHow) {
+  Write(R"(
+      source = "ops.py"
+      reference = "one"
+      variant.one.entry = "one"
+      variant.named = { entry = "two", check = "named" }
+      variant.placed = { entry = "two", check = "placed" })",
+        R"(
+def one(): return 1
+def two(): return 2
+def named(expected, actual): return (expected, actual) == (1, 2)
+def placed(data, output): return False
+)");
+  Start();
+  auto outcomes = Outcomes();
+  EXPECT_EQ(outcomes["named"], "ok");
+  EXPECT_THAT(outcomes["placed"], HasSubstr("given `actual` as data and `expected` as output"));
+}
+
+TEST_F(Python, PassedVariablesArriveButAreNeverShown) {
+  Write("entry = 'ops:f'\nenv.OWN = 'suite'", R"(
+import os
+def f(): assert [os.environ[name] for name in ("A", "B", "OWN")] == ["se" + "cret=1", "", "suite"]
+)");
+  Start();
+  SetClientEnvironment({"A=secret=1"});
+  const Captured run = Client("run --check-only --env A --env B= --env OWN=x --format json");
+  EXPECT_EQ(run.exit.code, 0) << run.out;
+  EXPECT_THAT(run.out, AllOf(HasSubstr("--env passes on A, B, OWN."), Not(HasSubstr("secret"))));
+  EXPECT_THAT(Client("export 1").out, AllOf(HasSubstr("ops.py"), Not(HasSubstr("secret"))));
+  Client("run --check-only --env A --env B=");
+  EXPECT_EQ(Client("diff 1 2 --remeasure --gate").exit.code, 0);
+  EXPECT_THAT(As(NewToken("ada", "--role run"), "diff 1 2 --remeasure").err,
+              HasSubstr("only tester may measure it again"));
+  for (const auto& [flag, said] : std::map<std::string, std::string>{
+           {"CUDA_VISIBLE_DEVICES=0", "sets CUDA_VISIBLE_DEVICES itself"},
+           {"HOME=/", "sets HOME itself"},
+           {"A-B=1", "no variable's name"},
+           {"UNSET", "UNSET is not set here"}})
+    EXPECT_THAT(Client("run --env " + flag).err, HasSubstr(said));
+}
+
+TEST_F(Python, ALongStepIsShownAsItGoes) {
+  Write("entry = 'ops:f'", "import time\ndef f(): time.sleep(1000)\n");
+  Start();
+  Client("run --detach");
+  Await([&] { return Results("show").run().progress().step() == "first call of default"; });
+  Client("cancel 1");
+  EXPECT_EQ(Results("show").run().progress().step(), "");
+}
+
 TEST_F(Python, MemoryIsTheAllocatorsPeak) {
   Write("entry = 'ops:f'\naxes = { n = [100000, 300000] }", "def f(n): return np.ones(n).sum()\n");
   Start();

@@ -89,6 +89,22 @@ class Private(Pages):
         self.assertEqual(len(browser.all("table.results tbody tr")), len(results))
         self.assertEqual(browser.complaints(), [])
 
+    def test_memory_is_charted_against_a_tuning_and_a_typed_link_finds_its_case(self):
+        (self.work / "gpubench.toml").write_text(
+            "[kernel.k]\nkind = 'host'\nsource = 'k.cc'\nentry = 'f'\n[kernel.k.variant.v]\n"
+            "axes.room = [100, 300]\nargs = [{ name = 's', type = 'u8', shape = ['room'] }]"
+        )
+        (self.work / "k.cc").write_text("void f(unsigned char* s) { s[0] = 1; }")
+        self.visit("run", "--max-time=10ms")
+        browser.get(self.root() + "runs/1?metric=memory&axis=room")
+        [chart] = browser.charts()
+        self.assertEqual(chart.x.labels, ["100", "300"])
+        for (_, y), size in zip(chart.series["v"].markers, [100, 300], strict=True):
+            self.assertAlmostEqual(y, chart.y.of(size), delta=0.5)
+        self.assertIn("300 B", browser.texts("table.results tbody tr")[1])
+        browser.get(self.root() + "history?case=k/v/room=300&project=work")
+        self.assertEqual(len(browser.charts()), 1)
+
     def test_a_paired_diff_has_its_verdicts_samples_and_sources_also_as_a_file(self):
         shutil.copytree(CHECKOUT / "tests/e2e/suites/sum", self.work, dirs_exist_ok=True)
         self.do(["gpubench", "run", "--max-time=20ms"])

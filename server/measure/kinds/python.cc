@@ -2,6 +2,7 @@
 #include "proto/common/digest.h"
 #include "proto/common/text.h"
 #include "proto/common/words.h"
+#include "server/common/host_fault.h"
 #include "server/measure/blame.h"
 #include "server/measure/in_workers.h"
 #include "server/measure/kinds/kind.h"
@@ -16,6 +17,15 @@ constexpr Seconds kImportPatience(300);
 
 const Interpreter& InterpreterOf(const Case& plan) {
   return *std::get<PythonKind>(plan.kind).interpreter;
+}
+
+// Throws an Error if it is the host that has failed the build.
+void AddBuildLog(pool::Outcome& outcome) {
+  constexpr std::size_t kMaxLogBytes = 4000;
+  std::string& message = *outcome.reply.mutable_failure()->mutable_message();
+  ThrowIfCompilerStarved(message + "\n" + outcome.log);
+  message += "\n" + ValidUtf8(Abridge(outcome.log, kMaxLogBytes));
+  message.erase(message.find_last_not_of('\n') + 1);
 }
 
 class PythonSession final : public WorkerSession {
@@ -52,17 +62,29 @@ class PythonSession final : public WorkerSession {
     wire::PythonRequest& request = *call.request.mutable_python() = python_;
     request.set_device(context_.lease.device().id());
     request.set_cache(first.built.folder);
+    request.set_run_token(first.built.run_token);
+    const bool builds = !request.build().empty();
+    if (builds) call.patience += first.plan.compile_timeout;
+    const Seconds patience = call.patience;
+    // A confirmation starts a process for each round, and says so itself.
+    if (!first.first_call)
+      context_.settings.stepped((builds ? "building, and importing " : "importing ") +
+                                python_.framework());
     // Helion would try its configurations in a second process, which such a GPU refuses.
     if (context_.lease.device().exclusive_process())
       request.add_environment("HELION_AUTOTUNE_BENCHMARK_SUBPROCESS=0");
     for (const v1::File& file : request.files()) call.digests.push_back(file.digest());
-    const pool::Outcome outcome = context_.lease.Ask(std::move(call));
+    pool::Outcome outcome = context_.lease.Ask(std::move(call));
     if (outcome.ok()) return;
+    if (builds && outcome.reply.has_failure()) AddBuildLog(outcome);
     const CaseStates live = Live();
     for (CaseState* state : live) {
       EndCulprit(*state, outcome,
-                 fmt::format("{} did not import {} within {:g} s.", python_.interpreter(),
-                             python_.framework(), kImportPatience.count()));
+                 builds ? fmt::format("Its build did not end within {:g} s. If it needs longer, "
+                                      "raise `compile_timeout`.",
+                                      patience.count())
+                        : fmt::format("{} did not import {} within {:g} s.", python_.interpreter(),
+                                      python_.framework(), patience.count()));
     }
     Abandon(live);
   }
@@ -70,11 +92,19 @@ class PythonSession final : public WorkerSession {
   void Complete(const CaseState& state, wire::Program& program,
                 pool::Call& /*call*/) const override {
     program.mutable_python()->set_weigh(!state.first_call);
+    if (!state.first_call) context_.settings.stepped("first call of " + state.result.variant());
   }
 
   void Accept(const wire::LoadReply::Loaded& loaded, CaseState& state) const override {
     if (state.first_call) return;
     state.first_call = loaded.first_call();
+    context_.settings.stepped("checking");
+    if (const std::string& gradient = loaded.first_call().unchecked_gradient(); !gradient.empty()) {
+      Warn(state.result, v1::Warning::KIND_UNCHECKED,
+           fmt::format("It leaves {}, which is unchecked, because only the outputs of `args` are "
+                       "compared. Return it as one of those, or set backward = true.",
+                       Abridge(gradient, 200)));
+    }
     state.result.mutable_conditions()->set_compiler(loaded.first_call().versions());
     for (v1::Term& term : *state.result.mutable_terms()) {
       if (term.name() == "check") term.set_digest(loaded.first_call().check_digest());

@@ -139,7 +139,10 @@ std::pair<std::vector<std::string>, std::size_t> ColumnsOf(
 
 void AddTable(const Visit& visit, const std::shared_ptr<const Shown>& all, Object& values) {
   auto [columns, wanted] = ColumnsOf(all->columns);
-  const std::size_t shown = std::min(wanted, kMostColumns);
+  std::size_t shown = std::min(wanted, kMostColumns);
+  // What is charted on request gets a column too.
+  const auto charted = std::find(columns.begin() + shown, columns.end(), visit.Get("metric"));
+  if (charted != columns.end()) std::rotate(columns.begin() + shown++, charted, charted + 1);
   values.emplace("other_columns", IfAny(Join({columns.begin() + shown, columns.end()}, ", ")));
   columns.resize(shown);
   const bool has_history = all->run.state() == v1::RUN_STATE_FINISHED && all->run.repeat_of() == 0;

@@ -25,6 +25,12 @@ constexpr std::size_t kMostChoices = 12;
 // Only what the daemon has timed itself has a variant and a shape apart from its name.
 bool IsOwn(const v1::CaseResult& result) { return result.timer() != v1::TIMER_UNSPECIFIED; }
 
+bool IsNumericRange(const std::set<std::string>& texts) {
+  return texts.size() > 1 && std::ranges::all_of(texts, [](const std::string& text) {
+           return ParseNumber(text).has_value();
+         });
+}
+
 bool IsBetter(const v1::Metric& metric, double than) {
   return metric.better() == v1::BETTER_HIGHER ? metric.value() > than : metric.value() < than;
 }
@@ -99,6 +105,8 @@ Sweep::Placed Sweep::Place(const v1::CaseResult& result) {
       }
     }
   }
+  for (const std::string& item : Split(result.tuning(), ','))
+    placed.tuning.emplace(item.substr(0, item.find('=')), item.substr(item.find('=') + 1));
   placed.variant = IsOwn(result) ? result.variant() : Join(words, "/");
   if (placed.variant.empty()) placed.variant = KernelOf(result);
   if (const std::string timer = DescribeTimer(result.timer()); !timer.empty())
@@ -106,19 +114,22 @@ Sweep::Placed Sweep::Place(const v1::CaseResult& result) {
   return placed;
 }
 
-Sweep::Sweep(const std::vector<v1::CaseResult>& results) {
-  std::map<std::string, std::set<std::string>> values;
+const std::string* Sweep::Placed::On(const std::string& axis) const {
+  for (const auto* values : {&point, &tuning}) {
+    if (const auto found = values->find(axis); found != values->end()) return &found->second;
+  }
+  return nullptr;
+}
+
+void Sweep::ChooseMetrics(const std::vector<v1::CaseResult>& results) {
   std::set<std::string> found;
-  for (const v1::CaseResult& result : results) {
-    if (result.status() != v1::CASE_STATUS_OK) continue;
-    const Placed& placed = cases_.emplace_back(Place(result));
-    looks_.emplace(placed.variant, looks_.size());
-    for (const auto& [axis, value] : placed.point) values[axis].insert(value);
-    for (const v1::Metric& metric : result.metrics()) {
-      if (metric.kind() != v1::METRIC_KIND_RESOURCE &&
-          metric.kind() != v1::METRIC_KIND_COMPILE_TIME &&
-          metric.kind() != v1::METRIC_KIND_KERNEL_TIME)
-        found.insert(metric.name());
+  std::set<std::string> resources;
+  for (const Placed& placed : cases_) {
+    for (const v1::Metric& metric : placed.result->metrics()) {
+      if (metric.kind() == v1::METRIC_KIND_COMPILE_TIME ||
+          metric.kind() == v1::METRIC_KIND_KERNEL_TIME)
+        continue;
+      (metric.kind() == v1::METRIC_KIND_RESOURCE ? resources : found).insert(metric.name());
     }
   }
   found.erase("bandwidth_share");
@@ -128,6 +139,21 @@ Sweep::Sweep(const std::vector<v1::CaseResult>& results) {
   }
   metrics_.insert(metrics_.end(), found.begin(), found.end());
   metrics_.resize(std::min(metrics_.size(), kMostChoices));
+  // Cases that were not timed have no shape apart from their names, and so no axis to draw.
+  if (!metrics_.empty()) metrics_.insert(metrics_.end(), resources.begin(), resources.end());
+}
+
+Sweep::Sweep(const std::vector<v1::CaseResult>& results) {
+  std::map<std::string, std::set<std::string>> values;
+  std::map<std::string, std::set<std::string>> tunings;
+  for (const v1::CaseResult& result : results) {
+    if (result.status() != v1::CASE_STATUS_OK) continue;
+    const Placed& placed = cases_.emplace_back(Place(result));
+    looks_.emplace(placed.variant, looks_.size());
+    for (const auto& [axis, value] : placed.point) values[axis].insert(value);
+    for (const auto& [axis, value] : placed.tuning) tunings[axis].insert(value);
+  }
+  ChooseMetrics(results);
 
   for (const auto& [axis, texts] : values) {
     const auto has_it = [&](const Placed& placed) { return placed.point.contains(axis); };
@@ -142,15 +168,16 @@ Sweep::Sweep(const std::vector<v1::CaseResult>& results) {
   const std::size_t shapes = count_charts("");
   std::multimap<std::size_t, std::string> ranked;
   for (const auto& [axis, texts] : values) {
-    const auto is_number = [](const std::string& text) { return ParseNumber(text).has_value(); };
-    if (texts.size() == 1 || !std::ranges::all_of(texts, is_number) ||
-        ranked.size() == kMostChoices)
-      continue;
+    if (!IsNumericRange(texts) || ranked.size() == kMostChoices) continue;
     if (const std::size_t charts = count_charts(axis); 2 * charts <= shapes)
       ranked.emplace(charts, axis);
   }
   for (const auto& [charts, axis] : ranked) axes_.push_back(axis);
   axes_.emplace_back(kAllAxes);
+  for (const auto& [axis, texts] : tunings) {
+    if (IsNumericRange(texts) && !values.contains(axis) && axes_.size() < 2 * kMostChoices)
+      axes_.push_back(axis);
+  }
 }
 
 std::string Sweep::Rest(const Placed& placed, const std::string& axis) const {
@@ -177,11 +204,11 @@ std::vector<Chart> Sweep::Charts(const std::string& metric, const std::string& a
   Order order;
   std::vector<Panel> panels;
   for (const Placed& placed : cases_) {
-    if (FindMetric(*placed.result, metric) == nullptr || !(by_name || placed.point.contains(axis)))
+    if (FindMetric(*placed.result, metric) == nullptr || (!by_name && placed.On(axis) == nullptr))
       continue;
     const std::string rest = by_name ? "" : Rest(placed, axis);
     auto& [lines, points] = lines_and_points[rest];
-    const std::size_t at = place(points, by_name ? Rest(placed, "") : placed.point.at(axis));
+    const std::size_t at = place(points, by_name ? Rest(placed, "") : *placed.On(axis));
     const std::size_t index =
         place(order, fmt::format("{:?} {} {} {}", FindMetric(*placed.result, metric)->unit(),
                                  place(lines, placed.variant) / kMostLines,
@@ -215,7 +242,7 @@ Chart Sweep::Draw(const std::vector<const Placed*>& cases, const std::string& me
       labels.push_back(Rest(*placed, ""));
     const double x =
         by_name ? static_cast<double>(std::ranges::find(labels, Rest(*placed, "")) - labels.begin())
-                : ParseNumber(placed->point.at(axis)).value_or(0);
+                : ParseNumber(*placed->On(axis)).value_or(0);
     const v1::Metric& value = *FindMetric(*placed->result, metric);
     const std::size_t look = looks_.at(placed->variant);
     auto& [label, points] = lines[look];

@@ -21,7 +21,7 @@ class Sweep {
 
   // What can be drawn, with the default first. There may be none.
   const std::vector<std::string>& metrics() const { return metrics_; }
-  // Likewise, but never none. kAllAxes takes each shape as a name.
+  // Likewise, but never none. kAllAxes takes each shape as a name, and the tunings follow it.
   const std::vector<std::string>& axes() const { return axes_; }
   static constexpr const char* kAllAxes = "all shapes";
 
@@ -34,9 +34,14 @@ class Sweep {
     const v1::CaseResult* result;
     std::string variant;
     std::map<std::string, std::string> point;
+    std::map<std::string, std::string> tuning;
+
+    // Its value of an axis of either sort; null if it has none.
+    const std::string* On(const std::string& axis) const;
   };
 
   static Placed Place(const v1::CaseResult& result);
+  void ChooseMetrics(const std::vector<v1::CaseResult>& results);
   // The point's values, but for the axis named, and but for those that never vary.
   std::string Rest(const Placed& placed, const std::string& axis) const;
   Chart Draw(const std::vector<const Placed*>& cases, const std::string& metric,

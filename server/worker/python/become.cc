@@ -11,6 +11,7 @@
 #include "proto/common/file.h"
 #include "proto/common/process.h"
 #include "server/worker/base/visible.h"
+#include "server/worker/python/workplace.h"
 
 namespace gpubench::worker::python {
 namespace {
@@ -33,8 +34,6 @@ void SetCaches(const wire::PythonRequest& request) {
   Set("JAX_COMPILATION_CACHE_DIR", cache / "jax");
   Set("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0");
   Set("CUDA_CACHE_PATH", cache / "cuda");
-  // This one goes by an extension's name.
-  Set("TORCH_EXTENSIONS_DIR", cache / "extensions" / request.side());
 }
 
 void SetEnvironment(const wire::PythonRequest& request) {
@@ -51,6 +50,7 @@ void SetEnvironment(const wire::PythonRequest& request) {
     // Helion refuses its own interpreter if this is "1".
     Set("TRITON_INTERPRET", "true");
     Set("HELION_INTERPRET", "1");
+    Set("TRITON_CACHE_AUTOTUNING", "0");
   }
   // As if it were active: frameworks start tools that are installed beside it.
   const fs::path interpreter = request.interpreter();
@@ -74,14 +74,16 @@ void Become(const wire::PythonRequest& request, const BlobReader& blobs,
             std::array<int, 2> channel) {
   // It goes with the worker's temporary folder, since nothing is destroyed from here on.
   const TempDir folder;
-  const fs::path root = folder.path() / "suite";
-  for (const v1::File& file : request.files()) WriteFile(root / file.path(), blobs(file.digest()));
+
   wire::Request again;
   *again.mutable_python() = request;
   again.mutable_python()->clear_files();
   WriteFile(folder.path() / "request", again.SerializeAsString());
-  fs::current_path(root);
+  const Workplace workplace(request);
+  Set("TORCH_EXTENSIONS_DIR", workplace.extensions());
   SetEnvironment(request);
+  workplace.Fill(blobs);
+  fs::current_path(workplace.root());
 
   std::vector<std::string> words = {
       request.interpreter(), "-u",         InstallPrefix() / "share/gpubench/python",

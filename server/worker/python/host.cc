@@ -45,6 +45,8 @@ void Host::Start(const wire::PythonRequest& request, const Device& device) const
   start.set_stream(reinterpret_cast<std::uintptr_t>(device.stream()));
   start.set_side(request.side());
   start.set_checkout(request.checkout());
+  start.set_cache(request.cache());
+  *start.mutable_stale() = request.stale();
   Ask(asked);
 }
 

@@ -19,7 +19,8 @@ blocks = {}
 class Tensor:
     dtype = float32
     is_cuda = True
-    layout = None
+    is_leaf = True
+    layout = grad = None
     is_nested = is_meta = is_quantized = False
 
     def __init__(self, address, shape):
@@ -52,6 +53,10 @@ class Tensor:
         to = blocks[self.nbytes]
         assert driver.cuMemcpyDtoDAsync_v2(to, word(self.address), word(self.nbytes), stream) == 0
         return Tensor(to.value, self.shape)
+
+
+class Module:
+    pass
 
 
 class CUDAGraph:
@@ -105,4 +110,4 @@ def nothing(*_, **__):
 
 
 ExternalStream = int
-full = empty_cache = nothing
+full = empty_cache = manual_seed = nothing

@@ -29,26 +29,44 @@ def judge(
     function = modules.find(name)
     names = modules.open_names(function, 1)
     keywords = {key: offered[key]() for key in names if key in offered}
-    given = [actual]
-    signature = modules.signature(function)
-    second = signature.parameters[names[0]] if signature and names else None
-    by_place = second and second.name not in offered and second.default is second.empty
-    if signature is None or by_place or "expected" in names:
+    values = {"actual": actual}
+    by_place, by_name = _roles(function, names, offered)
+    if "expected" in [*by_place.values(), *by_name]:
         if expected is None:
             return None
-        if "expected" in names:
-            keywords["expected"] = expected()
-        else:
-            given.append(expected())
+        values["expected"] = expected()
+    given = [values[role] for role in by_place.values()]
+    keywords |= {role: values[role] for role in by_name}
     hint = f"After `actual` it may take `expected`, {', '.join(offered)}."
-    modules.require_fit(name, function, ["actual", "expected"][: len(given)], keywords, hint)
+    modules.require_fit(name, function, list(by_place.values()), keywords, hint)
+    renamed = " and ".join(f"`{role}` as {key}" for key, role in by_place.items() if key != role)
+    rejects = f"{name} rejects it"
+    note = f"\nIt was given {renamed}." if renamed else ""
     try:
         verdict = function(*given, **keywords)
     except Exception as error:
-        return f"{name} rejects it.\n{faults.trace(error)}"
+        return f"{rejects}.{note}\n{faults.trace(error)}"
     if isinstance(verdict, str):
-        return verdict and f"{name} rejects it: {verdict}"
-    return "" if _passes(name, verdict) else f"{name} rejects it."
+        return verdict and f"{rejects}: {verdict}{note}"
+    return "" if _passes(name, verdict) else f"{rejects}.{note}"
+
+
+def _roles(
+    function: modules.Function, open_names: list[str], offered: Mapping[str, object]
+) -> tuple[dict[str, str], list[str]]:
+    """Which of `actual` and `expected` each parameter gets by its place, and which go by name."""
+    signature = modules.signature(function)
+    if signature is None:
+        return {"actual": "actual", "expected": "expected"}, []
+    first = next(iter(signature.parameters), "actual")
+    if first == "expected" and "actual" in open_names:
+        return {"expected": "expected"}, ["actual"]
+    if "expected" in open_names:
+        return {first: "actual"}, ["expected"]
+    second = signature.parameters[open_names[0]] if open_names else None
+    if second and second.name not in offered and second.default is second.empty:
+        return {first: "actual", second.name: "expected"}, []
+    return {first: "actual"}, []
 
 
 def _passes(name: str, verdict: Any) -> bool:

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import cxx_runtime, faults, frameworks, working_copy
+from . import cxx_runtime, faults, frameworks, native_libraries, working_copy
 from .program import Program
 
 _Handle = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)
@@ -20,9 +20,10 @@ _Step = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)
 class Host:
     framework: frameworks.Framework
 
-    def __init__(self) -> None:
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
         self.programs: dict[int, Program] = {}
-        self.checkout: str | None = None
+        self.started: dict[str, Any] = {}
         self.fault: dict[str, Any] = {}
         self.reply = ctypes.create_string_buffer(0)
 
@@ -43,7 +44,7 @@ class Host:
             return {"makes_graphs": self.framework.makes_graphs}
         elif kind == "unload":
             # So that no right answer stays in the arguments that it frees.
-            self.programs.pop(number).rewind()
+            self.programs.pop(number).restore()
             gc.collect()
         elif kind == "clear":
             Program.setups_footprint.clear()
@@ -52,20 +53,27 @@ class Host:
             return self.fault
         else:
             program = self.programs[number]
-            if kind == "take" and not program.has_run and self.checkout is not None:
-                working_copy.refuse(self.checkout)
+            if kind == "take" and not program.has_run:
+                self.refuse_shared_code()
             return getattr(program, kind)(body) or {}
         return {}
 
     def start(self, body: dict[str, Any]) -> None:
         self.framework = frameworks.start(body["framework"], body["gpu"], int(body["stream"]))
-        # Only on this side, since a case that fails on both passes a gate.
-        if body["side"] == "current":
-            self.checkout = body["checkout"]
+        self.started = body
         # A collection would otherwise walk all of the framework's objects.
         gc.freeze()
         # Only now, so that no file of the suite takes the place of a module that it needs.
         sys.path[:0] = map(os.path.abspath, body["include"])
+
+    def refuse_shared_code(self) -> None:
+        """Both sides of a pair must run their own code, or a change in it could not show."""
+        checkout, stale = self.started["checkout"], self.started["stale"]
+        # Only on this side, since a case that fails on both passes a gate.
+        if self.started["side"] == "current":
+            working_copy.refuse(checkout)
+        if stale["changed_source"]:
+            native_libraries.refuse(stale, checkout, [self.prefix, self.started["cache"]])
 
     def step(self, method: Callable[[Program], None]) -> Any:
         programs = self.programs
@@ -85,7 +93,7 @@ def serve(prefix: str, own_runtime: str, request_file: str, requests: str, repli
     """Never returns."""
     cxx_runtime.load_newest(own_runtime)
     library = ctypes.CDLL(os.path.join(prefix, "lib/gpubench/gpubench-python.so"))
-    host = Host()
+    host = Host(prefix)
     library.GpubenchServe(
         os.fsencode(prefix),
         os.fsencode(request_file),

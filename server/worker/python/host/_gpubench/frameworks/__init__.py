@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import random
 import sys
 
 from ..faults import Mismatch, trace
@@ -11,7 +12,7 @@ from .jax import Jax
 from .numpy import NumPy
 from .torch import Torch
 
-__all__ = ["Call", "Framework", "imported", "owner_of", "start"]
+__all__ = ["Call", "Framework", "imported", "owner_of", "seed_all", "start"]
 
 _ALL: dict[str, Framework] = {framework.name: framework for framework in (Torch(), Jax(), NumPy())}
 
@@ -34,6 +35,13 @@ def start(name: str, gpu: bool, stream: int) -> Framework:
 
 def imported() -> list[Framework]:
     return [framework for name, framework in _ALL.items() if name in sys.modules]
+
+
+def seed_all(seed: int) -> None:
+    """Seeds Python's global generator, and those of the frameworks."""
+    random.seed(seed)
+    for framework in imported():
+        framework.seed(seed)
 
 
 def owner_of(value: object) -> Framework | None:

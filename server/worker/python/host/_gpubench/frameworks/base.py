@@ -10,11 +10,17 @@ from typing import Any, Protocol
 from ..views import View
 
 
-class Call(Protocol):
+class Bound(Protocol):
     function: Callable[..., Any]
     arguments: list[Any]
     keywords: dict[str, Any]
+
+
+class Call(Protocol):
     result: Any
+
+    @property
+    def binding(self) -> Bound: ...
 
     def call(self) -> None: ...
 
@@ -39,7 +45,7 @@ class Framework(ABC):
         """Leaves nothing of one shape that could bear on the next."""
 
     def before_calls(self) -> None:  # noqa: B027
-        """Called after each setup."""
+        """Called before and after each setup."""
 
     def seed(self, seed: int) -> None:  # noqa: B027
         """Seeds its global generator."""
@@ -65,6 +71,10 @@ class Framework(ABC):
     @abstractmethod
     def lend(self, view: View) -> Any:
         """An array of the view's own memory."""
+
+    @abstractmethod
+    def strided(self, flat: Any, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+        """The elements of `flat` that lie so many apart, without a copy if it can."""
 
     @abstractmethod
     def export(self, array: Any) -> View:

@@ -64,6 +64,11 @@ class Jax(Framework):
             )
         return self.module.dlpack.from_dlpack(Loan(view, view.type), copy=False)
 
+    def strided(self, flat: Any, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+        # Its arrays have no strides.
+        values = NumPy().strided(NumPy().module.asarray(flat), shape, strides)
+        return self.module.device_put(values.copy(), flat.sharding)
+
     def export(self, array: Any) -> View:
         # Its layout on a device is the compiler's choice.
         return NumPy().export(array)
@@ -74,7 +79,8 @@ class Jax(Framework):
     def peak(self, call: Call, on_gpu: bool) -> int:
         """Its allocator's peak cannot be reset, but the compiler knows what a program takes."""
         call.call()
-        if not hasattr(call.function, "lower"):
+        bound = call.binding
+        if not hasattr(bound.function, "lower"):
             return sum(array.nbytes for array in self._arrays(call.result))
-        sizes = call.function.lower(*call.arguments, **call.keywords).compile().memory_analysis()
+        sizes = bound.function.lower(*bound.arguments, **bound.keywords).compile().memory_analysis()
         return int(sizes.output_size_in_bytes + sizes.temp_size_in_bytes)

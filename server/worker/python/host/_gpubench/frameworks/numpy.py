@@ -29,6 +29,10 @@ class NumPy(Framework):
             dtype = getattr(importlib.import_module("ml_dtypes"), dtype)
         return self.module.ndarray(view.shape, dtype, view.memory())
 
+    def strided(self, flat: Any, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+        in_bytes = [stride * flat.itemsize for stride in strides]
+        return self.module.ndarray(shape, flat.dtype, flat.view("uint8"), strides=in_bytes)
+
     def export(self, array: Any) -> View:
         array = self.module.asarray(array, order="C")
         if array.dtype.kind == "c":

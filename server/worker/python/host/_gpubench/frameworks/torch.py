@@ -33,6 +33,9 @@ class Torch(Framework):
             self.module.cuda.empty_cache()
 
     def before_calls(self) -> None:
+        if not self.gpu and (autotuner := sys.modules.get("triton.runtime.autotuner")):
+            # It cannot time its configurations without a GPU. Of equal ones it takes the first.
+            autotuner.Autotuner._bench = lambda *_, **__: [0.0, 0.0, 0.0]
         if "torch._dynamo" not in sys.modules:
             return
         # Or after a second tuning or shape, all would get slower code that serves any, and after a
@@ -64,6 +67,9 @@ class Torch(Framework):
         # As integers, since older versions know no DLPack code for the narrow types.
         size, dtype, _ = TYPES[view.type]
         return self.module.from_dlpack(Loan(view, f"i{8 * size}")).view(getattr(self.module, dtype))
+
+    def strided(self, flat: Any, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+        return flat.as_strided(shape, strides)
 
     def _plain(self, array: Any) -> Any:
         array = array.detach().to_dense().resolve_conj().resolve_neg().contiguous()
@@ -107,8 +113,10 @@ class Torch(Framework):
         return bool(self.module.equal(*bits))
 
     def assign(self, array: Any, copy: Any) -> None:
+        # PyTorch refuses to write to an element twice, as it would in an expanded tensor.
+        once = tuple(slice(None if stride else 1) for stride in array.stride())
         # Autograd does not see this, and so does not take a saved tensor for changed.
-        array.data.copy_(copy)
+        array.data[once].copy_(copy[once])
 
     def spoilt(self, size: int, on_host: bool) -> Any:
         device = "cpu" if on_host else "cuda"

@@ -1,4 +1,4 @@
-#include "server/worker/command.h"
+#include "server/worker/base/command.h"
 
 #include <fcntl.h>
 #include <fmt/ranges.h>

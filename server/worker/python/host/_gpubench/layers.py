@@ -1,0 +1,60 @@
+"""Entries that are an nn.Module, or a class of one."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from typing import Any
+
+from . import frameworks, modules
+from .faults import Mismatch
+from .inputs import Offers
+from .views import TYPES
+
+
+def is_layer(value: Any) -> bool:
+    """Whether it is such a class or instance."""
+    torch = sys.modules.get("torch")
+    kind = value if inspect.isclass(value) else type(value)
+    return torch is not None and issubclass(kind, torch.nn.Module)
+
+
+def instance(name: str, offers: Offers, seed: int) -> tuple[Any, set[str]]:
+    """The entry as an instance on the device, and the keywords that its constructor took."""
+    layer: Any = modules.find(name)
+    keywords = {}
+    if isinstance(layer, type):
+        keywords = {key: offers[key]() for key in modules.open_names(layer, 0) if key in offers}
+        if keywords.get("dtype") in TYPES:
+            keywords["dtype"] = getattr(sys.modules["torch"], TYPES[keywords["dtype"]][1])
+        modules.require_fit(name, layer, [], keywords, f"It may take {', '.join(offers)}.")
+        frameworks.seed_all(seed)
+        layer = layer(**keywords)
+    layer.to(offers["device"]()).zero_grad(set_to_none=True)
+    return layer, set(keywords)
+
+
+def share_parameters(layer: Any, reference_name: str, offers: Offers, seed: int) -> dict[str, Any]:
+    """Gives it the reference's values, if their parameters fit. Returns its parameters, which then
+    have the reference's names."""
+    own = dict(layer.named_parameters())
+    if not own or not reference_name:
+        return own
+    try:
+        if not is_layer(modules.find(reference_name)):
+            return own
+        reference, _ = instance(reference_name, offers, seed)
+    except (Mismatch, ModuleNotFoundError):
+        # The reference may live in another environment, or need tunings of its own.
+        return own
+    theirs = dict(reference.named_parameters())
+    matched = own if own.keys() == theirs.keys() else dict(zip(theirs, own.values()))
+    if len(own) != len(theirs) or any(matched[n].shape != theirs[n].shape for n in theirs):
+        return own
+    for name, parameter in matched.items():
+        parameter.data.copy_(theirs[name].data)
+    buffers = dict(reference.named_buffers())
+    for name, buffer in layer.named_buffers():
+        if name in buffers and buffers[name].shape == buffer.shape:
+            buffer.copy_(buffers[name])
+    return matched
