@@ -27,6 +27,10 @@ add_custom_command(TARGET gpubench POST_BUILD WORKING_DIRECTORY "${completions}"
   COMMAND gpubench completion bash > gpubench
   COMMAND gpubench completion fish > gpubench.fish)
 
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/lib/python")
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/python/gpubench" "${PROJECT_BINARY_DIR}/lib/python/gpubench" SYMBOLIC)
+install(DIRECTORY python/gpubench DESTINATION lib/python COMPONENT client PATTERN __pycache__ EXCLUDE)
+
 install(TARGETS gpubench COMPONENT client)
 install(FILES "${completions}/gpubench" DESTINATION share/bash-completion/completions COMPONENT client)
 install(FILES "${completions}/gpubench.fish" DESTINATION share/fish/vendor_completions.d COMPONENT client)

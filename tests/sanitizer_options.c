@@ -10,3 +10,6 @@ const char* __asan_default_options(void) { return FAULTS ":quarantine_size_mb=16
 const char* __tsan_default_options(void) {
   return FAULTS ":ignore_noninstrumented_modules=1:log_path=" REPORTS;
 }
+
+// A test and its scripted daemon take turns by a socket and another process, which is unseen too.
+const char* __tsan_default_suppressions(void) { return "race:ScriptedDaemon"; }

@@ -8,6 +8,7 @@
 #include "client/format/text.h"
 #include "proto/common/error.h"
 #include "proto/common/file.h"
+#include "proto/common/suite_header.h"
 
 namespace gpubench::client {
 namespace {
@@ -21,7 +22,8 @@ std::string Where(const toml::source_region& source) {
 toml::table ParseToml(const fs::path& file) {
   // toml++ recurses once for each part of a dotted key, with no limit of its own.
   constexpr int kMostDots = 10'000;
-  const std::string text = ReadFile(file);
+  const std::string text =
+      IsPythonSuite(file.native()) ? SuiteHeader(ReadFile(file), file) : ReadFile(file);
   for (const std::string& line : Split(text, '\n')) {
     if (std::ranges::count(line, '.') <= kMostDots) continue;
     throw Invalid("{}: a line may have {} dots at most. Shorten or break it.", file.string(),
@@ -75,7 +77,7 @@ std::vector<FilePattern> PatternsOf(const toml::node& node) {
 }
 
 bool HasPython(const toml::table& table) {
-  return table["kind"] == "python" ||
+  return table["kind"] == "python" || table["problem"].is_string() ||
          std::any_of(table.begin(), table.end(), [](const auto& entry) {
            return entry.second.is_table() && HasPython(*entry.second.as_table());
          });
@@ -104,7 +106,7 @@ std::optional<Suite> FindSuite(const std::string& where) {
   const toml::node* root = keys.get("root");
   suite.root = root != nullptr ? RootOf(*root, folder) : folder;
   suite.file = (folder / file.filename()).lexically_relative(suite.root);
-  suite.has_python = HasPython(keys);
+  suite.has_python = IsPythonSuite(file.native()) || HasPython(keys);
   if (const toml::node* files = keys.get("files")) suite.patterns = PatternsOf(*files);
   const toml::node* project = keys.get("project");
   suite.project =

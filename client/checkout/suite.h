@@ -26,7 +26,7 @@ struct FilePattern {
 struct Suite {
   // Absolute, and free of symbolic links.
   std::filesystem::path root;
-  // The toml file, relative to `root`.
+  // The TOML or Python file, relative to `root`.
   std::filesystem::path file;
   // Unset without a `files` key.
   std::optional<std::vector<FilePattern>> patterns;
@@ -38,7 +38,7 @@ struct Suite {
   bool from_commit = false;
 };
 
-// The suite that `where` names, by its folder or its toml file; or, if that is empty, the one in
+// The suite that `where` names, by its folder or its file; or, if that is empty, the one in
 // the current folder. Empty for the catalog: by name, or since the current folder has no suite.
 // Throws an Error with kInvalidArgument.
 std::optional<Suite> FindSuite(const std::string& where);

@@ -12,11 +12,15 @@ namespace gpubench::client {
 void AddPython(const Connection& daemon, const std::filesystem::path& folder, v1::RunSpec& spec) {
   if (!daemon.private_daemon()) return;
   try {
-    // Only it can tell, since PATH may lead to a version manager's script.
-    const Captured said =
-        Capture({.argv = {"python3", "-I", "-S", "-c", "import sys; print(end=sys.executable)"}});
-    if (!said.exit.ok()) return;
-    spec.mutable_python()->set_interpreter(ValidUtf8(said.out));
+    std::string interpreter = Variable("GPUBENCH_INTERPRETER");
+    if (interpreter.empty()) {
+      // Only it can tell, since PATH may lead to a version manager's script.
+      const Captured said =
+          Capture({.argv = {"python3", "-I", "-S", "-c", "import sys; print(end=sys.executable)"}});
+      if (!said.exit.ok()) return;
+      interpreter = said.out;
+    }
+    spec.mutable_python()->set_interpreter(ValidUtf8(interpreter));
     spec.mutable_python()->set_search_path(ValidUtf8(Variable("PYTHONPATH")));
     const std::optional<GitFolder> git = GitFolder::At(folder);
     spec.mutable_python()->set_checkout(ValidUtf8((git ? git->Top() : folder).string()));

@@ -1,7 +1,7 @@
-#include <array>
 #include <filesystem>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "client/checkout/suite.h"
 #include "client/commands/output.h"
@@ -79,9 +79,47 @@ grid = ["cdiv(rows, warps)"]
 block = ["32 * warps"]
 )toml";
 
-ExitCode Init(const std::filesystem::path& folder) {
-  const std::array<std::pair<std::filesystem::path, std::string_view>, 2> files = {
-      {{folder / kSuiteFile, kStarterSuite}, {folder / "row_sum.cu", kStarterKernels}}};
+constexpr std::string_view kStarterPython =
+    R"py("""`gpubench run -s bench.py` checks and times each variant below at each point of the axes."""
+
+# What goes to the daemon. Without this key, all that git does not ignore.
+# /// gpubench
+# files = ["*.py"]
+# ///
+
+import gpubench as gb
+import torch
+
+
+# It makes the arguments, untimed. `small` replaces the axes on the cpu device.
+@gb.kernel(axes={"rows": [4096], "cols": [1024, 4096]}, small={"rows": [64]})
+def softmax(rows, cols, device):
+    return (torch.randn(rows, cols, device=device),)
+
+
+# Every other variant must give this one's result, or it gets no time.
+@softmax.reference
+def eager(x):
+    return torch.softmax(x, -1)
+
+
+# An axis of this variant alone: each value is a case of its own.
+@softmax.variant(axes={"parts": [1, 4]})
+def by_hand(x, parts):
+    exponentials = [(part - part.amax(-1, keepdim=True)).exp() for part in x.chunk(parts)]
+    return torch.cat([part / part.sum(-1, keepdim=True) for part in exponentials])
+)py";
+
+struct InitOptions {
+  std::filesystem::path folder;
+  bool python = false;
+};
+
+ExitCode Init(const InitOptions& options) {
+  const std::filesystem::path& folder = options.folder;
+  std::vector<std::pair<std::filesystem::path, std::string_view>> files = {
+      {folder / kSuiteFile, kStarterSuite}, {folder / "row_sum.cu", kStarterKernels}};
+  if (options.python) files = {{folder / "bench.py", kStarterPython}};
   for (const auto& [path, content] : files) {
     if (std::filesystem::exists(std::filesystem::symlink_status(path))) {
       throw Invalid(
@@ -96,25 +134,30 @@ ExitCode Init(const std::filesystem::path& folder) {
     throw Invalid("{}. Name a folder that you can write.", error.what());
   }
   Print(fmt::format(
-      "Wrote {} and {}. Next{}:\n"
-      "  gpubench run                    check and time the kernels\n"
-      "  gpubench run --against latest   after an edit to row_sum.cu, see what it changed\n",
-      Printable(files[0].first.string()), Printable(files[1].first.string()),
-      folder.empty() ? "" : ", in that folder"));
+      "Wrote {0}{1}. Next{2}:\n"
+      "  gpubench run{3}                    check and time the kernels\n"
+      "  gpubench run{3} --against latest   after an edit to {4}, see what it changed\n",
+      Printable(files[0].first.string()),
+      options.python ? "" : " and " + Printable(files[1].first.string()),
+      folder.empty() ? "" : ", in that folder", options.python ? " -s bench.py" : "",
+      files.back().first.filename().string()));
   return ExitCode::kDone;
 }
 
 }  // namespace
 
 Subcommand InitCommand() {
-  const auto folder = std::make_shared<std::filesystem::path>();
+  const auto options = std::make_shared<InitOptions>();
   const Flag where = {"DIR", "", "Where, created if need be (default: here)",
-                      [folder](const std::string& path) { *folder = path; }};
+                      [options](const std::string& path) { options->folder = path; }};
+  const Flag python = {"--python", "", "Write bench.py, in PyTorch",
+                       [options](const std::string&) { options->python = true; }};
   return {.name = "init",
           .summary = "Write a small suite that works, to start from",
-          .examples = {"gpubench init", "gpubench init bench && gpubench run -s bench"},
-          .groups = {{"Options", {where}}},
-          .execute = [folder](const std::string&) { return Init(*folder); },
+          .examples = {"gpubench init", "gpubench init bench && gpubench run -s bench",
+                       "gpubench init --python && gpubench run -s bench.py"},
+          .groups = {{"Options", {where, python}}},
+          .execute = [options](const std::string&) { return Init(*options); },
           .calls_daemon = false};
 }
 

@@ -92,6 +92,7 @@ v1::GetRunResponse SubmitAndFollow(Connection& daemon, const v1::RunSpec& spec) 
   Interrupt interrupt;
   const v1::Run run = Submit(daemon, spec).run();
   interrupt.Then([&daemon, run] { CancelOrSayWhyNot(daemon, run); });
+  if (spec.has_attachment()) return Follow(daemon, RefTo(run), [](const v1::Run&) {});
   return FollowWithProgress(daemon, RefTo(run));
 }
 

@@ -19,7 +19,8 @@ void TakeBaseline(Connection& daemon, const std::string& where, Presenter& prese
 void WithRevisionHint(const std::string& where, const v1::RunSpec& spec,
                       const std::function<void()>& action);
 
-// Submits the run, and follows it to its end. Ctrl-C cancels it.
+// Submits the run, and follows it to its end. Ctrl-C cancels it. An attached run gets no progress
+// line, since its own process has the terminal.
 v1::GetRunResponse SubmitAndFollow(Connection& daemon, const v1::RunSpec& spec);
 
 // Likewise, and prints what came of it.

@@ -16,8 +16,7 @@ struct ListOptions {
 ExitCode List(const std::string& server, ListOptions& options) {
   Connection daemon(server);
   AddSources(daemon, options.suite, options.spec);
-  v1::ListKernelsRequest request;
-  *request.mutable_sources() = options.spec.sources();
+  v1::ListKernelsRequest request = ListRequestFor(options.spec);
   *request.mutable_kernels() = options.spec.selection().kernels();
   WithCatalogHint(daemon, options.spec, [&] {
     options.output.Emit(KernelsReport(daemon.Call(&Stub::ListKernels, request)));

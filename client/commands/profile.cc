@@ -22,28 +22,6 @@ struct ProfileOptions {
   Presenter presenter;
 };
 
-// A case's name spells out its selection. So it also serves where --axis once gave it a shape that
-// the suite does not list.
-void SelectCase(const std::string& name, v1::Selection& selection) {
-  const std::vector<std::string> parts = Split(name, '/');
-  const auto refuse = [&] {
-    return Invalid(R"("{}" is not KERNEL/VARIANT/AXIS=VALUE,…. `gpubench run --dry-run` lists the )"
-                   "cases' names.",
-                   name);
-  };
-  if (parts.empty() || parts.size() > 3) throw refuse();
-  selection.add_kernels(parts[0]);
-  if (parts.size() > 1) selection.add_variants(parts[1]);
-  if (parts.size() < 3) return;
-  for (const std::string& setting : Split(parts[2], ',')) {
-    const std::vector<std::string> sides = Split(setting, '=');
-    if (sides.size() != 2) throw refuse();
-    v1::Axis& axis = *selection.add_axes();
-    axis.set_name(sides[0]);
-    axis.add_values(sides[1]);
-  }
-}
-
 // Prints one side's profile and saves its report, or else says why there is none.
 bool Deliver(Connection& daemon, const v1::Run& run, v1::Side side,
              const std::filesystem::path& path) {
@@ -102,24 +80,18 @@ ExitCode Profile(const std::string& server, ProfileOptions& options) {
 Subcommand ProfileCommand() {
   const auto options = std::make_shared<ProfileOptions>();
   const std::vector<Flag> flags = {
-      {.names = "CASE",
-       .help = "A case's name, or as much of one as fits no other",
-       .set =
-           [options](const std::string& name) {
-             SelectCase(name, *options->spec.mutable_selection());
-           },
-       .required = true},
-      SuiteFlag(options->suite),
+      CaseFlag(*options->spec.mutable_selection()), SuiteFlag(options->suite),
       options->presenter.BaselineFlag("--against", "REF",
                                       "Profile this too: git:REV, merge-base:REV, or a stored run"),
       TextFlag("-o,--report", "PATH", "Where the report goes (default: profile.ncu-rep)",
-               options->report)};
+               options->report),
+      EnvFlag(options->spec)};
   return {
       .name = "profile",
       .summary = "Run one case under Nsight Compute, and bring the report back",
       .examples = {"gpubench profile row_sum/warp/cols=4096 --against git:HEAD",
                    "gpubench profile -s builtin copy/packed/n=16777216,packs=4 -o copy.ncu-rep"},
-      .groups = {{"Options", flags}, ProfileFlags(*options->spec.mutable_config())},
+      .groups = {{"Options", flags}, OneCaseFlags(*options->spec.mutable_config(), "a GPU")},
       .execute = [options](const std::string& server) { return Profile(server, *options); }};
 }
 

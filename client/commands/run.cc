@@ -88,6 +88,12 @@ Subcommand RunCommand() {
                         .help = "Print the run's id, and do not wait",
                         .set = [options](const std::string&) { options->detach = true; },
                         .excludes = {"--dry-run"}});
+  how.flags.push_back({"--attach", "SOCKET",
+                       "For the Python package, whose own process runs the cases",
+                       [options](const std::string& socket) {
+                         options->spec.mutable_attachment()->set_socket(socket);
+                         options->spec.mutable_attachment()->set_live(true);
+                       }});
   Presenter& presenter = options->presenter;
   const Flag against = presenter.BaselineFlag(
       "--against", "REF", "Time this too, interleaved: git:REV, merge-base:REV, or a stored run");

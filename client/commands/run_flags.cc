@@ -90,7 +90,36 @@ void SetSanitizer(const std::string& word, v1::RunConfig& config) {
   throw Invalid(R"("{}" will not do. Choose memcheck, racecheck, initcheck or synccheck.)", word);
 }
 
+// A case's name spells out its selection. So it also serves where --axis once gave it a shape that
+// the suite does not list.
+void SelectCase(const std::string& name, v1::Selection& selection) {
+  const std::vector<std::string> parts = Split(name, '/');
+  const auto refuse = [&] {
+    return Invalid(R"("{}" is not KERNEL/VARIANT/AXIS=VALUE,…. `gpubench run --dry-run` lists the )"
+                   "cases' names.",
+                   name);
+  };
+  if (parts.empty() || parts.size() > 3) throw refuse();
+  selection.add_kernels(parts[0]);
+  if (parts.size() > 1) selection.add_variants(parts[1]);
+  if (parts.size() < 3) return;
+  for (const std::string& setting : Split(parts[2], ',')) {
+    const std::vector<std::string> sides = Split(setting, '=');
+    if (sides.size() != 2) throw refuse();
+    v1::Axis& axis = *selection.add_axes();
+    axis.set_name(sides[0]);
+    axis.add_values(sides[1]);
+  }
+}
+
 }  // namespace
+
+Flag CaseFlag(v1::Selection& selection) {
+  return {.names = "CASE",
+          .help = "A case's name, or as much of one as fits no other",
+          .set = [&selection](const std::string& name) { SelectCase(name, selection); },
+          .required = true};
+}
 
 FlagGroup WhichFlags(v1::Selection& selection) {
   using Value = const std::string&;
@@ -137,9 +166,10 @@ FlagGroup WhereAndHowFlags(v1::RunConfig& config) {
            TimerFlag(config), MaxTimeFlag(config, "1s"), PrecisionFlag(config), SeedFlag(config)}};
 }
 
-FlagGroup ProfileFlags(v1::RunConfig& config) {
-  return {"Where and how",
-          {DeviceFlag(config, "a GPU"), SizeFlag(config), ModeFlag(config), SeedFlag(config)}};
+FlagGroup OneCaseFlags(v1::RunConfig& config, const std::string& default_device) {
+  return {
+      "Where and how",
+      {DeviceFlag(config, default_device), SizeFlag(config), ModeFlag(config), SeedFlag(config)}};
 }
 
 std::vector<Flag> RemeasureFlags(v1::RunConfig& config) {

@@ -10,7 +10,7 @@ namespace gpubench::client {
 FlagGroup WhichFlags(v1::Selection& selection);
 FlagGroup WhereAndHowFlags(v1::RunConfig& config);
 // Those of them that apply to a profile.
-FlagGroup ProfileFlags(v1::RunConfig& config);
+FlagGroup OneCaseFlags(v1::RunConfig& config, const std::string& default_device);
 FlagGroup GoalFlags(v1::RunConfig& config);
 // What may differ when a run is measured again.
 std::vector<Flag> RemeasureFlags(v1::RunConfig& config);
@@ -21,5 +21,8 @@ v1::Mode ParseMode(const std::string& word);
 v1::Timer ParseTimer(const std::string& word);
 
 Flag EnvFlag(v1::RunSpec& spec);
+
+// The argument that names one case.
+Flag CaseFlag(v1::Selection& selection);
 
 }  // namespace gpubench::client

@@ -20,14 +20,21 @@ bool CanList(Connection& daemon, const v1::ListKernelsRequest& request) {
 // Whether the suite is sound, and only a kernel's name is wrong.
 bool LacksKernel(Connection& daemon, const v1::RunSpec& spec) {
   if (spec.sources().suites().empty() || spec.selection().kernels().empty()) return false;
-  v1::ListKernelsRequest request;
-  *request.mutable_sources() = spec.sources();
+  v1::ListKernelsRequest request = ListRequestFor(spec);
   if (!CanList(daemon, request)) return false;
   *request.mutable_kernels() = spec.selection().kernels();
   return !CanList(daemon, request);
 }
 
 }  // namespace
+
+v1::ListKernelsRequest ListRequestFor(const v1::RunSpec& spec) {
+  v1::ListKernelsRequest request;
+  *request.mutable_sources() = spec.sources();
+  *request.mutable_python() = spec.python();
+  request.set_project(spec.project());
+  return request;
+}
 
 std::optional<Suite> AddSources(Connection& daemon, const std::string& where, v1::RunSpec& spec) {
   std::optional<Suite> suite = FindSuite(where);

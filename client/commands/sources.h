@@ -19,4 +19,7 @@ std::optional<Suite> AddSources(Connection& daemon, const std::string& where, v1
 void WithCatalogHint(Connection& daemon, const v1::RunSpec& spec,
                      const std::function<void()>& action);
 
+// For all the kernels of the suite that AddSources() has given `spec`.
+v1::ListKernelsRequest ListRequestFor(const v1::RunSpec& spec);
+
 }  // namespace gpubench::client

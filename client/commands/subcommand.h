@@ -57,6 +57,7 @@ Subcommand InitCommand();
 Subcommand ListCommand();
 Subcommand RunCommand();
 Subcommand ProfileCommand();
+Subcommand DebugCommand();
 Subcommand PostCommand();
 Subcommand ExportCommand();
 Subcommand RunsCommand();

@@ -34,6 +34,7 @@ Pipe::Pipe() {
 }
 
 std::string Exit::Describe() const {
+  if (code == kUnknown) return "a signal or an exit code";
   if (signal != 0) return fmt::format("signal {} ({})", signal, ::strsignal(signal));
   return fmt::format("exit code {}", code);
 }

@@ -45,6 +45,9 @@ struct Command {
 
 // How a child ended: by a signal, or else with a code.
 struct Exit {
+  // The code of a process that is no child of this one.
+  static constexpr int kUnknown = -1;
+
   int code = 0;
   int signal = 0;
 

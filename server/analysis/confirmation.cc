@@ -16,9 +16,16 @@ Finding FindingOf(const v1::Metric& baseline, const v1::Metric& current, Grounds
   return {.alone = change(1), .among_all = among_all};
 }
 
+bool IsLargeChange(const v1::Metric& baseline, const v1::Metric& current, const Grounds& grounds) {
+  constexpr double kLargeRatio = 1.25;
+  const v1::MetricDiff diff = Judge(&baseline, &current, grounds).diff;
+  return (diff.verdict() == v1::VERDICT_REGRESSED && 1 + diff.interval().low() > kLargeRatio) ||
+         (diff.verdict() == v1::VERDICT_IMPROVED && 1 + diff.interval().high() < 1 / kLargeRatio);
+}
+
 std::optional<std::size_t> StandingMeasurement(std::span<const Finding> findings) {
   const std::size_t last = findings.size() - 1;
-  if (findings[last].has_many_processes) return last;
+  if (findings[last].has_many_processes || findings[last].is_large_among_forks) return last;
   if (last == 0) return findings[0] == Finding() ? std::optional(last) : std::nullopt;
   if (last == 1) return findings[0] == findings[1] ? std::optional(last) : std::nullopt;
   // Of three, the latest that another agrees with. If all differ, one of them shows no change.

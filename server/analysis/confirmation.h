@@ -18,11 +18,17 @@ struct Finding {
   v1::Verdict among_all = v1::VERDICT_UNSPECIFIED;
   // Whether each round had new processes.
   bool has_many_processes = false;
+  // Whether IsLargeChange(), in rounds that each had new forks.
+  bool is_large_among_forks = false;
 
   bool operator==(const Finding&) const = default;
 };
 
 Finding FindingOf(const v1::Metric& baseline, const v1::Metric& current, Grounds grounds);
+
+// Whether one side is surely over 25% slower than the other, which an address layout does not
+// explain.
+bool IsLargeChange(const v1::Metric& baseline, const v1::Metric& current, const Grounds& grounds);
 
 // Of a pair's one or more measurements, the index of the one that stands. Empty: measure it again.
 // Three are always enough.

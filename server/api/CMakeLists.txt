@@ -7,8 +7,11 @@ gpubench_library(api PCH gpubench_grpc USES gpubench_grpc gpubench_ingest gpuben
   gRPC::grpc++_reflection)
 
 add_executable(gpubenchd main.cc)
+target_link_libraries(gpubenchd PRIVATE gpubench_api gpubench_health CLI11::CLI11)
 # Each call has a thread. Under a crowd of posts, jemalloc keeps less of what those have freed than
-# glibc's allocator does.
-target_link_libraries(gpubenchd PRIVATE gpubench_api gpubench_health CLI11::CLI11 jemalloc)
+# glibc's allocator does. A sanitizer brings its own.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_link_libraries(gpubenchd PRIVATE jemalloc)
+endif()
 add_dependencies(gpubenchd gpubench-worker gpubench-node)
 install(TARGETS gpubenchd)

@@ -26,7 +26,7 @@ struct Parts {
   pool::Pool pool;
   build::BuildQueue builds;
   admin::Upkeep upkeep{db, pool, data};
-  const execution::Preparer preparer{db, sources, pool, environments};
+  const execution::Preparer preparer{db, sources, pool, builds, environments};
   const execution::Facilities facilities;
   execution::RunRegistry registry;
   ingest::Intake intake;

@@ -171,6 +171,21 @@ Built BuildQueue::BuildIn(const std::filesystem::path& folder, wire::CommandRequ
   return built;
 }
 
+std::string BuildQueue::Describe(wire::PythonRequest request, const std::string& user) {
+  constexpr Seconds kPatience(300);
+  const std::string path = request.suite();
+  const Turn turn(*this, user, {});
+  pool::Call call{.read = read_, .patience = kPatience};
+  for (const v1::File& file : request.files()) call.digests.push_back(file.digest());
+  *call.request.mutable_python() = std::move(request);
+  const pool::Outcome outcome = compilers_.ask(std::move(call), {});
+  if (outcome.ok()) return outcome.reply.python().description();
+  if (outcome.end == pool::Outcome::End::kTimedOut)
+    throw Invalid("{} did not finish its import within {:g} s.", path, kPatience.count());
+  ThrowIfSaysDiskFull(outcome.Describe());
+  throw Invalid("{}: {}", path, Abridge(outcome.Describe(), 4000));
+}
+
 std::optional<std::string> BuildQueue::Artifact(const std::string& name) const {
   const std::optional<wire::BuildResult> result = cache_.Find(name);
   return result ? std::optional(result->artifact().SerializeAsString()) : std::nullopt;

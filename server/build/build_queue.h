@@ -1,6 +1,8 @@
 // Compiles in parallel, outside any lease, and remembers what it has compiled.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <condition_variable>
 #include <filesystem>
 #include <functional>
@@ -62,6 +64,16 @@ class BuildQueue {
   // Likewise for a command's program, in `folder`.
   Built BuildIn(const std::filesystem::path& folder, wire::CommandRequest request, Seconds timeout,
                 const std::string& user, const std::stop_token& stop);
+
+  // The folder of a user's caches for Python. Each user has their own, since what the frameworks
+  // keep there is code.
+  Tree TakePythonCache(const std::string& user, const std::string& project) {
+    return trees_.Take(fmt::format("python {:?} {:?}", user, project));
+  }
+
+  // Waits likewise, and has a worker describe a Python suite. Throws an Error with kInvalidArgument
+  // if the suite cannot be imported.
+  std::string Describe(wire::PythonRequest request, const std::string& user);
 
   // The serialized wire::Artifact that a Built names; empty for any other name.
   std::optional<std::string> Artifact(const std::string& name) const;

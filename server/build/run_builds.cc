@@ -110,13 +110,11 @@ Built RunBuilds::BuiltOf(const Case& item, const CompiledKind& /*kind*/) {
   return *job_of_.at(&item)->built;
 }
 
-// Python compiles in its first call, and needs only a folder for its caches. Each user has their
-// own, since what the frameworks keep there is code.
+// Python compiles in its first call, and needs only a folder for its caches.
 Built RunBuilds::BuiltOf(const Case& /*item*/, const PythonKind& /*kind*/) {
   const MutexLock lock(mutex_);
   if (!python_cache_)
-    python_cache_ = InTree(
-        {}, queue_.trees().Take(fmt::format("python {:?} {:?}", run_.owner(), run_.project())));
+    python_cache_ = InTree({}, queue_.TakePythonCache(run_.owner(), run_.project()));
   python_cache_->run_token = run_.uid();
   return *python_cache_;
 }

@@ -167,7 +167,8 @@ std::uint64_t DefaultMemoryLimit() {
 DaemonConfig ReadDaemonConfig(const fs::path& file) {
   const std::string file_name = file;
   const toml::table document = suite::ParseToml(ReadFile(file), file_name);
-  const Field table(document, file_name);
+  const suite::Origin origin{file_name};
+  const Field table(document, origin);
   const fs::path folder = fs::absolute(file).parent_path();
   table.Allow({"listen", "address", "web", "web_address", "build_jobs", "insecure_no_tls",
                "insecure_no_sandbox", "tls", "sandbox", "slurm", "environments", "limits",

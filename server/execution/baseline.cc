@@ -53,6 +53,7 @@ std::int64_t Repeat(storage::Database& db, const access::Caller& caller, v1::Run
                 "Run {} has variables from --env, so only {} may measure it again.", run.id(),
                 run.owner());
   }
+  repeated.clear_attachment();
   repeated.clear_toolkit();
   if (spec.has_toolkit()) *repeated.mutable_toolkit() = spec.toolkit();
   repeated.clear_against();

@@ -74,8 +74,9 @@ measure::Results GroupRunner::BuildAndMeasure(const Group& group) {
 std::unique_ptr<pool::Lease> GroupRunner::Acquire() {
   const RunClock::Span waiting(clock_, RunClock::Span::kWaiting);
   const MutexLock lock(queue_mutex_);
-  auto lease = facilities_.leases.Acquire(
-      {prepared_.run.id(), prepared_.run.owner(), prepared_.device_ids, stop_, reporter_.doing});
+  auto lease =
+      facilities_.leases.Acquire({prepared_.run.id(), prepared_.run.owner(), prepared_.device_ids,
+                                  stop_, reporter_.doing, prepared_.attachment});
   facilities_.meters.CountWait(waiting.length());
   return lease;
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "proto/common/error.h"
+#include "server/execution/attachment.h"
 #include "server/execution/baseline.h"
 #include "server/execution/passed_variables.h"
 #include "server/execution/toolkits.h"
@@ -44,20 +45,35 @@ void RequireCompiler(pool::Host& host, const suite::Plan& plan, const v1::Device
 
 }  // namespace
 
+suite::Target Preparer::PythonTargetOf(const v1::RunSpec& spec) const {
+  return {.pythons = {environments_.interpreters,
+                      environments_.takes_callers_tools ? spec.python() : v1::CallersPython()},
+          .environment = PassedVariables(spec)};
+}
+
+void Preparer::DescribeBaseline(const v1::Run& run, v1::RunSpec& spec) const {
+  v1::Sources& sources = *spec.mutable_against()->mutable_sources();
+  sources_.Checked(sources);
+  try {
+    python_suites_.Describe(sources, v1::SIDE_BASELINE, PythonTargetOf(spec), run.owner(),
+                            run.project());
+  } catch (const Error& error) {
+    throw Error(error.code(), "In the baseline: {}", error.what());
+  }
+}
+
 suite::Plan Preparer::PlanOf(const v1::Run& run, const v1::RunSpec& spec,
                              const Placement& placement) const {
-  v1::CallersPython callers =
-      environments_.takes_callers_tools ? spec.python() : v1::CallersPython();
-  if (!run.baseline().paired()) callers.clear_checkout();
-  suite::Target target{.device = placement.device,
-                       .size = placement.config.size(),
-                       .mode = placement.config.mode(),
-                       .goal = placement.config.goal(),
-                       .sanitizer = placement.config.sanitizer(),
-                       .timer = placement.config.timer(),
-                       .today = TimeUtil::ToString(run.created()).substr(0, 10),
-                       .pythons = {environments_.interpreters, callers},
-                       .environment = PassedVariables(spec)};
+  suite::Target target = PythonTargetOf(spec);
+  if (!run.baseline().paired()) target.pythons.callers.clear_checkout();
+  target.device = placement.device;
+  target.size = placement.config.size();
+  target.mode = placement.config.mode();
+  target.goal = placement.config.goal();
+  target.sanitizer = placement.config.sanitizer();
+  target.timer = placement.config.timer();
+  target.today = TimeUtil::ToString(run.created()).substr(0, 10);
+  target.attachment = spec.attachment();
   if (!run.baseline().paired())
     return suite::MakePlan(spec.sources(), sources_.reader(), spec.selection(), target);
   target.pythons.stale.set_changed_source(spec.against().changed_native_source());
@@ -85,6 +101,8 @@ Prepared Preparer::Prepare(const access::Caller& caller, v1::RunSpec spec) const
   const bool has_fallen_back = placement.device.id() == "cpu" && spec.config().device().empty();
   *spec.mutable_config() = placement.config;
 
+  python_suites_.Describe(*spec.mutable_sources(), v1::SIDE_CURRENT, PythonTargetOf(spec),
+                          caller.name(), caller.Within(spec.project()).value_or("default"));
   std::string project = suite::ParseSuite(spec.sources(), sources_.reader()).project;
   if (project.empty()) project = spec.project();
   records::CheckLength("project's name", project);
@@ -104,7 +122,7 @@ Prepared Preparer::Prepare(const access::Caller& caller, v1::RunSpec spec) const
   const std::string notice(TraitsOf(placement.device).notice);
   if (!notice.empty() && placement.config.goal() == v1::GOAL_MEASURE) run.add_notices(notice);
   if (spec.has_against()) *run.mutable_baseline() = TakeBaseline(db_, caller, run, spec);
-  if (run.baseline().paired()) sources_.Checked(spec.against().sources());
+  if (run.baseline().paired()) DescribeBaseline(run, spec);
 
   suite::Plan plan = PlanOf(run, spec, placement);
   const wire::ToolkitSearch search = SearchFor(spec, placement.device);
@@ -120,11 +138,22 @@ Prepared Preparer::Prepare(const access::Caller& caller, v1::RunSpec spec) const
   run.mutable_progress()->set_total(total);
   NotePassedVariables(spec, plan, run);
   if (total == 0) run.add_notices("This shard has no cases.");
-  return {std::move(run), std::move(spec), std::move(plan), placement.device_ids, search, total};
+  std::optional<pool::Attachment> attachment;
+  if (spec.has_attachment()) {
+    attachment =
+        AttachmentOf(spec, plan, placement.device,
+                     environments_.takes_callers_tools && !pool_.IsRented(placement.device.id()));
+  }
+  // Nothing could measure live objects again, so a later diff must take the stored results.
+  if (spec.attachment().live()) spec.clear_sources();
+  return {std::move(run), std::move(spec), std::move(plan), placement.device_ids,
+          search,         total,           attachment};
 }
 
 Prepared Preparer::PrepareRest(const v1::Run& run) const {
   v1::RunSpec spec = storage::SpecOf(db_, run.id());
+  if (spec.has_attachment())
+    throw Invalid("The process that ran its cases has ended. Run it again.");
   const Placement placement = Place(spec.config(), pool_);
   if (placement.device.model() != run.device_model()) {
     throw Invalid("The run began on {}, and {} is now {}. Submit it again.", run.device_model(),
@@ -153,8 +182,14 @@ v1::ListKernelsResponse Preparer::ListKernels(const access::Caller& caller,
   // Files are named by their digests, and belong to no project.
   if (!request.sources().files().empty())
     caller.Require(v1::ROLE_RUN, "Listing a suite of your own");
-  const suite::Suite parsed =
-      suite::ParseSuite(sources_.Checked(request.sources()), sources_.reader());
+  v1::Sources sources = sources_.Checked(request.sources());
+  v1::RunSpec spec;
+  *spec.mutable_python() = request.python();
+  if (!request.sources().files().empty()) {
+    python_suites_.Describe(sources, v1::SIDE_CURRENT, PythonTargetOf(spec), caller.name(),
+                            caller.Within(request.project()).value_or("default"));
+  }
+  const suite::Suite parsed = suite::ParseSuite(sources, sources_.reader());
   v1::ListKernelsResponse response;
   for (v1::Kernel& kernel :
        suite::ListKernels(parsed, {request.kernels().begin(), request.kernels().end()})) {

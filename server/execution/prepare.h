@@ -8,6 +8,7 @@
 #include "server/access/caller.h"
 #include "server/config/environments.h"
 #include "server/execution/placement.h"
+#include "server/execution/python_suites.h"
 #include "server/records/source_store.h"
 #include "server/suite/planner.h"
 
@@ -22,14 +23,19 @@ struct Prepared {
   wire::ToolkitSearch toolkit_search;
   // The first position that neither the plan nor a stored result has.
   std::uint32_t free_position = 0;
+  std::optional<pool::Attachment> attachment = {};
 };
 
-// Stores nothing. Thread-safe.
+// Stores no run. Thread-safe.
 class Preparer {
  public:
   Preparer(storage::Database& db, records::SourceStore& sources, pool::Pool& pool,
-           const config::Environments& environments)
-      : db_(db), sources_(sources), pool_(pool), environments_(environments) {}
+           build::BuildQueue& builds, const config::Environments& environments)
+      : db_(db),
+        sources_(sources),
+        pool_(pool),
+        python_suites_(sources, builds),
+        environments_(environments) {}
 
   // Checks everything that can be checked before building. The run has no id yet.
   Prepared Prepare(const access::Caller& caller, v1::RunSpec spec) const;
@@ -44,12 +50,16 @@ class Preparer {
                               const v1::PlanRunRequest& request) const;
 
  private:
+  // With only its Pythons and its environment.
+  suite::Target PythonTargetOf(const v1::RunSpec& spec) const;
+  void DescribeBaseline(const v1::Run& run, v1::RunSpec& spec) const;
   suite::Plan PlanOf(const v1::Run& run, const v1::RunSpec& spec, const Placement& placement) const;
   wire::ToolkitSearch SearchFor(const v1::RunSpec& spec, const v1::Device& device) const;
 
   storage::Database& db_;
   records::SourceStore& sources_;
   pool::Pool& pool_;
+  const PythonSuites python_suites_;
   const config::Environments& environments_;
 };
 

@@ -106,6 +106,7 @@ pool::Outcome GroupWorkers::Examine(const CaseStates& programs, wire::ExamineReq
   // A GPU in exclusive mode takes one process at a time.
   EndNativeWorker();
   pool::Call call{.read = settings().read, .patience = patience};
+  SessionOf(*programs.at(0))->PrepareForTool(*programs[0], request, call);
   for (CaseState* state : programs)
     *request.add_loads() = SessionOf(*state)->LoadOf({state}, {state}, call);
   *call.request.mutable_examine() = std::move(request);

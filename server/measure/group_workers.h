@@ -40,7 +40,8 @@ class GroupWorkers {
   // `printed` is set to whether the programs printed anything.
   wire::SampleReply Sample(const wire::SampleRequest& request, bool* printed = nullptr);
 
-  // Runs these programs under the tool that `request` names. The outcome is the caller's to judge.
+  // Runs these programs, which are of one session, under the tool that `request` names. The outcome
+  // is the caller's to judge.
   pool::Outcome Examine(const CaseStates& programs, wire::ExamineRequest request, Seconds patience);
 
   // Not null for a case that has been live.

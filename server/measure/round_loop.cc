@@ -35,6 +35,14 @@ class RoundLoop {
     });
   }
 
+  // Forks cost little, so even a large change is not believed of one pair of them.
+  void RepeatLargeChangesOfForks() {
+    for (const Pair& pair : pairs_) {
+      if (IsLargeAmongForks(pair)) std::ranges::for_each(pair, &CaseState::DiscardRecord);
+    }
+    Measure(Purpose::kConfirmInManyForks);
+  }
+
   // Measures the pairs that have these processes again, until a measurement of each stands. Rounds
   // that were chosen for what they show never count towards the next measurement.
   void Confirm(Processes processes, Purpose purpose) {
@@ -116,13 +124,20 @@ class RoundLoop {
     for (const auto& [current, baseline] : readings.metrics) {
       const std::optional<v1::StopReason> own =
           !baseline ? analysis::ShouldStop(current, record.spent, budget)
-          : purpose == Purpose::kConfirmInManyProcesses
+          : HasNewProcessesEachRound(purpose)
               ? analysis::ShouldStopConfirming(*baseline, current, grounds, record.spent, budget)
               : analysis::ShouldStop(*baseline, current, grounds, record.spent, budget);
       if (!own) return std::nullopt;
       reason = std::max(reason, *own);
     }
     return reason;
+  }
+
+  bool IsLargeAmongForks(const Pair& pair) const {
+    if (pair.size() == 1 || !source_.AreForks(pair)) return false;
+    const Readings readings = source_.Read(pair);
+    const Readings::Reading& time = readings.metrics.at(0);
+    return analysis::IsLargeChange(*time.baseline, time.current, GroundsOf(readings));
   }
 
   // Adds the pair's last measurement to `all`. If one of those stands, puts it into the records and
@@ -134,6 +149,7 @@ class RoundLoop {
     all.findings.push_back(analysis::FindingOf(*time.baseline, time.current, GroundsOf(readings)));
     all.findings.back().has_many_processes =
         purpose == Purpose::kConfirmInManyProcesses && !all.records.empty();
+    all.findings.back().is_large_among_forks = IsLargeAmongForks(pair);
     all.records.push_back({pair[0]->record, pair[1]->record});
     const std::optional<std::size_t> standing = analysis::StandingMeasurement(all.findings);
     for (std::size_t side = 0; standing && side < 2; ++side)
@@ -156,6 +172,7 @@ void TakeRounds(RoundSource& source, std::span<const Pair> pairs, const GroupCon
   RoundLoop loop(source, pairs, context);
   loop.Measure(Purpose::kFirst);
   loop.Confirm(Processes::kOneForBoth, Purpose::kConfirmInNewWorker);
+  loop.RepeatLargeChangesOfForks();
   loop.Confirm(Processes::kOneForEach, Purpose::kConfirmInManyProcesses);
 }
 

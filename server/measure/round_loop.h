@@ -24,7 +24,13 @@ enum class Purpose : std::uint8_t {
   kConfirmInNewWorker,
   // It confirms a change of pairs with kOneForEach, in new processes for each round.
   kConfirmInManyProcesses,
+  // Likewise for a large change, for which new forks will do.
+  kConfirmInManyForks,
 };
+
+constexpr bool HasNewProcessesEachRound(Purpose purpose) {
+  return purpose == Purpose::kConfirmInManyProcesses || purpose == Purpose::kConfirmInManyForks;
+}
 
 // The metrics that decide when a pair has had enough rounds.
 struct Readings {
@@ -44,6 +50,9 @@ class RoundSource {
   virtual ~RoundSource() = default;
 
   virtual Processes ProcessesOf(const Pair& pair) const = 0;
+
+  // Whether both sides run in forks, which are as alike as two processes can be.
+  virtual bool AreForks(const Pair& /*pair*/) const { return false; }
 
   // Comes before the rounds of each measurement.
   virtual void WarmUp(const CaseStates& /*cases*/, Purpose /*purpose*/) {}

@@ -85,9 +85,15 @@ Processes Sampler::ProcessesOf(const Pair& pair) const {
   return traits_.restarts_each_round ? Processes::kNewEachRound : Processes::kOneForBoth;
 }
 
+bool Sampler::AreForks(const Pair& pair) const {
+  return std::ranges::all_of(pair, [&](const CaseState* side) {
+    return workers_.lease().IsFork(workers_.SessionOf(*side)->name());
+  });
+}
+
 void Sampler::WarmUp(const CaseStates& cases, Purpose purpose) {
   // Each of those rounds warms its own processes up.
-  if (purpose == Purpose::kConfirmInManyProcesses) return;
+  if (HasNewProcessesEachRound(purpose)) return;
   if (purpose == Purpose::kConfirmInNewWorker) workers_.EndNativeWorker();
   workers_.Load(cases, Buffers::kKept);
   for (const Pair& pair : pairs_) {
@@ -159,10 +165,13 @@ wire::SampleRequest Sampler::Schedule(const CaseStates& loaded) {
 
 void Sampler::TakeRound(const CaseStates& cases, Purpose purpose) {
   const bool follows_failure = std::exchange(is_in_round_, true);
-  const bool is_long = purpose == Purpose::kConfirmInManyProcesses;
+  const bool is_long = HasNewProcessesEachRound(purpose);
   if (traits_.restarts_each_round) workers_.EndNativeWorker();
   if (is_long) {
-    for (const CaseState* state : cases) workers_.EndWorkerOf(*state);
+    for (const CaseState* state : cases) {
+      if (purpose == Purpose::kConfirmInManyProcesses) workers_.SessionOf(*state)->AvoidForks();
+      workers_.EndWorkerOf(*state);
+    }
   }
   std::uint64_t bytes = 0;
   for (const wire::Buffer& buffer : workers_.group().buffers) bytes += BytesOf(buffer);
@@ -171,7 +180,8 @@ void Sampler::TakeRound(const CaseStates& cases, Purpose purpose) {
   // A new worker first takes a round that is discarded. A failure leaves such a worker too.
   if (is_long || follows_failure) workers_.Sample(request);
   if (is_long) {
-    for (int part = 1; part < kPartsOfLongRound; ++part) request.MergeFrom(Schedule(cases));
+    const int parts = purpose == Purpose::kConfirmInManyProcesses ? kPartsOfLongRound : 1;
+    for (int part = 1; part < parts; ++part) request.MergeFrom(Schedule(cases));
     workers_.Arrange(request);
   }
   RecordRound(request, workers_.Sample(request), cases, workers_.group(), calibration_);

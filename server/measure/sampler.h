@@ -22,6 +22,7 @@ class Sampler final : public RoundSource {
   void Exercise(const CaseStates& loaded) { workers_.Sample(Schedule(loaded)); }
 
   Processes ProcessesOf(const Pair& pair) const override;
+  bool AreForks(const Pair& pair) const override;
   // Runs every case until its cost is known, and sizes its turns by that.
   void WarmUp(const CaseStates& cases, Purpose purpose) override;
   void TakeRound(const CaseStates& cases, Purpose purpose) override;

@@ -5,7 +5,6 @@
 
 #include "proto/common/error.h"
 #include "proto/common/words.h"
-#include "server/measure/kinds/kind.h"
 
 namespace gpubench::measure {
 namespace {
@@ -55,17 +54,9 @@ std::string FirstFinding(const std::string& text) {
   return finding;
 }
 
-void SkipWhatToolsCannotRun(GroupWorkers& workers) {
-  for (CaseState& state : workers.cases()) {
-    const std::string reason(KindOf(state.plan).no_tools);
-    if (state.live() && !reason.empty()) state.End(v1::CASE_STATUS_SKIPPED, reason);
-  }
-}
-
 bool WorthSanitizing(const CaseState& state) {
   const v1::CaseStatus status = state.result.status();
-  return state.plan.reported && KindOf(state.plan).no_tools.empty() &&
-         !state.plan.program.host_memory() &&
+  return state.plan.reported && !state.plan.program.host_memory() &&
          (state.live() || status == v1::CASE_STATUS_WRONG_RESULT ||
           status == v1::CASE_STATUS_CRASHED);
 }
@@ -73,7 +64,6 @@ bool WorthSanitizing(const CaseState& state) {
 }  // namespace
 
 void Sanitize(GroupWorkers& workers) {
-  SkipWhatToolsCannotRun(workers);
   const v1::Sanitizer sanitizer = workers.settings().config.sanitizer();
   wire::ExamineRequest request;
   request.set_sanitizer(sanitizer);
@@ -82,7 +72,10 @@ void Sanitize(GroupWorkers& workers) {
     if (WorthSanitizing(state)) cases.push_back(&state);
   }
   // Findings do not say whose they are, and a process for each case takes seconds.
-  if (cases.size() > 1 && std::ranges::all_of(cases, &CaseState::live)) {
+  const auto can_join = [&](const CaseState* state) {
+    return state->live() && workers.SessionOf(*state) == workers.SessionOf(*cases[0]);
+  };
+  if (cases.size() > 1 && std::ranges::all_of(cases, can_join)) {
     if (const auto all = Examine(workers, cases, request); all && all->clean()) return;
   }
   for (CaseState* state : cases) {
@@ -98,7 +91,6 @@ void Sanitize(GroupWorkers& workers) {
 }
 
 Profiles Profile(GroupWorkers& workers) {
-  SkipWhatToolsCannotRun(workers);
   wire::ExamineRequest request;
   request.set_profile(workers.settings().config.mode());
   Profiles profiles;

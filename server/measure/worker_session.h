@@ -23,6 +23,11 @@ class WorkerSession {
 
   virtual bool Serves(const Case& plan) const = 0;
 
+  // Adds to a request to examine `first` and others of its cases what its kind needs besides their
+  // loads.
+  virtual void PrepareForTool(const CaseState& /*first*/, wire::ExamineRequest& /*request*/,
+                              pool::Call& /*call*/) {}
+
   // Has the last word on a case that it serves, once the group is measured.
   virtual void Conclude(CaseState& /*state*/) const {}
 
@@ -38,6 +43,9 @@ class WorkerSession {
 
   // Makes the next load go to a new process.
   void EndWorker();
+
+  // None of its new processes is a fork from now on. Forks share an address layout.
+  void AvoidForks() { avoids_forks_ = true; }
 
   // Frees the device's memory for whoever has the next lease.
   void Clear();
@@ -67,6 +75,7 @@ class WorkerSession {
 
   // Those of its cases that have not ended.
   CaseStates Live() const;
+  bool avoids_forks() const { return avoids_forks_; }
   bool has_buffers() const { return buffer_users_.has_value(); }
   // Whether a check has left other values in the buffers than the run's seed gives.
   bool is_reseeded() const { return is_reseeded_; }
@@ -98,6 +107,7 @@ class WorkerSession {
 
   const std::string name_;
   CaseStates assigned_;
+  bool avoids_forks_ = false;
   bool is_ready_ = false;
   bool wants_fresh_buffers_ = false;
   bool is_reseeded_ = false;

@@ -45,7 +45,7 @@ Builders::Pause::~Pause() {
 }
 
 Outcome Builders::Ask(Call call, const std::stop_token& stop) {
-  Worker worker(launcher_({.folder = call.request.command().folder()}));
+  Worker worker(launcher_(GrantFor(call.request, stop)));
   const Membership membership(*this, worker.process());
   call.clock = [this] { return UnpausedNow(); };
   return worker.Ask(std::move(call), stop);

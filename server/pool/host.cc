@@ -2,6 +2,7 @@
 
 #include "proto/common/error.h"
 #include "proto/common/findings.h"
+#include "server/pool/forks.h"
 #include "server/pool/sandbox_faults.h"
 
 namespace gpubench::pool {
@@ -44,7 +45,9 @@ std::string WhyItFails(const Sandbox& sandbox, const wire::DescribeReply& host) 
 }
 
 Launcher LauncherFor(const HostOptions& options, const wire::DescribeReply& host) {
-  if (!options.sandbox) return PlainLauncher(options.worker, options.scratch);
+  // A fork would share its sandbox, and so its limits and files, with the other side.
+  if (!options.sandbox)
+    return WithForks(PlainLauncher(options.worker, options.scratch), options.scratch);
   Sandbox sandbox(*options.sandbox, options.worker, host);
   const std::string failure = WhyItFails(sandbox, host);
   if (failure.empty()) return sandbox;

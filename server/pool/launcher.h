@@ -1,14 +1,17 @@
 // How a worker's process comes to be.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
 #include "gpubench/v1/device.pb.h"
+#include "gpubench/worker/worker.pb.h"
 #include "proto/common/file.h"
 #include "proto/common/mutex.h"
 #include "proto/common/process.h"
@@ -20,7 +23,13 @@ struct Grant {
   std::optional<v1::Device> gpu;
   // Where a command is built and run, or Python keeps its caches; may be empty.
   std::filesystem::path folder;
+  // The worker's first request, if that makes it Python. Both serve only while it is started.
+  const wire::PythonRequest* python = nullptr;
+  std::stop_token stop = {};
 };
+
+// What a worker needs for its first request, which must outlive the result.
+Grant GrantFor(const wire::Request& request, std::stop_token stop);
 
 // Owns a worker's process and everything that it starts.
 class Process {
@@ -57,6 +66,9 @@ class Process {
 
 // Thread-safe. Throws Error if the process cannot be started.
 using Launcher = std::function<std::unique_ptr<Process>(const Grant&)>;
+
+// The two ends of a new Unix stream socket.
+std::array<Fd, 2> SocketPair();
 
 // Starts `worker` as a plain child, with the daemon's rights, a temporary folder below `scratch`,
 // and these additions to its environment.

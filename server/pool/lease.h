@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -50,6 +51,9 @@ class Lease {
   // The names of those that live. They may be from the run's last lease.
   virtual std::vector<std::string> Workers() const = 0;
 
+  // Whether the worker of that name lives, and is a fork of a process that others are forked from.
+  virtual bool IsFork(const std::string& /*name*/) const { return false; }
+
   // Makes the next call by that name go to a new process.
   virtual void EndWorker(const std::string& name) = 0;
 
@@ -66,6 +70,14 @@ class Lease {
   virtual std::unique_ptr<Builders::Pause> Quiet() = 0;
 };
 
+// As v1::Attachment, with the name of the worker that the caller's process is to be.
+struct Attachment {
+  std::string socket;
+  std::string worker;
+  // Whether that process may have been on the GPU before the run.
+  bool is_live = false;
+};
+
 // A wish for any one of some devices.
 struct LeaseRequest {
   std::int64_t run_id = 0;
@@ -75,6 +87,7 @@ struct LeaseRequest {
   // Told the place in the queue, where 1 is next, and what is waited for. It is called on the
   // thread that waits, under no lock, and must not throw.
   std::function<void(std::uint32_t position, const std::string& reason)> on_wait;
+  std::optional<Attachment> attachment = {};
 };
 
 // Where a run gets its leases. Thread-safe.

@@ -7,6 +7,8 @@ namespace gpubench::pool {
 namespace {
 
 constexpr std::size_t kMaxNameBytes = 200;
+// Beyond the limit on a suite, so that the planner names that one.
+constexpr std::size_t kMaxDescriptionBytes = std::size_t{16} << 20;
 
 bool IsQuantity(double value) { return std::isfinite(value) && value >= 0; }
 
@@ -83,7 +85,7 @@ bool Answers(const wire::Reply& reply, const wire::Request& request) {
     case wire::Reply::kCensus:
       return request.has_census();
     case wire::Reply::kPython:
-      return request.has_python();
+      return request.has_python() && reply.python().description().size() <= kMaxDescriptionBytes;
     case wire::Reply::kCarry:
       return request.has_carry() && reply.carry().content().size() == request.carry().read();
     case wire::Reply::kRunning:

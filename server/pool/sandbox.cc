@@ -1,6 +1,5 @@
 #include "server/pool/sandbox.h"
 
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -106,11 +105,8 @@ class SandboxedProcess final : public Process {
  private:
   void Spawn(Words argv) {
     // Not a pipe, whose other end could be opened through /proc, so that it would never close.
-    std::array<int, 2> ends{};
-    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-      throw SystemError("Cannot create a socket");
-    requests = Fd(ends[0]);
-    const Fd in(ends[1]);
+    auto [own_end, in] = SocketPair();
+    requests = std::move(own_end);
     Pipe out;
     Pipe err;
     // In a session of its own, it has no terminal to type into.

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "server/pool/attached.h"
+
 namespace gpubench::pool {
 namespace {
 
@@ -15,6 +17,7 @@ Pool::SlotLease::SlotLease(Pool& pool, std::size_t index, const LeaseRequest& re
       index_(index),
       slot_(pool.slots_[index]),
       stop_(request.stop),
+      attachment_(request.attachment),
       is_new_run_(std::exchange(slot_.worker_run, request.run_id) != request.run_id) {
   // A worker serves one run.
   if (is_new_run_) slot_.workers.clear();
@@ -32,8 +35,10 @@ Pool::SlotLease::~SlotLease() {
 bool Pool::SlotLease::Prepare(const LeaseRequest& request) {
   if (runs_on_host_) return true;
   const wire::CensusReply census = pool_.host_.TakeCensus(slot_.device, stop_);
-  const unsigned foreign =
-      census.processes() - std::min<unsigned>(census.processes(), slot_.workers.size());
+  const bool awaits_caller =
+      attachment_ && attachment_->is_live && !slot_.workers.contains(attachment_->worker);
+  const unsigned own = slot_.workers.size() + (awaits_caller ? 1 : 0);
+  const unsigned foreign = census.processes() - std::min(census.processes(), own);
   // Between a run's groups, the GPU reads as busy with the run's own work.
   const bool are_idle = (census.has_busy_percent() && census.busy_percent() <= kIdlePercent) ||
                         (!is_new_run_ && foreign <= slot_.idle_processes);
@@ -65,6 +70,8 @@ Outcome Pool::SlotLease::Ask(Call call) {
     if (call.request.has_command() || call.request.has_examine()) EndWorkers();
     if (!call.worker.empty()) EndWorker("");
   }
+  // The worker of a probe is the daemon's own.
+  if (attachment_ && attachment_->worker.empty() && pristine_) EndWorker("");
   Outcome outcome = AskWorker(std::move(call));
   pristine_ = false;
   if (outcome.reply.has_sample() && !runs_on_host_)
@@ -90,12 +97,12 @@ Outcome Pool::SlotLease::AskWorker(Call call) {
   // Set before the call, so that it also stands if the call is cancelled.
   slot_.needs_probe = !runs_on_host_;
   if (!slot_.workers.contains(name)) {
-    const wire::Request& request = call.request;
+    Grant grant = GrantFor(call.request, stop_);
+    if (!runs_on_host_) grant.gpu = slot_.device;
+    const bool is_attached =
+        attachment_ && attachment_->worker == name && !call.request.has_probe();
     slot_.workers.emplace(
-        name,
-        pool_.host_.launcher()({.gpu = runs_on_host_ ? std::nullopt : std::optional(slot_.device),
-                                .folder = request.has_python() ? request.python().cache()
-                                                               : request.command().folder()}));
+        name, is_attached ? Attach(attachment_->socket) : pool_.host_.launcher()(grant));
     pristine_ = name.empty();
   }
   // A framework's idle threads spin, and would take the cores from whoever has the next turn.

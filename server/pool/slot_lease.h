@@ -21,6 +21,9 @@ class Pool::SlotLease final : public Lease {
   bool occupied() const override { return slot_.was_shared; }
   Outcome Ask(Call call) override;
   std::vector<std::string> Workers() const override;
+  bool IsFork(const std::string& name) const override {
+    return slot_.workers.contains(name) && slot_.workers.at(name).is_fork();
+  }
   void EndWorker(const std::string& name) override { slot_.workers.erase(name); }
   const v1::Calibration& Calibration() override;
   std::unique_ptr<Builders::Pause> Quiet() override;
@@ -34,6 +37,7 @@ class Pool::SlotLease final : public Lease {
   const std::size_t index_;
   Slot& slot_;
   std::stop_token stop_;
+  const std::optional<Attachment> attachment_;
   const bool is_new_run_;
   const bool runs_on_host_ = TraitsOf(slot_.device).runs_on_host;
   // Whether the worker without a name has seen no user's code yet.

@@ -77,6 +77,7 @@ Outcome Worker::Ask(Call call, const std::stop_token& stop) {
   // One that has become Python has forgotten its blobs, and one that has failed to is of no use.
   const bool is_new = call.request.has_python();
   if (is_new) sent_.clear();
+  is_fork_ |= outcome.reply.python().is_fork();
   usable_ = outcome.ok() || (outcome.end == Outcome::End::kReplied && !is_new &&
                              !IsFatal(outcome.reply.failure().kind()));
   if (!usable_) {

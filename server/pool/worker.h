@@ -68,6 +68,8 @@ class Worker {
   // False once it has died, timed out, or replied with a failure after which it ends.
   bool usable() const { return usable_; }
 
+  bool is_fork() const { return is_fork_; }
+
   void SetPaused(bool paused) {
     if (std::exchange(paused_, paused) != paused) process_->SetPaused(paused);
   }
@@ -83,6 +85,7 @@ class Worker {
   std::set<std::string> sent_;
   bool usable_ = true;
   bool paused_ = false;
+  bool is_fork_ = false;
 };
 
 }  // namespace gpubench::pool

@@ -113,6 +113,7 @@ void Queries::ExportRuns(const access::Caller& caller, const v1::ExportRunsReque
     // These are no part of the format. The variables may be secrets.
     spec.clear_toolkit();
     spec.clear_environment();
+    spec.clear_attachment();
     if (spec.has_against()) spec.mutable_against()->clear_changed_native_source();
     for (const v1::Sources& sources : {spec.sources(), spec.against().sources()}) {
       for (const v1::File& file : sources.files()) {

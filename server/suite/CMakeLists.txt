@@ -1,2 +1,4 @@
-# By its plain name: the imported target adds -pthread, which the precompiled header lacks.
-gpubench_library(suite USES gpubench_plan tomlplusplus::tomlplusplus re2)
+# By their plain names: RE2's imported target adds -pthread, which the precompiled header lacks, and
+# yaml-cpp's has changed its name.
+find_package(yaml-cpp REQUIRED)
+gpubench_library(suite USES gpubench_plan tomlplusplus::tomlplusplus re2 -lyaml-cpp)

@@ -88,6 +88,8 @@ wire::BuildSpec MakeBuildSpec(const KernelSpec& kernel, const VariantSpec& varia
       spec.source().ends_with(".cu")) {
     spec.add_options("-lineinfo");
   }
+  if (!target.attachment.socket().empty() && TraitsOf(target.device).runs_on_host)
+    spec.add_options("-g");
   return spec;
 }
 
@@ -178,6 +180,9 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
             .threshold = variant.threshold,
             .timeout = variant.timeout,
             .compile_timeout = variant.compile_timeout};
+  // Someone may be looking at it in a debugger.
+  if (!target_.attachment.socket().empty())
+    made.timeout = made.compile_timeout = std::chrono::weeks(1);
   const Point point = Join(shape, tuning);
   made.result.set_name(CaseName(kernel, variant, point));
   made.result.set_kernel(kernel.name);
@@ -280,7 +285,8 @@ std::shared_ptr<const Interpreter> CaseMaker::Share(Interpreter interpreter) {
   std::shared_ptr<const Interpreter>& shared = interpreters_[interpreter.name];
   if (!shared) {
     // Python may import or open any of them.
-    *request.mutable_files() = files_.sources().files();
+    if (!target_.attachment.live()) *request.mutable_files() = files_.sources().files();
+    request.set_may_fork(request.may_fork() && MayFork(request, files_.sources()));
     Weigh(request);
     shared = std::make_shared<const Interpreter>(std::move(interpreter));
   }

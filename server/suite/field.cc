@@ -26,8 +26,10 @@ toml::table ParseToml(const std::string& text, const std::string& path) {
 }
 
 Place Field::place() const {
-  return fmt::format("{}:{}{}{}", *file_, node_->source().begin.line, key_.empty() ? "" : ": ",
-                     key_);
+  const std::size_t own = node_->source().begin.line;
+  return fmt::format("{}:{}{}{}", file_->path,
+                     file_->lines.contains(own) ? file_->lines.at(own) : own,
+                     key_.empty() ? "" : ": ", key_);
 }
 
 const toml::table& Field::Table() const {

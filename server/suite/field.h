@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <initializer_list>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -16,11 +17,18 @@ namespace gpubench::suite {
 // Throws an Error with kInvalidArgument that names `path` and the line.
 toml::table ParseToml(const std::string& text, const std::string& path);
 
+// A TOML document's origin.
+struct Origin {
+  std::string path;
+  // For a document that was made from that file: the file's line for some of the document's.
+  std::map<std::size_t, std::size_t> lines = {};
+};
+
 // Every accessor throws a PlacedError if the value is not of the sort that it gives.
 class Field {
  public:
   // `node` and `file` must outlive this and every Field that comes from it.
-  Field(const toml::node& node, const std::string& file, std::string key = "")
+  Field(const toml::node& node, const Origin& file, std::string key = "")
       : node_(&node), file_(&file), key_(std::move(key)) {}
 
   const toml::node& node() const { return *node_; }
@@ -67,7 +75,7 @@ class Field {
   PlacedError UnknownWord(const std::vector<std::string>& words) const;
 
   const toml::node* node_;
-  const std::string* file_;
+  const Origin* file_;
   std::string key_;
 };
 

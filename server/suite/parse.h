@@ -40,6 +40,11 @@ std::map<std::string, Template> ParseEnv(const Layers& layers);
 // Appends `list` to `args`. A variant's own buffers are all scratch.
 void ParseArgs(const Field& list, bool of_variant, std::vector<ArgSpec>& args);
 
+Axis ParseAxis(const std::string& name, const Field& field);
+
+// A list of shapes.
+std::vector<Point> ParsePoints(const Field& list);
+
 // The `axes` and `shapes` of a kernel or a variant.
 Space ParseSpace(const Field& table);
 
@@ -48,6 +53,9 @@ Space ParseSmall(const Field& small, const Space& full);
 
 // A kernel's `applies`, whose keys are axes of `full`.
 std::map<std::string, Expression> ParseApplies(const Field& table, const Space& full);
+
+// The folders in which headers and modules are found. `table` is the top of a file.
+std::vector<std::string> ParseInclude(const Field& table);
 
 // The `tolerance` of any table.
 ToleranceSpec ParseTolerance(const Field& table);

@@ -7,6 +7,7 @@
 #include "proto/common/text.h"
 #include "server/suite/command.h"
 #include "server/suite/parse.h"
+#include "server/suite/problem.h"
 #include "server/suite/space.h"
 
 namespace gpubench::suite {
@@ -16,7 +17,7 @@ namespace {
 std::string Outline(const Template& text) { return fmt::to_string(fmt::join(text.texts, "x")); }
 
 bool NamesFunction(const Template& text) {
-  static const RE2 kFunction(R"([\pL\pN_-]+(\.[\pL\pN_-]+)*:[\pL\pN_]+(\.[\pL\pN_]+)*)");
+  static const RE2 kFunction(R"([\pL\pN_-]+(\.[\pL\pN_-]+)*:[\pL\pN_]+(\.[\pL\pN_+-]+)*)");
   return RE2::FullMatch(Outline(text), kFunction);
 }
 
@@ -86,6 +87,26 @@ void ParsePass(const Field& list, const KernelSpec& kernel, const std::vector<Ar
   }
 }
 
+// Gives the variant the functions that it does not name itself.
+void TakeProblem(const Layers& layers, const ProblemSpec& problem, VariantSpec& variant) {
+  PythonSpec& python = *variant.python;
+  const auto named = [&](const std::string& name) { return Template{{name}, {}, python.place}; };
+  if (const auto pass = layers.Find("pass")) throw pass->Wrong("the `problem` makes the inputs.");
+  variant.setup = named("problem:inputs");
+  if (problem.is_task && !python.check) python.check = named("problem:check");
+  Template entry = named("problem:reference");
+  if (variant.name == kProblemsReference) {
+    python.source.reset();
+    python.build.reset();
+  } else if (const auto own = layers.Find("entry")) {
+    entry = ParseFunction(*own, python.source);
+  } else {
+    const std::filesystem::path source = layers.Require("source").String();
+    entry = named(source.stem().string() + (problem.is_task ? ":custom_kernel" : ":ModelNew"));
+  }
+  variant.launches = {{.entry = std::move(entry)}};
+}
+
 }  // namespace
 
 const std::vector<std::string>& PythonKeys() {
@@ -130,6 +151,7 @@ void ParsePython(const Layers& layers, const KernelSpec& kernel, const std::vect
       (own.Find("setup") || NamesFunction(setup->Text()) || !IsCompiled(layers.tables.back())))
     variant.setup = ParseFunction(*setup, python.source);
 
+  if (kernel.problem) return TakeProblem(layers, *kernel.problem, variant);
   variant.launches = {{.entry = ParseFunction(layers.Require("entry"), python.source)}};
   if (const auto pass = variant.setup ? own.Find("pass") : layers.Find("pass")) {
     ParsePass(*pass, kernel, args, variant);

@@ -19,6 +19,14 @@ AxisValue ParseValue(const Field& field) {
   return {ToText(field.Number()), field.Number()};
 }
 
+void RequireAxis(const Space& space, const std::string& name, const Field& field) {
+  if (!HasAxis(space, name)) {
+    throw field.Wrong("{}", UnknownName("axis", name, "axes here", AxisNames(space)));
+  }
+}
+
+}  // namespace
+
 Axis ParseAxis(const std::string& name, const Field& field) {
   CheckIdentifier(name, field);
   Axis axis{.name = name};
@@ -43,14 +51,6 @@ std::vector<Point> ParsePoints(const Field& list) {
   if (points.empty()) throw list.Wrong("the list of shapes is empty.");
   return points;
 }
-
-void RequireAxis(const Space& space, const std::string& name, const Field& field) {
-  if (!HasAxis(space, name)) {
-    throw field.Wrong("{}", UnknownName("axis", name, "axes here", AxisNames(space)));
-  }
-}
-
-}  // namespace
 
 Space ParseSpace(const Field& table) {
   Space space;

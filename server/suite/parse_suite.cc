@@ -2,8 +2,11 @@
 #include <cctype>
 #include <filesystem>
 
+#include "proto/common/suite_header.h"
 #include "proto/common/text.h"
+#include "server/suite/description.h"
 #include "server/suite/parse.h"
+#include "server/suite/problem.h"
 #include "server/suite/space.h"
 
 namespace gpubench::suite {
@@ -63,9 +66,16 @@ void ParseLets(const Field& table, KernelSpec& kernel) {
 
 void ParseVariants(const Field& table, KernelSpec& kernel) {
   std::vector<std::string> names;
+  if (kernel.problem) {
+    kernel.variants.push_back(
+        ParseVariant(names.emplace_back(kProblemsReference), {}, table, kernel));
+    if (!table.Find("reference")) kernel.references = names;
+  }
   if (const auto variants = table.Find("variant")) {
     for (const auto& [name, field] : variants->Entries()) {
       CheckLabel(name, field);
+      if (std::ranges::count(names, name) > 0)
+        throw field.Wrong("the `problem` supplies this variant.");
       kernel.variants.push_back(ParseVariant(name, field, table, kernel));
       names.push_back(name);
       if (kernel.variants[0].command.has_value() != kernel.variants.back().command.has_value())
@@ -73,7 +83,7 @@ void ParseVariants(const Field& table, KernelSpec& kernel) {
             "commands share no inputs with other kinds. Give them a kernel of their own.");
     }
   }
-  if (kernel.variants.empty()) {
+  if (kernel.variants.empty() || (kernel.problem && names.size() == 1 && table.Find("source"))) {
     kernel.variants.push_back(ParseVariant(names.emplace_back("default"), {}, table, kernel));
   }
   if (std::ranges::all_of(kernel.variants, [](auto& v) { return !v.python && !v.command; }))
@@ -87,18 +97,23 @@ void ParseVariants(const Field& table, KernelSpec& kernel) {
   }
 }
 
-KernelSpec ParseKernel(const std::string& name, const Field& table) {
+KernelSpec ParseKernel(const std::string& name, const Field& table, const FileSet& files,
+                       const ContentReader& read) {
   CheckLabel(name, table);
-  std::vector<std::string> keys = {"small", "applies",   "let",     "bytes",
-                                   "flops", "reference", "signals", "variant"};
+  std::vector<std::string> keys = {"small",     "applies", "let",     "bytes",  "flops",
+                                   "reference", "signals", "variant", "problem"};
   std::ranges::copy(VariantKeys(), std::back_inserter(keys));
   table.Allow(keys);
 
   KernelSpec kernel{.name = name, .place = table.place()};
   if (const auto tags = table.Find("tags")) kernel.tags = ParseLabels(*tags);
-  kernel.full = ParseSpace(table);
-  const auto small = table.Find("small");
-  kernel.small = small ? ParseSmall(*small, kernel.full) : kernel.full;
+  if (table.Find("problem")) {
+    ParseProblem(table, files, read, kernel);
+  } else {
+    kernel.full = ParseSpace(table);
+    const auto small = table.Find("small");
+    kernel.small = small ? ParseSmall(*small, kernel.full) : kernel.full;
+  }
   kernel.applies = ParseApplies(table, kernel.full);
   if (const auto args = table.Find("args")) ParseArgs(*args, /*of_variant=*/false, kernel.args);
   ParseLets(table, kernel);
@@ -116,6 +131,46 @@ KernelSpec ParseKernel(const std::string& name, const Field& table) {
   return kernel;
 }
 
+void AddKernel(KernelSpec kernel, Suite& suite) {
+  const auto twin = std::ranges::find(suite.kernels, kernel.name, &KernelSpec::name);
+  if (twin != suite.kernels.end()) {
+    throw PlacedError(kernel.place,
+                      fmt::format("{} is also defined at {}.",
+                                  kernel.is_backward ? kernel.name : "it", twin->place));
+  }
+  suite.kernels.push_back(std::move(kernel));
+}
+
+void ParseFile(const std::string& path, const FileSet& files, const ContentReader& read,
+               Suite& suite) {
+  const bool is_python = IsPythonSuite(path);
+  const std::string text = read(files.Find(is_python ? DescriptionPath(path) : path).digest());
+  const toml::table document = ParseToml(text, path);
+  const Origin origin = is_python ? OriginOfDescription(text, path) : Origin{path};
+  const Field table(document, origin);
+  // `root` and `files` have done their work in the client, and `environment` in describing.
+  std::vector<std::string> keys = {"project", "root", "files", "include", "kernel"};
+  if (is_python) keys.emplace_back("environment");
+  table.Allow(keys);
+  if (const auto project = table.Find("project")) suite.project = project->String();
+  const auto kernels = table.Find("kernel");
+  if (!kernels || kernels->Entries().empty()) {
+    throw table.Wrong("the suite has no kernel. Add {}.",
+                      is_python ? "a function with @gb.kernel" : "a [kernel.NAME] table");
+  }
+  for (const auto& [name, field] : kernels->Entries()) {
+    KernelSpec kernel = ParseKernel(name, field, files, read);
+    kernel.include = ParseInclude(table);
+    std::optional<KernelSpec> backward = BackwardOf(kernel);
+    if (const auto key = field.Find("backward"); key && key->Bool() && !backward)
+      throw key->Wrong("this needs a variant in PyTorch.");
+    AddKernel(std::move(kernel), suite);
+    if (backward) AddKernel(std::move(*backward), suite);
+  }
+}
+
+}  // namespace
+
 std::vector<std::string> ParseInclude(const Field& table) {
   std::vector<std::string> folders = {"."};
   const auto include = table.Find("include");
@@ -130,39 +185,6 @@ std::vector<std::string> ParseInclude(const Field& table) {
   }
   return folders;
 }
-
-void AddKernel(KernelSpec kernel, Suite& suite) {
-  const auto twin = std::ranges::find(suite.kernels, kernel.name, &KernelSpec::name);
-  if (twin != suite.kernels.end()) {
-    throw PlacedError(kernel.place,
-                      fmt::format("{} is also defined at {}.",
-                                  kernel.is_backward ? kernel.name : "it", twin->place));
-  }
-  suite.kernels.push_back(std::move(kernel));
-}
-
-void ParseFile(const std::string& text, const std::string& path, Suite& suite) {
-  const toml::table document = ParseToml(text, path);
-  const Field table(document, path);
-  // `root` and `files` have done their work in the client.
-  table.Allow({"project", "root", "files", "include", "kernel"});
-  if (const auto project = table.Find("project")) suite.project = project->String();
-  const auto kernels = table.Find("kernel");
-  if (!kernels || kernels->Entries().empty()) {
-    throw table.Wrong("the suite has no kernel. Add a [kernel.NAME] table.");
-  }
-  for (const auto& [name, field] : kernels->Entries()) {
-    KernelSpec kernel = ParseKernel(name, field);
-    kernel.include = ParseInclude(table);
-    std::optional<KernelSpec> backward = BackwardOf(kernel);
-    if (const auto key = field.Find("backward"); key && key->Bool() && !backward)
-      throw key->Wrong("this needs a variant in PyTorch.");
-    AddKernel(std::move(kernel), suite);
-    if (backward) AddKernel(std::move(*backward), suite);
-  }
-}
-
-}  // namespace
 
 void CheckLabel(const std::string& name, const Field& field) {
   if (!MadeOf(name, "_-.+")) {
@@ -184,10 +206,11 @@ void CheckIdentifier(const std::string& name, const Field& field) {
 
 Suite ParseSuite(const v1::Sources& sources, const ContentReader& read) {
   Suite suite;
+  const FileSet files(sources, read);
   for (const std::string& path : sources.suites()) {
     const auto file = std::ranges::find(sources.files(), path, &v1::File::path);
     if (file == sources.files().end()) throw Invalid("The suite {} is not among the files.", path);
-    ParseFile(read(file->digest()), path, suite);
+    ParseFile(path, files, read, suite);
   }
   return suite;
 }

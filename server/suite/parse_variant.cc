@@ -206,7 +206,11 @@ VariantSpec ParseVariant(const std::string& name, const std::optional<Field>& ow
     if (const auto where = table.Find("where")) variant.where.push_back(where->Expr());
   }
   if (const auto on_request = layers.Find("on_request")) variant.on_request = on_request->Bool();
-  const std::string kind = layers.Find("kind") ? layers.Find("kind")->String() : "";
+  const std::string kind = layers.Find("kind") ? layers.Find("kind")->String()
+                           : kernel.problem    ? "python"
+                                               : "";
+  if (kernel.problem && kind != "python")
+    throw layers.Find("kind")->Wrong("a `problem` takes only Python variants.");
   for (const std::string& key : CommandKeys()) {
     if (const auto field = layers.Find(key);
         field && kind != "command" && key != "env" && key != "build")

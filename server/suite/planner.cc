@@ -89,13 +89,14 @@ void LimitInterpreters(const Group& group) {
       group.name, interpreters.size(), kMaxInterpreters);
 }
 
-void RequireOneCase(const std::set<std::string>& names) {
+// `what` is such as "A profile is of".
+void RequireOneCase(const std::set<std::string>& names, std::string_view what) {
   constexpr std::size_t kMostListed = 12;
   if (names.size() == 1) return;
   std::vector<std::string> listed(names.begin(), names.end());
   listed.resize(std::min(names.size(), kMostListed));
-  throw Invalid("A profile is of one case, and {} fit. Name one in full, such as:\n  {}",
-                names.size(), fmt::join(listed, "\n  "));
+  throw Invalid("{} one case, and {} fit. Name one in full, such as:\n  {}", what, names.size(),
+                fmt::join(listed, "\n  "));
 }
 
 Plan PlanOf(Side& current, const v1::Selection& selection, const Target& target) {
@@ -105,7 +106,9 @@ Plan PlanOf(Side& current, const v1::Selection& selection, const Target& target)
         "and a `where` that holds, or it runs only on request. `gpubench list` shows what there "
         "is.");
   }
-  if (target.goal == v1::GOAL_PROFILE) RequireOneCase(current.Names());
+  if (target.goal == v1::GOAL_PROFILE) RequireOneCase(current.Names(), "A profile is of");
+  if (!target.attachment.socket().empty() && !target.attachment.live())
+    RequireOneCase(current.Names(), "`debug` takes");
   Plan plan;
   plan.signals = current.Signals();
   std::uint32_t position = 0;

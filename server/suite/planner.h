@@ -37,6 +37,7 @@ struct Target {
   Pythons pythons;
   // RunSpec.environment, as "NAME=value" entries.
   std::vector<std::string> environment = {};
+  v1::Attachment attachment = {};
 };
 
 struct Plan {

@@ -15,9 +15,29 @@
 namespace gpubench::suite {
 namespace {
 
-constexpr const char* kDefaultEnvironment = "default";
+std::string Json(const AxisValue& axis) {
+  if (std::holds_alternative<double>(axis.value)) return axis.text;
+  google::protobuf::Value word;
+  word.set_string_value(axis.text);
+  std::string json;
+  (void)google::protobuf::util::MessageToJsonString(word, &json);
+  return json;
+}
 
-void Choose(const std::string& name, const Pythons& pythons, Interpreter& interpreter) {
+// Empty unless the first reference is another variant in PyTorch, whose entry has a value here.
+std::string ReferenceEntry(const KernelSpec& kernel, const VariantSpec& variant,
+                           const Scope& scope) {
+  if (kernel.references.empty() || kernel.references[0] == variant.name) return "";
+  const VariantSpec& reference =
+      *std::ranges::find(kernel.variants, kernel.references[0], &VariantSpec::name);
+  if (!reference.python || reference.python->framework != "torch") return "";
+  const Template& entry = reference.launches[0].entry;
+  return entry.expressions.empty() || AxisNames(reference.tunings).empty() ? scope.Text(entry) : "";
+}
+
+}  // namespace
+
+void ChooseInterpreter(const std::string& name, const Pythons& pythons, Interpreter& interpreter) {
   wire::PythonRequest& request = interpreter.request;
   const bool is_default = name == kDefaultEnvironment;
   const bool has_callers = !pythons.callers.interpreter().empty();
@@ -42,27 +62,24 @@ void Choose(const std::string& name, const Pythons& pythons, Interpreter& interp
   }
 }
 
-std::string Json(const AxisValue& axis) {
-  if (std::holds_alternative<double>(axis.value)) return axis.text;
-  google::protobuf::Value word;
-  word.set_string_value(axis.text);
-  std::string json;
-  (void)google::protobuf::util::MessageToJsonString(word, &json);
-  return json;
+bool MayFork(const wire::PythonRequest& request, const v1::Sources& sources) {
+  const std::string& framework = request.framework();
+  const auto supplies_it = [&](const v1::File& file) {
+    const std::string path = "/" + file.path();
+    return path.ends_with("/" + framework + ".py") ||
+           path.ends_with("/" + framework + "/__init__.py");
+  };
+  // A relative path leads into the suite's folder, which the parent of forks does not have.
+  const auto has_relative_path = [](const std::string& entry) {
+    const std::size_t equals = entry.find('=');
+    return entry.substr(0, equals).ends_with("PATH") &&
+           std::ranges::any_of(Split(entry.substr(equals + 1), ':'),
+                               [](const std::string& path) { return !path.starts_with('/'); });
+  };
+  return !framework.empty() && request.build().empty() &&
+         std::ranges::none_of(sources.files(), supplies_it) &&
+         std::ranges::none_of(request.environment(), has_relative_path);
 }
-
-// Empty unless the first reference is another variant in PyTorch, whose entry has a value here.
-std::string ReferenceEntry(const KernelSpec& kernel, const VariantSpec& variant,
-                           const Scope& scope) {
-  if (kernel.references.empty() || kernel.references[0] == variant.name) return "";
-  const VariantSpec& reference =
-      *std::ranges::find(kernel.variants, kernel.references[0], &VariantSpec::name);
-  if (!reference.python || reference.python->framework != "torch") return "";
-  const Template& entry = reference.launches[0].entry;
-  return entry.expressions.empty() || AxisNames(reference.tunings).empty() ? scope.Text(entry) : "";
-}
-
-}  // namespace
 
 Interpreter MakeInterpreter(const KernelSpec& kernel, const VariantSpec& variant,
                             const Scope& scope, const FileSet& files, const Target& target) {
@@ -71,8 +88,8 @@ Interpreter MakeInterpreter(const KernelSpec& kernel, const VariantSpec& variant
   wire::PythonRequest& request = interpreter.request;
   const auto& environment = python.environment;
   scope.At(environment ? environment->place : python.place, [&] {
-    Choose(environment ? scope.Text(*environment) : kDefaultEnvironment, target.pythons,
-           interpreter);
+    ChooseInterpreter(environment ? scope.Text(*environment) : kDefaultEnvironment, target.pythons,
+                      interpreter);
   });
   request.set_framework(python.framework);
   if (python.source) {
@@ -80,15 +97,20 @@ Interpreter MakeInterpreter(const KernelSpec& kernel, const VariantSpec& variant
         python.source->place, [&] { return files.Find(scope.Text(*python.source)).path(); });
     if (source.has_parent_path()) request.add_include(source.parent_path());
   }
+  if (kernel.problem)
+    request.mutable_include()->Add(kernel.problem->folders.begin(), kernel.problem->folders.end());
   request.mutable_include()->Add(kernel.include.begin(), kernel.include.end());
   request.mutable_environment()->Add(target.environment.begin(), target.environment.end());
   for (const auto& [name, value] : python.env)
     request.add_environment(name + "=" + scope.Text(value));
-  if (!python.build) {
+  if (python.build) {
+    for (const CommandSpec::Argv& argv : *python.build)
+      *request.add_build() = MakeArgv(argv, scope);
+  } else {
     *request.mutable_stale() = target.pythons.stale;
-    return interpreter;
   }
-  for (const CommandSpec::Argv& argv : *python.build) *request.add_build() = MakeArgv(argv, scope);
+  // Each value of a tuning in `env` would need a parent of its own.
+  request.set_may_fork(python.env.empty());
   return interpreter;
 }
 
@@ -107,6 +129,7 @@ void AddPythonCall(const KernelSpec& kernel, const VariantSpec& variant, const P
     keyword.set_name(name);
     keyword.set_value(Json(value));
     keyword.set_passed(std::ranges::count(spec.passed_axes, name) > 0);
+    keyword.set_is_shape(value.applies && !HasAxis(variant.tunings, name));
     keyword.set_must_be_taken(std::ranges::count(spec.unused_tunings, name) > 0);
   }
   for (const std::vector<ArgSpec>* args : {&kernel.args, &variant.args}) {
@@ -125,6 +148,7 @@ void AddPythonCall(const KernelSpec& kernel, const VariantSpec& variant, const P
   }
   if (spec.check) python.set_check(scope.Text(*spec.check));
   python.set_leaves(std::ranges::none_of(kernel.args, &ArgSpec::IsOutput));
+  if (kernel.problem) python.set_problem(kernel.problem->path);
   python.set_backward(kernel.is_backward);
   python.set_reference(ReferenceEntry(kernel, variant, scope));
 }

@@ -10,6 +10,14 @@
 
 namespace gpubench::suite {
 
+inline constexpr const char* kDefaultEnvironment = "default";
+
+// Sets the interpreter of that `environment`, and what goes with it. Throws Error if there is none.
+void ChooseInterpreter(const std::string& name, const Pythons& pythons, Interpreter& interpreter);
+
+// Whether a process that has imported the request's framework without these sources is as good.
+bool MayFork(const wire::PythonRequest& request, const v1::Sources& sources);
+
 // The worker that the variant needs, without its name, side and files. Throws Error for an
 // `environment` that the target does not have.
 Interpreter MakeInterpreter(const KernelSpec& kernel, const VariantSpec& variant,

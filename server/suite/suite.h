@@ -211,6 +211,17 @@ struct VariantSpec {
   Seconds compile_timeout{300};
 };
 
+// A problem of KernelBench's or GPU MODE's.
+struct ProblemSpec {
+  std::string path;
+  // Whether it is GPU MODE's.
+  bool is_task = false;
+  // Where its own modules are.
+  std::vector<std::string> folders;
+  Space full;
+  Space small;
+};
+
 struct KernelSpec {
   std::string name;
   std::vector<std::string> tags;
@@ -228,6 +239,7 @@ struct KernelSpec {
   ToleranceSpec tolerance;
   std::optional<v1::Disabled> disabled;
   std::vector<VariantSpec> variants;
+  std::optional<ProblemSpec> problem;
   // Whether it times the backward pass of the kernel that it was made from.
   bool is_backward = false;
   // The suite's include paths.

@@ -15,6 +15,9 @@
 namespace gpubench::worker {
 namespace {
 
+constexpr std::array<int, 2> kNoDescriptors = {-1, -1};
+std::array<int, 2> open_descriptors = kNoDescriptors;
+
 int MoveAside(int fd, int replacement) {
   const int moved = ::fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   if (moved < 0 || ::dup2(replacement, fd) < 0)
@@ -30,16 +33,19 @@ Channel::Channel()
 
 Channel::Channel(std::array<int, 2> descriptors) : in_(descriptors[0]), out_(descriptors[1]) {
   for (const int fd : descriptors) ::fcntl(fd, F_SETFD, FD_CLOEXEC);
+  open_descriptors = descriptors;
   // A child that kept them, such as a pool's, would hide this process's death from the daemon.
-  static const std::array<int, 2> own = descriptors;
-  ::pthread_atfork(nullptr, nullptr, [] { std::ranges::for_each(own, ::close); });
-  std::setvbuf(stdout, nullptr, _IONBF, 0);
+  [[maybe_unused]] static const int registered = ::pthread_atfork(nullptr, nullptr, [] {
+    std::ranges::for_each(std::exchange(open_descriptors, kNoDescriptors), ::close);
+  });
 }
 
-wire::Request Channel::Receive() {
+Channel::~Channel() { open_descriptors = kNoDescriptors; }
+
+std::optional<wire::Request> Channel::Receive() {
   wire::Request request;
   while (!Unframe(received_, request)) {
-    if (!ReadSome(in_.get(), received_)) ::_exit(0);
+    if (!ReadSome(in_.get(), received_)) return std::nullopt;
   }
   return request;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 
 #include "gpubench/worker/worker.pb.h"
@@ -9,18 +10,21 @@
 
 namespace gpubench::worker {
 
-// Takes stdin and stdout for itself. Other code then reads /dev/null and prints to stderr,
-// unbuffered, so that a crash loses nothing.
+// Takes stdin and stdout for itself. Other code then reads /dev/null and prints to stderr. One may
+// exist at a time.
 class Channel {
  public:
   Channel();
-  // Carries on with the descriptors() that this process had before an exec.
+  // Takes these two instead, such as the descriptors() that this process had before an exec.
   explicit Channel(std::array<int, 2> descriptors);
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  ~Channel();
 
   std::array<int, 2> descriptors() const { return {in_.get(), out_.get()}; }
 
-  // Ends the process if stdin has closed.
-  wire::Request Receive();
+  // Empty once the daemon has hung up.
+  std::optional<wire::Request> Receive();
   void Send(const wire::Reply& reply);
 
  private:

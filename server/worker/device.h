@@ -67,6 +67,12 @@ class Program {
   virtual void Setup(std::uint64_t seed) = 0;
   // Runs the calls once, untimed.
   virtual void Run() = 0;
+  // Likewise, and tells `observe` just when the calls begin and have ended.
+  virtual void RunObserved(const std::function<void(bool is_running)>& observe) {
+    observe(true);
+    Run();
+    observe(false);
+  }
   // Times `launches` runs on the program's timer, in cold mode after a flush. Run() came before.
   virtual Sample Time(v1::Mode mode, std::uint32_t launches) = 0;
 };

@@ -9,6 +9,8 @@
 #include "proto/common/process.h"
 #include "proto/common/text.h"
 #include "proto/common/words.h"
+#include "server/worker/python/become.h"
+#include "server/worker/python/function.h"
 #include "server/worker/trial.h"
 
 namespace gpubench::worker {
@@ -55,8 +57,9 @@ void WriteRequest(const wire::ExamineRequest& request, const BlobReader& blobs,
                   const fs::path& folder) {
   WriteFile(folder / kRequest, request.SerializeAsString());
   const auto write = [&](const std::string& digest) { WriteFile(folder / digest, blobs(digest)); };
+  for (const v1::File& file : request.python().files()) write(file.digest());
   for (const wire::LoadRequest& load : request.loads()) {
-    write(load.programs().at(0).artifact());
+    if (!request.has_python()) write(load.programs().at(0).artifact());
     for (const wire::Buffer& buffer : load.buffers()) {
       if (buffer.init().has_data()) write(buffer.init().data().digest());
     }
@@ -87,21 +90,39 @@ void AddProfile(const fs::path& file, wire::ExamineReply& reply) {
   reply.set_text(Text(details.out + details.err));
 }
 
-void RunEach(const wire::ExamineRequest& request, const fs::path& folder) {
+[[noreturn]] void BecomeExaminedPython(const wire::ExamineRequest& request, const fs::path& folder,
+                                       const BlobReader& blobs) {
+  wire::PythonRequest python = request.python();
+  python.set_role(wire::PythonRequest::ROLE_EXAMINED);
+  python.set_examined_folder(folder);
+  // Or tensors would be parts of one allocation, and an access past one would go unseen.
+  if (!request.has_profile()) python.add_environment("PYTORCH_NO_CUDA_MEMORY_CACHING=1");
+  python::Become(python, blobs, {-1, -1});
+}
+
+void RunEach(const wire::ExamineRequest& request, const fs::path& folder,
+             const python::Host* host) {
   std::string blob;
   const BlobReader blobs = [&](const std::string& digest) -> std::string_view {
     return blob = ReadFile(folder / digest);
   };
+  if (request.has_python() && host == nullptr) BecomeExaminedPython(request, folder, blobs);
   // Never freed: after a fault the driver must not be called, and the process ends anyway.
   static Device* const device = CudaBackend().open(request.loads().at(0).device()).release();
   WriteFile(folder / kOpened, "");
+  if (host != nullptr) host->Start(request.python(), device->stream());
+  const auto load_function = [&](const wire::Program& spec, const Bindings& bindings) {
+    return std::make_unique<python::Function>(*host, *device, spec, bindings);
+  };
   for (const wire::LoadRequest& load : request.loads()) {
     std::vector<Buffer> buffers;
     for (const wire::Buffer& spec : load.buffers())
       buffers.emplace_back(*device, spec, blobs, Buffer::Kind::kBare).Reset(load.seed(), 0);
     const wire::Program& program = load.programs().at(0);
-    Trial trial(*device, program, Parsed<wire::Artifact>(folder / program.artifact()), buffers,
-                load.seed());
+    Trial trial = host != nullptr
+                      ? Trial(*device, program, load_function, buffers, load.seed())
+                      : Trial(*device, program, Parsed<wire::Artifact>(folder / program.artifact()),
+                              buffers, load.seed());
     request.has_profile() ? trial.Profile() : trial.Run();
   }
 }
@@ -114,6 +135,8 @@ wire::ExamineReply Examine(const wire::ExamineRequest& request, const BlobReader
   WriteRequest(request, blobs, folder);
   Words argv = request.has_profile() ? ProfilerCommand(request.profile())
                                      : SanitizerCommand(request.sanitizer());
+  // Python takes the place of the program that the tool starts.
+  if (request.has_python()) argv.emplace_back("--target-processes=all");
   argv.insert(argv.end(),
               {InstallPrefix() / "bin/gpubench-worker", std::string(kExaminedFlag), folder});
   const Captured ran = Capture({.argv = argv, .directory = folder});
@@ -144,12 +167,12 @@ wire::ExamineReply Examine(const wire::ExamineRequest& request, const BlobReader
   return reply;
 }
 
-void RunExamined(const fs::path& folder) {
+void RunExamined(const fs::path& folder, const python::Host* host) {
   // A hung kernel must not outlive the tool, whichever process group that has put it in.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   wire::Failure outcome;
   try {
-    RunEach(Parsed<wire::ExamineRequest>(folder / kRequest), folder);
+    RunEach(Parsed<wire::ExamineRequest>(folder / kRequest), folder, host);
   } catch (const Failure& failure) {
     outcome.set_kind(failure.kind());
     outcome.set_message(ValidUtf8(failure.what()));

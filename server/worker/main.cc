@@ -11,10 +11,20 @@
 #include "server/worker/serve.h"
 #include "server/worker/supervisor.h"
 
+// As `gpubench debug` starts it: on the user's terminal, with the daemon's socket as this
+// descriptor.
+constexpr std::string_view kAttachedFlag = "--attached";
+constexpr int kAttachedDescriptor = 3;
+
 int main(int argc, char** argv) {
   if (argc == 3 && argv[1] == gpubench::worker::kExaminedFlag) {
-    gpubench::worker::RunExamined(argv[2]);
+    gpubench::worker::RunExamined(argv[2], nullptr);
     return 0;
+  }
+  if (argc == 2 && argv[1] == kAttachedFlag) {
+    gpubench::worker::Channel channel({kAttachedDescriptor, ::dup(kAttachedDescriptor)});
+    gpubench::worker::Session session(channel, nullptr);
+    gpubench::worker::Serve(channel, session);
   }
   const bool is_sandboxed = argc == 6 && argv[1] == gpubench::sandbox_init::kFlag;
   if (!is_sandboxed && (argc > 1 || ::isatty(STDIN_FILENO) != 0)) {
@@ -36,5 +46,6 @@ int main(int argc, char** argv) {
     return 2;
   }
   gpubench::worker::Channel channel;
-  gpubench::worker::Serve(channel, nullptr, channel.Receive());
+  gpubench::worker::Session session(channel, nullptr);
+  gpubench::worker::Serve(channel, session);
 }

@@ -1,12 +1,19 @@
-// A worker's life: one reply for each request.
+// A worker's loop of requests and replies.
 #pragma once
 
-#include "server/worker/channel.h"
-#include "server/worker/python/host.h"
+#include <optional>
+
+#include "server/worker/session.h"
 
 namespace gpubench::worker {
 
-// Answers `first` and then all others. `host` is null unless this process is Python.
-[[noreturn]] void Serve(Channel& channel, const python::Host* host, wire::Request first);
+// Answers `first`, if there is one, and then all that come. Returns when the daemon hangs up, or
+// with the kind of a failure after which the worker must not go on.
+std::optional<wire::Failure::Kind> Answer(Channel& channel, Session& session,
+                                          std::optional<wire::Request> first = {});
+
+// Likewise, and then ends the process.
+[[noreturn]] void Serve(Channel& channel, Session& session,
+                        std::optional<wire::Request> first = {});
 
 }  // namespace gpubench::worker

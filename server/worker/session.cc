@@ -97,8 +97,7 @@ wire::Reply Session::Dispatch(const wire::Request& request) {
       *reply.mutable_census() = TakeCensus(request.census().uuid());
       break;
     case wire::Request::kPython:
-      StartPython(request.python());
-      reply.mutable_python();
+      *reply.mutable_python() = StartPython(request.python());
       break;
     case wire::Request::kCarry:
       *reply.mutable_carry() = kept_.value().Carry(request.carry());
@@ -116,10 +115,8 @@ std::string_view Session::Blob(const std::string& digest) const {
 }
 
 Device& Session::Open(const std::string& id) {
-  if (!device_) {
-    device_ = BackendFor(id).open(id);
-    device_id_ = id;
-  }
+  if (!device_) device_ = BackendFor(id).open(id);
+  if (device_id_.empty()) device_id_ = id;
   if (id != device_id_) throw Invalid("The worker of {} cannot open {} too.", device_id_, id);
   return *device_;
 }
@@ -149,9 +146,12 @@ void Session::Seed(std::uint64_t seed) {
   seed_ = seed;
 }
 
-void Session::StartPython(const wire::PythonRequest& request) {
+wire::PythonReply Session::StartPython(const wire::PythonRequest& request) {
   if (host_ == nullptr) python::Become(request, read_blob_, channel_.descriptors());
-  host_->Start(request, Open(request.device()));
+  if (host_->is_fork()) python::Settle(request, read_blob_);
+  blobs_.clear();
+  const bool needs_device = request.role() == wire::PythonRequest::ROLE_WORKER;
+  return host_->Start(request, needs_device ? Open(request.device()).stream() : nullptr);
 }
 
 Session::Slot Session::LoadProgram(const wire::Program& program) {

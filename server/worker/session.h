@@ -17,8 +17,10 @@ namespace gpubench::worker {
 // All that a worker remembers between requests: blobs, its device, and the last load.
 class Session {
  public:
-  // Both must outlive it. `host` is null unless this process is Python.
-  Session(Channel& channel, const python::Host* host) : channel_(channel), host_(host) {}
+  // Both must outlive it. `host` is null unless this process is Python. A `device` serves in place
+  // of the one that the requests name.
+  Session(Channel& channel, const python::Host* host, std::shared_ptr<Device> device = nullptr)
+      : channel_(channel), host_(host), device_(std::move(device)) {}
 
   // Whatever goes wrong becomes the reply's `failure`.
   wire::Reply Handle(wire::Request request);
@@ -42,7 +44,7 @@ class Session {
   // Tells the daemon which program's code is about to run.
   void Announce(std::uint32_t program);
   Slot& Start(std::uint32_t program);
-  void StartPython(const wire::PythonRequest& request);
+  wire::PythonReply StartPython(const wire::PythonRequest& request);
   wire::CheckReply Check(const wire::CheckRequest& request);
   wire::LoadReply Load(const wire::LoadRequest& request);
   wire::SampleReply Sample(const wire::SampleRequest& request);
@@ -52,7 +54,7 @@ class Session {
   std::map<std::string, std::string> blobs_;
   BlobReader read_blob_ = [this](const std::string& digest) { return Blob(digest); };
   std::string device_id_;
-  std::unique_ptr<Device> device_;
+  std::shared_ptr<Device> device_;
   std::vector<Buffer> buffers_;
   std::optional<std::uint64_t> seed_;
   std::optional<Kept> kept_;

@@ -65,7 +65,7 @@ int AwaitEnd(pid_t worker) {
 
 }  // namespace
 
-void ForkUnderSupervisor() {
+void ForkUnderSupervisor(Fd status_pipe) {
   // A signal to the whole group ends only the worker, so that this process can still clean up.
   sigset_t all;
   sigset_t before;
@@ -85,6 +85,10 @@ void ForkUnderSupervisor() {
   ::prctl(PR_SET_PDEATHSIG, SIGCONT);
   const int status = AwaitEnd(worker);
   KillDescendants();
+  if (status_pipe) {
+    [[maybe_unused]] const ssize_t written = ::write(status_pipe.get(), &status, sizeof status);
+    ::_exit(0);
+  }
   if (WIFSIGNALED(status)) {
     sigdelset(&all, WTERMSIG(status));
     ::sigprocmask(SIG_SETMASK, &all, nullptr);

@@ -111,9 +111,7 @@ void Trial::Run() {
 void Trial::Profile() {
   Run();
   Restore();
-  device_.SetProfiling(true);
-  program_->Run();
-  device_.SetProfiling(false);
+  program_->RunObserved([this](bool is_running) { device_.SetProfiling(is_running); });
 }
 
 std::set<std::uint32_t> Trial::PassingUntouched(const wire::CheckRequest& request) {

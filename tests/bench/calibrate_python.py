@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Counts false and missed verdicts on Python cases, whose sides have a process each.
 
-Needs a build in build/, and NumPy in python3. docs/python.md describes the method.
+Needs a build in build/, and NumPy in python3. docs/python-kernels.md describes the method.
 """
 
 import argparse

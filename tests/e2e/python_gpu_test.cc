@@ -1,5 +1,6 @@
 // The `python` kind on the fake driver, whose clock is simulated, with a stand-in for PyTorch.
 #include "tests/e2e/python.h"
+#include "tests/e2e/stand_in_tools.h"
 
 namespace gpubench::e2e {
 namespace {
@@ -8,6 +9,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 constexpr const char* kTorch = "copy/torch/n=250000";
+
+constexpr const char* kStandInTorch = GPUBENCH_SOURCE_DIR "/tests/e2e/stand_ins/torch";
 
 class PythonGpu : public Python {
  protected:
@@ -19,13 +22,12 @@ class PythonGpu : public Python {
 
   void TearDown() override { EXPECT_FALSE(exists(violations_)) << ReadFile(violations_); }
 
-  void StartWith(Words settings = {}) {
-    settings.insert(
-        settings.end(),
-        {fmt::format("LD_LIBRARY_PATH={0}:{0}/cupti", kFakeDriver), "CUDA_VISIBLE_DEVICES=0,1",
-         "FAKE_CUDA_DEVICES=2", "FAKE_CUDA_STATE=" + shown().string(),
-         "FAKE_CUDA_VIOLATIONS=" + violations_.string(), "PYTHONDONTWRITEBYTECODE=1",
-         fmt::format("PYTHONPATH={}/tests/e2e/stand_ins/torch", GPUBENCH_SOURCE_DIR)});
+  void StartWith(Words settings = {}, const std::string& torch_folder = kStandInTorch) {
+    settings.insert(settings.end(), {fmt::format("LD_LIBRARY_PATH={0}:{0}/cupti", kFakeDriver),
+                                     "CUDA_VISIBLE_DEVICES=0,1", "FAKE_CUDA_DEVICES=2",
+                                     "FAKE_CUDA_STATE=" + shown().string(),
+                                     "FAKE_CUDA_VIOLATIONS=" + violations_.string(),
+                                     "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH=" + torch_folder});
     Start(settings);
   }
 
@@ -112,6 +114,57 @@ TEST_F(PythonGpu, AChangeCountsOnlyIfNewProcessesShowItToo) {
       fmt::format("import os\nCOPIES = 1 if os.path.exists({0:?}) else 2\nopen({0:?}, 'w')", seen));
   EXPECT_EQ(TimeAgainstHead().verdict(), v1::VERDICT_UNCHANGED);
   EXPECT_TRUE(std::filesystem::exists(seen));
+}
+
+TEST_F(PythonGpu, OnlyALargeChangeIsBelievedOfForks) {
+  const std::filesystem::path log = folder() / "processes";
+  Edit("ops.py", "COPIES = 1",
+       fmt::format(R"(import os, torch
+with open({:?}, "a") as log: log.write("started " if torch.importer == os.getpid() else "forked ")
+COPIES = 10)",
+                   log.string()));
+  Commit();
+  StartWith();
+  Edit("ops.py", "COPIES = 10", "COPIES = 13");
+  EXPECT_EQ(TimeAgainstHead().verdict(), v1::VERDICT_REGRESSED);
+  EXPECT_THAT(ReadFile(log), testing::MatchesRegex("(forked ){8,}"));
+  std::filesystem::remove(log);
+  Edit("ops.py", "COPIES = 13", "COPIES = 12");
+  EXPECT_EQ(TimeAgainstHead().verdict(), v1::VERDICT_REGRESSED);
+  EXPECT_THAT(ReadFile(log), testing::MatchesRegex("(forked ){2}(started ){6,}"));
+
+  // Such a variable may bear on the import.
+  std::filesystem::remove(log);
+  Edit("gpubench.toml", R"(entry = "ops:copy")", R"(entry = "ops:copy", env.A = "1")");
+  Outcomes();
+  EXPECT_EQ(ReadFile(log), "started ");
+}
+
+TEST_F(PythonGpu, AForkHasThePackagesAsTheyAreNow) {
+  const std::filesystem::path torch = shown() / "torch.py";
+  const std::string source = ReadFile(std::string(kStandInTorch) + "/torch.py");
+  WriteFile(torch, source);
+  StartWith({}, shown());
+  const auto version = [&] {
+    return Results("run --check-only --variant torch").results(0).conditions().compiler();
+  };
+  EXPECT_THAT(version(), HasSubstr("0.stand-in"));
+  WriteFile(torch, source + "__version__ = '1.upgraded'");
+  EXPECT_THAT(version(), HasSubstr("1.upgraded"));
+}
+
+TEST_F(PythonGpu, NvidiasToolsRunAPythonCase) {
+  StartWith(StandInTools(folder(), "FLAWED=nothing"));
+  EXPECT_THAT(Statuses(Results("run --sanitize --variant torch")),
+              testing::ElementsAre(std::string(kTorch) + " ok"));
+  EXPECT_THAT(ReadFile(folder() / "tool.log"), HasSubstr("--target-processes=all"));
+  Edit("ops.py", "COPIES = 1",
+       "import os\nassert 'PYTORCH_NO_CUDA_MEMORY_CACHING' not in os.environ\nCOPIES = 1");
+  EXPECT_THAT(Outcomes("--sanitize --variant torch")["torch"],
+              HasSubstr("wrong_result: It fails under memcheck"));
+  const Captured profile = Client("profile copy/torch");
+  EXPECT_EQ(profile.exit.code, 0) << profile.err;
+  EXPECT_TRUE(exists(work() / "profile.ncu-rep"));
 }
 
 TEST_F(PythonGpu, AnExclusiveGpuHasOneProcessAtATime) {

@@ -1,7 +1,6 @@
 // `run --sanitize` and `profile`, with scripts in place of NVIDIA's tools, which need a GPU.
-#include <cstdlib>
-
 #include "tests/e2e/fake_gpu.h"
+#include "tests/e2e/stand_in_tools.h"
 
 namespace gpubench::e2e {
 namespace {
@@ -15,14 +14,8 @@ using testing::Not;
 
 class Tools : public FakeGpu {
  protected:
-  void StartWithTools(Words settings) {
-    const fs::path bin = folder() / "bin";
-    fs::create_directory(bin);
-    for (const auto& script : fs::directory_iterator(GPUBENCH_SOURCE_DIR "/tests/e2e/stand_ins"))
-      fs::create_symlink(script, bin / script.path().stem());
-    settings.push_back(fmt::format("PATH={}:{}", bin.string(), std::getenv("PATH")));
-    settings.push_back("TOOL_LOG=" + (folder() / "tool.log").string());
-    StartWith(settings);
+  void StartWithTools(const std::string& setting = "FLAWED=") {
+    StartWith(StandInTools(folder(), setting));
   }
 
   std::string ToolLog() const { return ReadFile(folder() / "tool.log"); }
@@ -34,7 +27,7 @@ class Tools : public FakeGpu {
 };
 
 TEST_F(Tools, AFindingFailsOnlyTheCaseThatHasIt) {
-  StartWithTools({"FLAWED=fill_48us"});
+  StartWithTools("FLAWED=fill_48us");
   const std::string line = "run --sanitizer racecheck --variant plain,tuned --axis n=64";
   const v1::GetRunResponse run = Results(line);
   EXPECT_THAT(Statuses(run), ElementsAre("fill/plain/n=64 ok", "fill/tuned/n=64 wrong_result"));
@@ -49,7 +42,7 @@ TEST_F(Tools, AFindingFailsOnlyTheCaseThatHasIt) {
 TEST_F(Tools, ACrashKeepsItsStatusAndGainsTheFinding) {
   Edit("gpubench.toml", R"(faults = { entry = "fake_fault" })",
        R"(faults = { launches = [{ entry = "fill_50us" }, { entry = "fake_fault" }] })");
-  StartWithTools({"FLAWED=fill_50us"});
+  StartWithTools("FLAWED=fill_50us");
   const v1::GetRunResponse run = Results("run --sanitize --variant faults,tuned --axis n=64");
   EXPECT_THAT(Statuses(run), ElementsAre("fill/faults/n=64 crashed", "fill/tuned/n=64 ok"));
   EXPECT_THAT(run.results(0).message(),
@@ -57,7 +50,7 @@ TEST_F(Tools, ACrashKeepsItsStatusAndGainsTheFinding) {
 }
 
 TEST_F(Tools, AToolThatDoesNotWorkFailsTheRunAndJudgesNoCase) {
-  StartWithTools({"TOOL_REFUSES=No access to this GPU"});
+  StartWithTools("TOOL_REFUSES=No access to this GPU");
   for (const char* line : {"run --sanitize --variant tuned", "profile fill/tuned/n=64"}) {
     const Captured client = Client(line);
     EXPECT_EQ(client.exit.code, 3) << line;
@@ -67,7 +60,7 @@ TEST_F(Tools, AToolThatDoesNotWorkFailsTheRunAndJudgesNoCase) {
 }
 
 TEST_F(Tools, BothSidesProfilesComeBackWhole) {
-  StartWithTools({});
+  StartWithTools();
   ASSERT_TRUE(Client("run --variant tuned --axis n=96 --max-time 10ms").exit.ok());
   Edit("gpubench.toml", "fill_48us", "fill_50us");
   const Captured client = Client("profile fill/tuned/n=96 --against latest -o slow.ncu-rep");
@@ -82,7 +75,7 @@ TEST_F(Tools, BothSidesProfilesComeBackWhole) {
 }
 
 TEST_F(Tools, AWrongCaseGetsNoProfile) {
-  StartWithTools({});
+  StartWithTools();
   const Captured client = Client("profile fill/wrong/n=64");
   EXPECT_EQ(client.exit.code, 1);
   EXPECT_THAT(client.err, HasSubstr("fill/wrong/n=64 has no profile: wrong_result. y[0] is"));
@@ -90,7 +83,7 @@ TEST_F(Tools, AWrongCaseGetsNoProfile) {
 }
 
 TEST_F(Tools, WrongInputStoresNoRun) {
-  StartWithTools({});
+  StartWithTools();
   const std::map<std::string, std::string> refusals = {
       {"profile fill/tuned", "4 fit. Name one in full, such as:\n  fill/tuned/n=128\n"},
       {"profile fill/tuned/n", "is not KERNEL/VARIANT/AXIS=VALUE"},

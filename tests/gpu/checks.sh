@@ -28,7 +28,8 @@ measure() {
 # results NAME: NAME.csv as case, status, metric, value and the note's first line, between tabs.
 results() {
   local tail=',(ok|skipped|wrong_result|compile_error|crashed|timed_out),([^,]*),[^,]*,([^,]*),[^,]*,[^,]*,"?'
-  sed -nE "s/\r$//; s/\"$//; s/^[0-9]+,(\"([^\"]*)\"|([^,\"]*))$tail/\2\3\t\4\t\5\t\6\t/p" "$1.csv"
+  local without_last_two='s/^([0-9]+,"?([^/]*)\/([^/,"]*).*),\2,\3$/\1/'
+  sed -nE "s/\r$//; $without_last_two; s/\"$//; s/^[0-9]+,(\"([^\"]*)\"|([^,\"]*))$tail/\2\3\t\4\t\5\t\6\t/p" "$1.csv"
 }
 
 # These print nothing if CASE is not in NAME.csv.

@@ -49,5 +49,5 @@ class Completion(Folder):
             examples = self.do(["gpubench", *command.split(), "--help"]).partition("Examples:")[2]
             self.assertIn(f"gpubench {command}", examples)
             for line in re.findall(rf"gpubench ({command}\b[^|&$\n]*)", examples):
-                flags = set(re.findall(r" (--[\w-]+)", line))
+                flags = set(re.findall(r" (--[\w-]+)", re.sub("'.*?'", "", line)))
                 self.assertLessEqual(flags, set(self.offers(line.strip() + " --help --")), line)

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import textwrap
 import time
 import unittest
 from pathlib import Path
@@ -16,6 +17,10 @@ BIN = Path(os.environ["GPUBENCH_BIN_DIR"])
 FAKE_DRIVER = BIN.parent / "fake-cuda"
 needs_fake_driver = unittest.skipUnless(FAKE_DRIVER.exists(), "There is no CUDA Toolkit.")
 needs_cuda_124 = unittest.skipUnless((BIN.parent / "cuda-12.4").exists(), "There is no CUDA 12.4.")
+
+
+FRAMEWORKS = BIN.parent / "python/bin"
+needs_frameworks = unittest.skipUnless(FRAMEWORKS.exists(), "tests/frameworks.sh has not been run.")
 
 
 def free_port():
@@ -103,6 +108,25 @@ class Private(Folder):
         self.home = self.folder / "home"
         self.environment["GPUBENCH_HOME"] = str(self.home)
         self.addCleanup(self.call, ["gpubench", "stop"])
+
+
+class WithPackage(Private):
+    """Its Python programs can import gpubench."""
+
+    def setUp(self):
+        super().setUp()
+        self.use_system_python()
+        self.environment["PYTHONPATH"] = str(BIN.parent / "lib/python")
+        self.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+
+    def write(self, name, text):
+        (self.work / name).parent.mkdir(exist_ok=True)
+        (self.work / name).write_text(textwrap.dedent(text).lstrip("\n"))
+
+    def script(self, text, python=sys.executable):
+        """Runs a program that has imported the package, and gives what it prints."""
+        self.write("script.py", "import gpubench as gb\n" + textwrap.dedent(text))
+        return self.do([python, "script.py"])
 
 
 class Lab(Folder):

@@ -9,6 +9,7 @@ from lab import CHECKOUT, Folder
 
 SCHEMA = json.loads((CHECKOUT / "docs/gpubench.schema.json").read_text())
 EVERY_KEY = CHECKOUT / "tests/compat/v1/suite/bench/gpubench.toml"
+NEWER_KEYS = CHECKOUT / "tests/compat/v2/suite/gpubench.toml"
 
 
 def keys_of(schema):
@@ -28,7 +29,7 @@ class Schema(Folder):
                 jsonschema.validate(tomllib.loads(suite.read_text()), SCHEMA)
 
     def test_each_of_its_keys_is_in_the_suite_that_later_versions_must_honour(self):
-        used = set(re.findall(r"(\w+)(?: =|\.)", EVERY_KEY.read_text()))
+        used = set(re.findall(r"(\w+)(?: =|\.)", EVERY_KEY.read_text() + NEWER_KEYS.read_text()))
         self.assertEqual(keys_of(SCHEMA) - used, set())
 
     def test_it_refuses_what_the_daemon_refuses(self):

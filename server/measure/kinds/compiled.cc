@@ -50,7 +50,7 @@ class CompiledSession final : public WorkerSession {
 const Kind kCompiled = {.measure = MeasureInWorkers,
                         .add_resources = AddBuildMetrics,
                         .new_session = NewSession<CompiledSession>,
-                        .no_tools = "",
+
                         .no_output = R"(it has no output to compare. Give an arg role = "out".)",
                         .nothing_written = "Look at `grid`, `block` and the order of `pass`."};
 

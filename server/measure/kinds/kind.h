@@ -21,8 +21,7 @@ struct Kind {
   // The rest is only for a kind whose method is MeasureInWorkers().
   std::unique_ptr<WorkerSession> (*new_session)(const GroupContext& context,
                                                 const Case& plan) = nullptr;
-  // Why NVIDIA's tools cannot run it; empty if they can.
-  std::string_view no_tools;
+
   // Completes "Its values are unchecked, because".
   std::string_view no_output;
   // Follows "It wrote nothing to y."

@@ -37,6 +37,14 @@ class PythonSession final : public WorkerSession {
     return plan.Is<PythonKind>() && InterpreterOf(plan).name == name();
   }
 
+  void PrepareForTool(const CaseState& first, wire::ExamineRequest& request,
+                      pool::Call& call) override {
+    // It holds the folder that has this side's builds.
+    EndWorker();
+    *request.mutable_python() = RequestFor(first, call);
+    call.patience += kImportPatience + first.plan.compile_timeout;
+  }
+
   void Conclude(CaseState& state) const override {
     if (!state.first_call && state.result.unlaunchable()) state.result.set_lacked_memory(true);
     // A case that no longer fits in memory has failed, if its baseline did fit. As `skipped`, it
@@ -57,12 +65,22 @@ class PythonSession final : public WorkerSession {
   // Modules may remember their buffers' addresses, and setups may take long.
   bool KeepsWhatIsLoaded() const override { return true; }
 
+  wire::PythonRequest RequestFor(const CaseState& state, pool::Call& call) const {
+    wire::PythonRequest request = python_;
+    request.set_device(context_.lease.device().id());
+    request.set_cache(state.built.folder);
+    request.set_run_token(state.built.run_token);
+    if (avoids_forks()) request.set_may_fork(false);
+    // Helion would try its configurations in a second process, which such a GPU refuses.
+    if (context_.lease.device().exclusive_process())
+      request.add_environment("HELION_AUTOTUNE_BENCHMARK_SUBPROCESS=0");
+    for (const v1::File& file : request.files()) call.digests.push_back(file.digest());
+    return request;
+  }
+
   void Start(const CaseState& first) override {
     pool::Call call{.worker = name(), .read = context_.settings.read, .patience = kImportPatience};
-    wire::PythonRequest& request = *call.request.mutable_python() = python_;
-    request.set_device(context_.lease.device().id());
-    request.set_cache(first.built.folder);
-    request.set_run_token(first.built.run_token);
+    const wire::PythonRequest& request = *call.request.mutable_python() = RequestFor(first, call);
     const bool builds = !request.build().empty();
     if (builds) call.patience += first.plan.compile_timeout;
     const Seconds patience = call.patience;
@@ -70,10 +88,6 @@ class PythonSession final : public WorkerSession {
     if (!first.first_call)
       context_.settings.stepped((builds ? "building, and importing " : "importing ") +
                                 python_.framework());
-    // Helion would try its configurations in a second process, which such a GPU refuses.
-    if (context_.lease.device().exclusive_process())
-      request.add_environment("HELION_AUTOTUNE_BENCHMARK_SUBPROCESS=0");
-    for (const v1::File& file : request.files()) call.digests.push_back(file.digest());
     pool::Outcome outcome = context_.lease.Ask(std::move(call));
     if (outcome.ok()) return;
     if (builds && outcome.reply.has_failure()) AddBuildLog(outcome);
@@ -144,12 +158,11 @@ void AddFirstCallMetrics(CaseState& state, const Group& /*group*/) {
 
 }  // namespace
 
-const Kind kPython = {
-    .measure = MeasureInWorkers,
-    .add_resources = AddFirstCallMetrics,
-    .new_session = NewSession<PythonSession>,
-    .no_tools = "It passed its check, but NVIDIA's tools are not run on the python kind.",
-    .no_output = "it returns nothing to compare.",
-    .nothing_written = "An output that is returned must be left out of `pass`."};
+const Kind kPython = {.measure = MeasureInWorkers,
+                      .add_resources = AddFirstCallMetrics,
+                      .new_session = NewSession<PythonSession>,
+
+                      .no_output = "it returns nothing to compare.",
+                      .nothing_written = "An output that is returned must be left out of `pass`."};
 
 }  // namespace gpubench::measure

@@ -111,13 +111,17 @@ void Node::Begin(std::int64_t run_id) {
 // shows it under that name, which a build may have written into its programs.
 void Node::ProvideFolder(wire::NodeCall& call) {
   wire::Request& request = *call.mutable_request();
-  if (!request.has_python() && !request.has_command()) return;
+  wire::PythonRequest* python = request.has_python() ? request.mutable_python()
+                                : request.examine().has_python()
+                                    ? request.mutable_examine()->mutable_python()
+                                    : nullptr;
+  if (python == nullptr && !request.has_command()) return;
   // Or the case would be blamed, on some nodes and not on others.
-  const fs::path interpreter = request.python().interpreter();
+  const fs::path interpreter = python != nullptr ? python->interpreter() : "";
   if (interpreter.is_absolute() && !fs::exists(interpreter))
     throw Invalid("It lacks the interpreter {}.", interpreter.string());
-  std::string& named = request.has_python() ? *request.mutable_python()->mutable_cache()
-                                            : *request.mutable_command()->mutable_folder();
+  std::string& named =
+      python != nullptr ? *python->mutable_cache() : *request.mutable_command()->mutable_folder();
   const fs::path folder = folders_ / fs::path(named).filename();
   fs::create_directories(folder);
   if (!has_sandbox_) named = folder;

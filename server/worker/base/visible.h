@@ -21,4 +21,11 @@ inline bool& LoadsLazily() {
   return lazily;
 }
 
+// Whether this process is a user's own, whose environment must stay as it is, and in which CUDA may
+// have started already.
+inline bool& IsGuest() {
+  static bool is_guest = false;
+  return is_guest;
+}
+
 }  // namespace gpubench::worker

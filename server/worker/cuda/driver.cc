@@ -88,8 +88,10 @@ Driver Load() {
 Driver Start() {
   // A lazy load waits for running kernels, and a blocking launch for its own: both would wait for a
   // stream blocker that only this thread can release.
-  ::setenv("CUDA_MODULE_LOADING", LoadsLazily() ? "LAZY" : "EAGER", 1);
-  ::unsetenv("CUDA_LAUNCH_BLOCKING");
+  if (!IsGuest()) {
+    ::setenv("CUDA_MODULE_LOADING", LoadsLazily() ? "LAZY" : "EAGER", 1);
+    ::unsetenv("CUDA_LAUNCH_BLOCKING");
+  }
   Driver driver = Load();
   initialised = true;
   if (const CUresult result = driver.cuInit(0); result != CUDA_SUCCESS) {
@@ -113,7 +115,7 @@ int DriverCuda() {
 }
 
 int Isolate(int ordinal) {
-  if (initialised) return ordinal;
+  if (initialised || IsGuest()) return ordinal;
   const std::string chosen = OnlyVisible(fmt::format("cuda:{}", ordinal));
   if (chosen.empty()) return ordinal;
   ::setenv("CUDA_VISIBLE_DEVICES", chosen.c_str(), 1);

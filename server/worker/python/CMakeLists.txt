@@ -1,5 +1,7 @@
 gpubench_library(worker_python USES gpubench_worker_base)
 gpubench_share("${CMAKE_CURRENT_SOURCE_DIR}/host" python)
+# For suites that are Python files, whose environments need not have it.
+gpubench_share("${PROJECT_SOURCE_DIR}/client/python" package)
 
 add_library(gpubench-python MODULE main.cc)
 target_link_libraries(gpubench-python PRIVATE gpubench_worker)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <vector>
 
@@ -70,6 +71,19 @@ std::string CxxRuntime() {
 
 }  // namespace
 
+void Settle(const wire::PythonRequest& request, const BlobReader& blobs) {
+  // It holds its folder for as long as the process lives.
+  static const Workplace workplace(request);
+  constexpr std::string_view kExtensions = "TORCH_EXTENSIONS_DIR";
+  const auto sets_it = [&](const std::string& entry) {
+    return entry.substr(0, entry.find('=')) == kExtensions;
+  };
+  if (std::ranges::none_of(request.environment(), sets_it))
+    Set(std::string(kExtensions), workplace.extensions());
+  workplace.Fill(blobs);
+  fs::current_path(workplace.root());
+}
+
 void Become(const wire::PythonRequest& request, const BlobReader& blobs,
             std::array<int, 2> channel) {
   // It goes with the worker's temporary folder, since nothing is destroyed from here on.
@@ -79,11 +93,8 @@ void Become(const wire::PythonRequest& request, const BlobReader& blobs,
   *again.mutable_python() = request;
   again.mutable_python()->clear_files();
   WriteFile(folder.path() / "request", again.SerializeAsString());
-  const Workplace workplace(request);
-  Set("TORCH_EXTENSIONS_DIR", workplace.extensions());
   SetEnvironment(request);
-  workplace.Fill(blobs);
-  fs::current_path(workplace.root());
+  if (request.role() != wire::PythonRequest::ROLE_FORK_PARENT) Settle(request, blobs);
 
   std::vector<std::string> words = {
       request.interpreter(), "-u",         InstallPrefix() / "share/gpubench/python",

@@ -12,4 +12,8 @@ namespace gpubench::worker::python {
 [[noreturn]] void Become(const wire::PythonRequest& request, const BlobReader& blobs,
                          std::array<int, 2> channel);
 
+// The part of Become() that is left to a fork: it gets a folder with the suite's files, and enters
+// it.
+void Settle(const wire::PythonRequest& request, const BlobReader& blobs);
+
 }  // namespace gpubench::worker::python

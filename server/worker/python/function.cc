@@ -134,6 +134,11 @@ void Function::Run() {
   }
 }
 
+void Function::RunObserved(const std::function<void(bool is_running)>& observe) {
+  host_.Rewind(number_);
+  timed_->RunObserved(observe);
+}
+
 void Function::Deliver(const wire::View& output) const {
   const auto buffer = std::ranges::find_if(buffers_, [&](const wire::View& view) {
     return view.spec().name() == output.spec().name() &&

@@ -22,6 +22,7 @@ class Function final : public Program {
   void SetSymbol(int /*index*/, std::span<const std::byte> /*value*/) override {}
   void Setup(std::uint64_t seed) override;
   void Run() override;
+  void RunObserved(const std::function<void(bool is_running)>& observe) override;
   Sample Time(v1::Mode mode, std::uint32_t launches) override;
 
   // Makes the next Run() find out how much the call allocates.

@@ -1,5 +1,6 @@
 #include "server/worker/python/host.h"
 
+#include "proto/common/environment.h"
 #include "proto/common/error.h"
 #include "proto/common/json.h"
 
@@ -36,18 +37,25 @@ wire::HostReply Host::Ask(const wire::HostRequest& request) const {
   return reply;
 }
 
-void Host::Start(const wire::PythonRequest& request, const Device& device) const {
+wire::PythonReply Host::Start(const wire::PythonRequest& request, void* stream) const {
   wire::HostRequest asked;
   wire::HostRequest::Start& start = *asked.mutable_start();
   start.set_framework(request.framework());
   *start.mutable_include() = request.include();
   start.set_gpu(request.device() != "cpu");
-  start.set_stream(reinterpret_cast<std::uintptr_t>(device.stream()));
+  start.set_stream(reinterpret_cast<std::uintptr_t>(stream));
   start.set_side(request.side());
   start.set_checkout(request.checkout());
   start.set_cache(request.cache());
   *start.mutable_stale() = request.stale();
-  Ask(asked);
+  start.set_role(request.role());
+  start.set_suite(request.suite());
+  start.set_suites_environment(request.suites_environment());
+  start.set_extensions(Variable("TORCH_EXTENSIONS_DIR"));
+  wire::PythonReply reply;
+  reply.set_is_fork(is_fork_);
+  reply.set_description(Ask(asked).description());
+  return reply;
 }
 
 void Host::Clear() const {

@@ -13,7 +13,8 @@ class Host {
   // Takes a program's number, and gives 0 if all went well.
   using Step = int (*)(int program);
 
-  Host(Handle handle, Step call, Step rewind) : handle_(handle), call_(call), rewind_(rewind) {}
+  Host(Handle handle, Step call, Step rewind, bool is_fork = false)
+      : handle_(handle), call_(call), rewind_(rewind), is_fork_(is_fork) {}
 
   wire::HostReply Ask(const wire::HostRequest& request) const;
 
@@ -27,7 +28,11 @@ class Host {
     if (rewind_(program) != 0) Explain();
   }
 
-  void Start(const wire::PythonRequest& request, const Device& device) const;
+  // Whether the interpreter was forked, and so does not have the suite's files yet.
+  bool is_fork() const { return is_fork_; }
+
+  // `stream` is the device's, if one is open.
+  wire::PythonReply Start(const wire::PythonRequest& request, void* stream) const;
   void Clear() const;
 
  private:
@@ -36,6 +41,7 @@ class Host {
   Handle handle_;
   Step call_;
   Step rewind_;
+  bool is_fork_;
 };
 
 }  // namespace gpubench::worker::python

@@ -44,11 +44,11 @@ void RemoveWhere(const fs::path& folder, const std::function<bool(const fs::path
 
 }  // namespace
 
-Workplace::Workplace(const wire::PythonRequest& request) : request_(request) {
+Workplace::Workplace(wire::PythonRequest request) : request_(std::move(request)) {
   for (int copy = 0;; ++copy) {
     // All paths have one length, so that neither side's is longer.
-    folder_ = fs::path(request.cache()) / "suites" /
-              Digest(fmt::format("{} {}", copy, KeyOf(request))).substr(0, 16);
+    folder_ = fs::path(request_.cache()) / "suites" /
+              Digest(fmt::format("{} {}", copy, KeyOf(request_))).substr(0, 16);
     fs::create_directories(folder_);
     lock_ = Fd(::open(folder_.c_str(), O_RDONLY | O_DIRECTORY));
     if (lock_ && ::flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) return;

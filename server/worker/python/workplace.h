@@ -12,7 +12,7 @@ namespace gpubench::worker::python {
 // No other worker uses the folder while this lives, or the program that replaces this process.
 class Workplace {
  public:
-  explicit Workplace(const wire::PythonRequest& request);
+  explicit Workplace(wire::PythonRequest request);
 
   std::filesystem::path root() const { return folder_ / "work"; }
   // For PyTorch's builds of extensions, which go by name and not by content.
@@ -25,7 +25,7 @@ class Workplace {
  private:
   void Build(wire::CommandRequest sources, const BlobReader& blobs) const;
 
-  const wire::PythonRequest& request_;
+  const wire::PythonRequest request_;
   std::filesystem::path folder_;
   Fd lock_;
 };

@@ -12,7 +12,7 @@ _padding = bytearray(65536 + 16 * os.urandom(1)[0])
 
 # The installation may be a checkout, or belong to someone else.
 _wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-from _gpubench.host import serve  # noqa: E402
+from _gpubench.serve import serve  # noqa: E402
 
 sys.dont_write_bytecode = _wrote_bytecode
 del sys.path[0]

@@ -1,5 +1,6 @@
 """The least of PyTorch that a worker uses. The real one cannot start on the fake driver."""
 
+import contextlib
 import ctypes
 import math
 import os
@@ -14,10 +15,12 @@ driver = ctypes.CDLL("libcuda.so.1")
 word = ctypes.c_uint64
 state = {"stream": None, "allocated": 0, "capturing": False}
 blocks = {}
+importer = os.getpid()
 
 
 class Tensor:
     dtype = float32
+    device = "cuda:0"
     is_cuda = True
     is_leaf = True
     layout = grad = None
@@ -30,6 +33,11 @@ class Tensor:
         return self
 
     view = detach = to_dense = resolve_conj = resolve_neg = contiguous = itself
+    reshape = copy_ = __getitem__ = itself
+    data = property(itself)
+
+    def stride(self):
+        return (1,)
 
     def is_complex(self):
         return False
@@ -85,6 +93,24 @@ def from_dlpack(loan):
     return Tensor(address, tuple((ctypes.c_int64 * ndim).from_address(shape)))
 
 
+def empty(count):
+    """For a process of the user's own, which has to start CUDA itself."""
+    context, address = ctypes.c_void_p(), word()
+    assert driver.cuInit(0) == 0
+    assert driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
+    assert driver.cuCtxSetCurrent(context) == 0
+    assert driver.cuMemAlloc_v2(ctypes.byref(address), word(4 * count)) == 0
+    return Tensor(address.value, (count,))
+
+
+def device(_):
+    return contextlib.nullcontext()
+
+
+def current_stream():
+    return state["stream"]
+
+
 def set_stream(stream):
     state["stream"] = stream
 
@@ -99,6 +125,10 @@ def reset_peak_memory_stats():
 
 def memory_stats():
     return {f"requested_bytes.all.{kind}": state["allocated"] for kind in ("current", "peak")}
+
+
+def equal(*_):
+    return True
 
 
 def is_available():

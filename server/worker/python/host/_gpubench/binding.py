@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 from . import frameworks, gradients, layers, modules, spoil, trees
+from .code import Code
 from .faults import Mismatch
 from .inputs import Inputs
 
 
 class Binding:
     def __init__(
-        self, spec: dict[str, Any], inputs: Inputs, seed: int, stale: set[spoil.Block]
+        self, spec: dict[str, Any], code: Code, inputs: Inputs, seed: int, stale: set[spoil.Block]
     ) -> None:
         """`stale` are the blocks that may hold a right answer when the setup allocates."""
         self.inputs = inputs
         options = spec["python"]
         name, passed = spec["calls"][0]["name"], spec["calls"][0]["arguments"]
-        self.function: Callable[..., Any] = modules.find(name)
+        self.function: Callable[..., Any] = code.find(name)
         self.arguments = list(map(inputs.passed, passed))
         self.keywords = {a["name"]: inputs.axes[a["name"]] for a in options["axes"] if a["passed"]}
         # Of an nn.Module, by name.
@@ -29,28 +31,35 @@ class Binding:
         labels = [argument["text"] for argument in passed]
         hint = "Name its arguments in `pass`."
         if spec["setup"]["name"]:
-            self._run_setup(spec["setup"]["name"], labels, seed, stale)
+            self._run_setup(code, spec["setup"]["name"], labels, seed, stale)
             labels = [f"setup[{place}]" for place in range(len(self.arguments))]
             hint = "It gets the setup's tuple by place, or its dict by keyword."
         if options["backward"]:
             self.arguments = list(gradients.as_leaf_tensors(tuple(self.arguments)))
             self.keywords = gradients.as_leaf_tensors(self.keywords)
         if options["check"]:
-            self._taken.update(modules.open_names(modules.find(options["check"]), 1))
+            self._taken.update(modules.open_names(code.find(options["check"]), 1))
         called = self.function
         if layers.is_layer(self.function):
             # Not the setup's seed, or weights and inputs would be the same numbers.
-            self.function, taken = layers.instance(name, inputs.offers(), seed + 1)
+            self.function, taken = layers.instance(code, name, inputs.offers(), seed + 1)
             self._taken |= taken
             self.parameters = layers.share_parameters(
-                self.function, options["reference"], inputs.offers(), seed + 1
+                code, self.function, options["reference"], inputs.offers(), seed + 1
             )
             called = self.function.forward
-        self._add_axes(name, called, [a["name"] for a in options["axes"] if a["must_be_taken"]])
+        self._add_axes(
+            name,
+            called,
+            [a["name"] for a in options["axes"] if a["must_be_taken"]],
+            withheld=code.shape if code.problem else (),
+        )
         modules.require_fit(name, called, labels, self.keywords, hint)
 
-    def _run_setup(self, name: str, labels: list[str], seed: int, stale: set[spoil.Block]) -> None:
-        setup = modules.find(name)
+    def _run_setup(
+        self, code: Code, name: str, labels: list[str], seed: int, stale: set[spoil.Block]
+    ) -> None:
+        setup = code.find(name)
         offered = self.inputs.offers() | {"seed": lambda: seed}
         wanted = modules.open_names(setup, len(labels))
         if modules.takes_any_keyword(setup):
@@ -65,15 +74,21 @@ class Binding:
         call = functools.partial(setup, *self.arguments, **keywords)
         made = self.inputs.framework.awaited(call)()
         self.keywords = dict(made) if isinstance(made, Mapping) else {}
-        if isinstance(made, Mapping) or made is None:
+        if (decorators := sys.modules.get("gpubench._suite")) and type(
+            made
+        ) is decorators.Arguments:
+            self.arguments, self.keywords = list(made.by_place), dict(made.by_keyword)
+        elif isinstance(made, Mapping) or made is None:
             self.arguments = []
         else:
             self.arguments = list(made) if isinstance(made, (tuple, list)) else [made]
 
-    def _add_axes(self, name: str, called: Callable[..., Any], tunings: list[str]) -> None:
+    def _add_axes(
+        self, name: str, called: Callable[..., Any], tunings: list[str], withheld: Container[str]
+    ) -> None:
         """Each of `tunings` must reach some function, or all its values would time one case."""
         open_names = modules.open_names(called, len(self.arguments))
-        given = [key for key in open_names if key in self.inputs.axes]
+        given = [key for key in open_names if key in self.inputs.axes and key not in withheld]
         left = (
             [] if "axes" in self._taken else [t for t in tunings if t not in {*self._taken, *given}]
         )

@@ -21,12 +21,12 @@ def like(actual: Any, expected: View) -> Any:
 
 def judge(
     name: str,
+    function: modules.Function,
     actual: Any,
     expected: Callable[[], Any] | None,
     offered: Mapping[str, Callable[[], Any]],
 ) -> str | None:
     """What the function finds wrong, if anything. None if it needs `expected`, and that is None."""
-    function = modules.find(name)
     names = modules.open_names(function, 1)
     keywords = {key: offered[key]() for key in names if key in offered}
     values = {"actual": actual}

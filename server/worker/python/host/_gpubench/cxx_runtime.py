@@ -28,14 +28,24 @@ def _is_loaded(name: str) -> bool:
     return True
 
 
+def _newest(workers: str) -> str:
+    """Among the one that the worker runs with, the environment's and the system's."""
+    folders = [os.path.join(sys.prefix, "lib"), os.path.join(sys.base_prefix, "lib")]
+    paths = [workers, *(os.path.join(folder, _NAME) for folder in folders + _SYSTEM_FOLDERS)]
+    return max(map(os.path.realpath, filter(os.path.exists, paths)), key=_version)
+
+
+def load_newest_if_first(workers: str) -> None:
+    """For a user's own process, which cannot be started again."""
+    if not _is_loaded(_NAME):
+        ctypes.CDLL(_newest(workers))
+
+
 def load_newest(workers: str) -> None:
-    """Chooses among the one that the worker ran with, the environment's and the system's."""
     if _SAVED in os.environ:
         os.environ["LD_PRELOAD"] = os.environ.pop(_SAVED)
         return
-    folders = [os.path.join(sys.prefix, "lib"), os.path.join(sys.base_prefix, "lib")]
-    paths = [workers, *(os.path.join(folder, _NAME) for folder in folders + _SYSTEM_FOLDERS)]
-    newest = max(map(os.path.realpath, filter(os.path.exists, paths)), key=_version)
+    newest = _newest(workers)
     if _is_loaded(_NAME) and not _is_loaded(newest):
         # The interpreter or a .pth file has loaded an older one, so it must start again. The
         # loader would split a path at a space, and so is given a descriptor.

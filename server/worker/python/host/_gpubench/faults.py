@@ -7,12 +7,21 @@ import sys
 import traceback
 from typing import Any
 
-# The worker's copy of the suite.
-ROOT = os.getcwd() + os.sep
+_root = os.devnull
 _OWN = (os.path.dirname(__file__), os.path.dirname(os.__file__) + "/importlib", "<frozen importlib")
 # Exceptions that mean the device is too small, by the names that the frameworks give them.
 _TOO_LARGE = {"OutOfMemoryError", "OutOfResources", "MemoryError"}
 _NO_ROOM = "It needs more than the device has, or than the group's other cases leave free."
+
+
+def root() -> str:
+    """The worker's copy of the suite, with a slash at its end. No file is in a guest's."""
+    return _root.rstrip(os.sep) + os.sep
+
+
+def set_root(folder: str) -> None:
+    global _root
+    _root = folder
 
 
 class Fault(Exception):
@@ -36,7 +45,7 @@ def trace(error: BaseException) -> str:
     while chain is not None:
         chain.stack[:] = [frame for frame in chain.stack if not frame.filename.startswith(_OWN)]
         chain = chain.__cause__ or chain.__context__
-    return "".join(report.format()).replace(ROOT, "").rstrip()
+    return "".join(report.format()).replace(root(), "").rstrip()
 
 
 def describe(error: BaseException) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from types import FunctionType
 from typing import Any
 
-from .faults import ROOT
+from .faults import root
 
 
 def digest(function: Any) -> str:
@@ -22,7 +22,7 @@ def digest(function: Any) -> str:
 
 
 def _is_suites(value: Any) -> bool:
-    return (getattr(inspect.getmodule(value), "__file__", None) or "").startswith(ROOT)
+    return (getattr(inspect.getmodule(value), "__file__", None) or "").startswith(root())
 
 
 class _Walk:
@@ -35,7 +35,7 @@ class _Walk:
         """`holders` are the ids of the values that have led to this one."""
         if value is None or isinstance(value, (int, float, complex, bytes, str)):
             # Each process has the suite in a folder of its own.
-            return repr(value).replace(ROOT.rstrip("/"), "")
+            return repr(value).replace(root().rstrip("/"), "")
         if id(value) in holders:
             return "itself"
         return [self.describe(part, (*holders, id(value))) for part in self._parts(value)]
@@ -51,7 +51,7 @@ class _Walk:
             return [value.func, value.args, value.keywords]
         if inspect.ismethod(value):
             return [value.__func__, value.__self__]
-        if isinstance(value, FunctionType) and value.__code__.co_filename.startswith(ROOT):
+        if isinstance(value, FunctionType) and value.__code__.co_filename.startswith(root()):
             return [value.__name__] if value in self.functions else self._function_parts(value)
         if (inspect.ismodule(value) or inspect.isclass(value)) and _is_suites(value):
             return [(name, vars(value)[name]) for name in sorted(self.names & set(vars(value)))]

@@ -1,20 +1,25 @@
-"""Loads the worker's library, and answers its requests. python.proto describes them."""
+"""Answers the requests of the worker's library. python.proto describes them."""
 
 from __future__ import annotations
 
 import ctypes
 import gc
+import importlib
 import json
 import os
 import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import cxx_runtime, faults, frameworks, native_libraries, working_copy
+from . import describe, faults, frameworks, native_libraries, working_copy
 from .program import Program
 
 _Handle = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)
 _Step = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)
+
+
+def load_library(prefix: str) -> ctypes.CDLL:
+    return ctypes.CDLL(os.path.join(prefix, "lib/gpubench/gpubench-python.so"))
 
 
 class Host:
@@ -26,6 +31,8 @@ class Host:
         self.started: dict[str, Any] = {}
         self.fault: dict[str, Any] = {}
         self.reply = ctypes.create_string_buffer(0)
+        # The last arguments of the library's functions.
+        self.callbacks = (_Handle(self.handle), self.step(Program.call), self.step(Program.rewind))
 
     def handle(self, text: bytes) -> int:
         request = json.loads(text)
@@ -38,17 +45,15 @@ class Host:
 
     def answer(self, number: int, kind: str, body: Any) -> dict[str, Any]:
         if kind == "start":
-            self.start(body)
-        elif kind == "load":
+            self.started = body
+            return self.start(body)
+        if kind == "load":
             self.programs[number] = Program(self.framework, body["program"], body["buffers"])
             return {"makes_graphs": self.framework.makes_graphs}
-        elif kind == "unload":
-            # So that no right answer stays in the arguments that it frees.
-            self.programs.pop(number).restore()
-            gc.collect()
+        if kind == "unload":
+            self.unload(number)
         elif kind == "clear":
-            Program.setups_footprint.clear()
-            self.framework.clear()
+            self.clear()
         elif kind == "explain":
             return self.fault
         else:
@@ -58,13 +63,33 @@ class Host:
             return getattr(program, kind)(body) or {}
         return {}
 
-    def start(self, body: dict[str, Any]) -> None:
-        self.framework = frameworks.start(body["framework"], body["gpu"], int(body["stream"]))
-        self.started = body
+    def start(self, body: dict[str, Any]) -> dict[str, Any]:
+        if body["role"] == "ROLE_FORK_PARENT":
+            importlib.import_module(body["framework"])
+            return {}
+        faults.set_root(os.getcwd())
+        os.environ["TORCH_EXTENSIONS_DIR"] = body["extensions"]
+        is_describer = body["role"] == "ROLE_DESCRIBER"
+        if not is_describer:
+            self.framework = frameworks.start(body["framework"], body["gpu"], int(body["stream"]))
         # A collection would otherwise walk all of the framework's objects.
         gc.freeze()
-        # Only now, so that no file of the suite takes the place of a module that it needs.
-        sys.path[:0] = map(os.path.abspath, body["include"])
+        # Only now, so that no file of the suite takes the place of a module that it needs. A suite
+        # that is a Python file gets this daemon's own package gpubench.
+        package = os.path.join(self.prefix, "share/gpubench/package")
+        sys.path[:0] = map(os.path.abspath, [*body["include"], package])
+        if is_describer:
+            return {"description": describe.as_toml(body["suite"], body["suites_environment"])}
+        return {}
+
+    def unload(self, number: int) -> None:
+        # So that no right answer stays in the arguments that it frees.
+        self.programs.pop(number).unload()
+        gc.collect()
+
+    def clear(self) -> None:
+        Program.setups_footprint.clear()
+        self.framework.clear()
 
     def refuse_shared_code(self) -> None:
         """Both sides of a pair must run their own code, or a change in it could not show."""
@@ -87,19 +112,3 @@ class Host:
             return 0
 
         return _Step(take)
-
-
-def serve(prefix: str, own_runtime: str, request_file: str, requests: str, replies: str) -> None:
-    """Never returns."""
-    cxx_runtime.load_newest(own_runtime)
-    library = ctypes.CDLL(os.path.join(prefix, "lib/gpubench/gpubench-python.so"))
-    host = Host(prefix)
-    library.GpubenchServe(
-        os.fsencode(prefix),
-        os.fsencode(request_file),
-        int(requests),
-        int(replies),
-        _Handle(host.handle),
-        host.step(Program.call),
-        host.step(Program.rewind),
-    )

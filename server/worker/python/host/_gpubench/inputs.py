@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -22,15 +23,15 @@ def _scalar(argument: dict[str, Any]) -> bool | int | float:
 
 class Inputs:
     def __init__(
-        self,
-        framework: Framework,
-        options: dict[str, Any],
-        buffers: list[dict[str, Any]],
-        on_gpu: bool,
+        self, framework: Framework, spec: dict[str, Any], buffers: list[dict[str, Any]]
     ) -> None:
+        options, entry = spec["python"], spec["calls"][0]["name"]
+        on_gpu = framework.gpu and not spec["host_memory"]
         self.framework = framework
         self.device = "cuda" if on_gpu else "cpu"
         self.axes = {axis["name"]: json.loads(axis["value"]) for axis in options["axes"]}
+        if decorators := sys.modules.get("gpubench._suite"):
+            self.axes = decorators.axis_objects(entry.partition(":")[2], self.axes)
         self.scalars = {argument["text"]: _scalar(argument) for argument in options["scalars"]}
         self.buffers: dict[str, View] = {}
         self._layouts: dict[str, dict[str, Any]] = {}

@@ -7,6 +7,7 @@ import sys
 from typing import Any
 
 from . import frameworks, modules
+from .code import Code
 from .faults import Mismatch
 from .inputs import Offers
 from .views import TYPES
@@ -19,31 +20,41 @@ def is_layer(value: Any) -> bool:
     return torch is not None and issubclass(kind, torch.nn.Module)
 
 
-def instance(name: str, offers: Offers, seed: int) -> tuple[Any, set[str]]:
+def instance(code: Code, name: str, offers: Offers, seed: int) -> tuple[Any, set[str]]:
     """The entry as an instance on the device, and the keywords that its constructor took."""
-    layer: Any = modules.find(name)
+    layer: Any = code.find(name)
     keywords = {}
     if isinstance(layer, type):
-        keywords = {key: offers[key]() for key in modules.open_names(layer, 0) if key in offers}
+        frameworks.seed_all(seed)
+        given = code.problem.constructor_arguments() if code.problem else []
+        wanted = modules.open_names(layer, len(given))
+        if code.problem:
+            # The problem's sizes are not meant for parameters that happen to have their names.
+            wanted = [key for key in wanted if key not in {*code.shape, "device"}]
+        keywords = {key: offers[key]() for key in wanted if key in offers}
         if keywords.get("dtype") in TYPES:
             keywords["dtype"] = getattr(sys.modules["torch"], TYPES[keywords["dtype"]][1])
-        modules.require_fit(name, layer, [], keywords, f"It may take {', '.join(offers)}.")
-        frameworks.seed_all(seed)
-        layer = layer(**keywords)
+        hint = f"It may take {', '.join(offers)}."
+        modules.require_fit(name, layer, list(map(repr, given)), keywords, hint)
+        layer = layer(*given, **keywords)
+        if code.problem and not code.problem.needs_gradients:
+            layer.requires_grad_(False)
     layer.to(offers["device"]()).zero_grad(set_to_none=True)
     return layer, set(keywords)
 
 
-def share_parameters(layer: Any, reference_name: str, offers: Offers, seed: int) -> dict[str, Any]:
+def share_parameters(
+    code: Code, layer: Any, reference_name: str, offers: Offers, seed: int
+) -> dict[str, Any]:
     """Gives it the reference's values, if their parameters fit. Returns its parameters, which then
     have the reference's names."""
     own = dict(layer.named_parameters())
     if not own or not reference_name:
         return own
     try:
-        if not is_layer(modules.find(reference_name)):
+        if not is_layer(code.find(reference_name)):
             return own
-        reference, _ = instance(reference_name, offers, seed)
+        reference, _ = instance(code, reference_name, offers, seed)
     except (Mismatch, ModuleNotFoundError):
         # The reference may live in another environment, or need tunings of its own.
         return own

@@ -8,25 +8,22 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
 from typing import Any
 
-from .faults import ROOT, Mismatch, trace
+from .faults import Mismatch, root, trace
 
 Function = Callable[..., Any]
 _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
 def find(name: str) -> Function:
-    """Takes "module:function"."""
+    """Takes "module:function", or a name that a decorator of the package gpubench has given."""
     module_name, _, path = name.partition(":")
-    try:
-        module = importlib.import_module(module_name)
-    except ModuleNotFoundError:
-        _refuse_hidden(module_name)
-        raise
-    except (Exception, SystemExit) as error:
-        raise Mismatch(f"{module_name} cannot be imported.\n{trace(error)}") from None
-    _refuse_hidden(module_name)
+    module = load(module_name)
+    decorators = sys.modules.get("gpubench._suite")
+    if decorators and (declared := decorators.find(path)):
+        return declared  # type: ignore[no-any-return]
     try:
         function: Function = functools.reduce(getattr, path.split("."), module)  # type: ignore[assignment]
     except AttributeError:
@@ -37,16 +34,28 @@ def find(name: str) -> Function:
     return function
 
 
+def load(module_name: str) -> ModuleType:
+    try:
+        module = importlib.import_module(module_name)
+    except ModuleNotFoundError:
+        _refuse_hidden(module_name)
+        raise
+    except (Exception, SystemExit) as error:
+        raise Mismatch(f"{module_name} cannot be imported.\n{trace(error)}") from None
+    _refuse_hidden(module_name)
+    return module
+
+
 def _refuse_hidden(module_name: str) -> None:
     top = module_name.partition(".")[0]
     origin = getattr(sys.modules.get(top), "__file__", None) or ""
-    if top not in sys.modules or origin.startswith(ROOT):
+    if top not in sys.modules or origin.startswith(root()):
         return
     for folder in sys.path:
         for path in (f"{folder}/{top}.py", f"{folder}/{top}/__init__.py"):
-            if path.startswith(ROOT) and os.path.exists(path):
+            if path.startswith(root()) and os.path.exists(path):
                 raise Mismatch(
-                    f"{path[len(ROOT) :]} has the name of a module that Python has already "
+                    f"{path[len(root()) :]} has the name of a module that Python has already "
                     "imported. Rename it."
                 )
 
@@ -74,6 +83,16 @@ def open_names(function: Function, given: int) -> list[str]:
 def takes_any_keyword(function: Function) -> bool:
     found = signature(function)
     return found is not None and any(p.kind == p.VAR_KEYWORD for p in found.parameters.values())
+
+
+def captured(function: Function) -> list[tuple[str, Any]]:
+    """The values that a plain function reads from the scopes around it, with their paths."""
+    if not inspect.isfunction(function):
+        return []
+    found = inspect.getclosurevars(function)
+    return [
+        (f"captured.{name}", value) for name, value in {**found.globals, **found.nonlocals}.items()
+    ]
 
 
 def require_fit(

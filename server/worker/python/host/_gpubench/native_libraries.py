@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .faults import ROOT, Mismatch
+from .faults import Mismatch, root
 
 
 def _loaded() -> set[Path]:
@@ -32,7 +32,7 @@ def refuse(stale: dict[str, Any], checkout: str, own_folders: list[str]) -> None
     """Raises Mismatch if one of the project's is loaded. `stale` is a StaleLibraries, and
     `own_folders` are gpubench's. `checkout` is empty if it is not known."""
     loaded = _loaded()
-    shared = loaded & {Path(ROOT, path) for path in stale["files"]}
+    shared = loaded & {Path(root(), path) for path in stale["files"]}
     if checkout:
         own = [Path(folder).resolve() for folder in own_folders]
         environments = [Path(folder).resolve() for folder in (sys.prefix, sys.base_prefix)]
@@ -46,7 +46,7 @@ def refuse(stale: dict[str, Any], checkout: str, own_folders: list[str]) -> None
                 shared.add(path)
     if shared:
         raise Mismatch(
-            f"Both sides would load the same {str(min(shared)).removeprefix(ROOT)}, although "
+            f"Both sides would load the same {str(min(shared)).removeprefix(root())}, although "
             f"{stale['changed_source']} has changed. Give the variant a `build` that makes the "
             "library for each side, or build = [] if that source is no part of it."
         )

@@ -12,8 +12,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from . import check, fingerprint, frameworks, modules, results, spoil, trees
+from . import check, frameworks, modules, results, spoil, trees
 from .binding import Binding
+from .code import Code
 from .faults import Mismatch, Wrong, printable
 from .frameworks import Framework
 from .gradients import BackwardPass, Gradients
@@ -32,6 +33,8 @@ def _arrays(values: list[tuple[str, Any]]) -> list[tuple[str, Framework, Any]]:
 class Program:
     # Of the arguments that calls have changed at this shape, which a setup may make with `empty`.
     setups_footprint: ClassVar[set[Block]] = set()
+    # The one whose call may have left its arguments changed. Others may have the same arrays.
+    last: ClassVar[Program | None] = None
     binding: Binding
 
     def __init__(
@@ -41,14 +44,10 @@ class Program:
         self.spec = spec
         self.options = spec["python"]
         self.on_gpu = framework.gpu and not spec["host_memory"]
-        self.inputs = Inputs(framework, self.options, buffers, self.on_gpu)
+        self.code = Code(spec)
+        self.inputs = Inputs(framework, spec, buffers)
         self.buffers = self.inputs.buffers
         self.picks = {pick["name"]: pick["path"] for pick in self.options["outputs"]}
-        for name in (spec["calls"][0]["name"], spec["setup"]["name"], self.options["check"]):
-            if name:
-                # What a module makes at its import must be the same in every process.
-                frameworks.seed_all(0)
-                modules.find(name)
         self._forget()
 
     def _forget(self) -> None:
@@ -81,20 +80,34 @@ class Program:
         for _, framework, array, original in self.originals:
             framework.assign(array, original)
 
-    def rewind(self) -> None:
+    def unload(self) -> None:
         self.restore()
+        if Program.last is self:
+            Program.last = None
+
+    def _take_turn(self) -> None:
+        if Program.last and Program.last is not self:
+            Program.last.restore()
+        Program.last = self
+        self.restore()
+
+    def rewind(self) -> None:
+        self._take_turn()
         if self.backward:
             self.backward.prepare()
 
     def bind(self, seed: str) -> None:
-        self.restore()
+        self._take_turn()
         self._forget()
         own_seed = int(seed) % (1 << _SEED_BITS)
-        self.framework.before_calls()
-        self.binding = binding = Binding(self.spec, self.inputs, own_seed, self.setups_footprint)
-        self.framework.before_calls()
+        frameworks.before_calls(self.framework)
+        self.binding = binding = Binding(
+            self.spec, self.code, self.inputs, own_seed, self.setups_footprint
+        )
+        frameworks.before_calls(self.framework)
         self.gradients = Gradients(binding.differentiable())
-        for path, framework, array in _arrays(binding.values() + self.gradients.given()):
+        captured = modules.captured(binding.function) if frameworks.is_guest() else []
+        for path, framework, array in _arrays(binding.values() + self.gradients.given() + captured):
             address = framework.writable_address(array)
             if address and not any(view.holds(address) for view in self.buffers.values()):
                 self.originals.append((path, framework, array, framework.copy(array)))
@@ -130,7 +143,7 @@ class Program:
         ]
         first_call = {"memory_bytes": size, "versions": ", ".join(versions)}
         if self.options["check"]:
-            first_call["check_digest"] = fingerprint.digest(modules.find(self.options["check"]))
+            first_call["check_digest"] = self.code.digest_of_check(self.options["check"])
         if not self.buffers:
             first_call["setup_arrays"] = ", ".join(
                 f"{str(array.dtype).rpartition('.')[2]}{list(array.shape)}"
@@ -181,7 +194,7 @@ class Program:
 
     def _side_effects(self, left: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
         """What is compared besides the result. `left` are the call's new gradients."""
-        changed = [(path, array) for path, _, array, _ in self.originals]
+        changed = [(p, array) for p, _, array, _ in self.originals if not p.startswith("captured.")]
         if self.backward:
             # It may use its inputs as scratch.
             return left + [(path, array) for path, array in changed if path.endswith(".grad")]
@@ -237,6 +250,7 @@ class Program:
         lent, self.inputs.lent = self.inputs.lent, {}
         complaint = check.judge(
             self.options["check"],
+            self.code.find(self.options["check"]),
             plain(actual),
             expected if request["has_reference"] else None,
             offered,

@@ -7,17 +7,17 @@ import glob
 import os
 import sys
 
-from .faults import ROOT, Mismatch
+from .faults import Mismatch, root
 
 
 @functools.cache
 def _nested_modules() -> dict[str, list[str]]:
     """The suite's modules and packages below its root, by their names."""
     found: dict[str, list[str]] = {}
-    for path in glob.glob(glob.escape(ROOT) + "*/**/*.py", recursive=True):
+    for path in glob.glob(glob.escape(root()) + "*/**/*.py", recursive=True):
         stem = path.removesuffix(".py").removesuffix("/__init__")
-        if os.path.dirname(stem) + os.sep != ROOT:
-            found.setdefault(os.path.basename(stem), []).append(path[len(ROOT) :])
+        if os.path.dirname(stem) + os.sep != root():
+            found.setdefault(os.path.basename(stem), []).append(path[len(root()) :])
     return found
 
 
@@ -26,9 +26,9 @@ def _origins() -> dict[str, str]:
     files = {
         name: getattr(module, "__dict__", {}).get("__file__")
         for name, module in list(sys.modules.items())
-        if name != "__main__" and not name.startswith(__package__)
+        if name != "__main__" and name.partition(".")[0] not in (__package__, "gpubench")
     }
-    return {n: f for n, f in files.items() if isinstance(f, str) and not f.startswith(ROOT)}
+    return {n: f for n, f in files.items() if isinstance(f, str) and not f.startswith(root())}
 
 
 def refuse(checkout: str) -> None:

@@ -12,9 +12,27 @@ from .jax import Jax
 from .numpy import NumPy
 from .torch import Torch
 
-__all__ = ["Call", "Framework", "imported", "owner_of", "seed_all", "start"]
+__all__ = ["Call", "Framework"]
 
 _ALL: dict[str, Framework] = {framework.name: framework for framework in (Torch(), Jax(), NumPy())}
+
+
+_is_guest = False
+
+
+def is_guest() -> bool:
+    """Whether this is a user's own process, whose generators and settings must stay as they are."""
+    return _is_guest
+
+
+def become_guest() -> None:
+    global _is_guest
+    _is_guest = True
+
+
+def before_calls(framework: Framework) -> None:
+    if not _is_guest:
+        framework.before_calls()
 
 
 def start(name: str, gpu: bool, stream: int) -> Framework:
@@ -39,6 +57,8 @@ def imported() -> list[Framework]:
 
 def seed_all(seed: int) -> None:
     """Seeds Python's global generator, and those of the frameworks."""
+    if _is_guest:
+        return
     random.seed(seed)
     for framework in imported():
         framework.seed(seed)
