@@ -11,7 +11,8 @@ if [[ ${1:-} == address || ${1:-} == thread ]]; then
   sanitizers=("$1")
   shift
 fi
-declare -A flags=([address]='-fsanitize=address,undefined -fno-sanitize-recover=all' [thread]=-fsanitize=thread)
+declare -A flags=([address]='-fsanitize=address,undefined -fno-sanitize-recover=all'
+  [thread]='-fsanitize=thread -U__SANITIZE_THREAD__')
 # The second build is file by file, which shows an include that a file lacks.
 declare -A unity=([address]=ON [thread]=OFF)
 

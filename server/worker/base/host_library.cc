@@ -13,7 +13,8 @@ namespace {
 // and its descriptor has since been reused. So each load spells the path in its own way.
 std::string UniquePath(const Fd& file) {
   static std::uint64_t loads = 0;
-  std::string path = "/proc/self/fd/";
+  // A debugger opens this path too, and would take "self" for itself.
+  std::string path = std::filesystem::canonical("/proc/self") / "fd/";
   for (std::uint64_t bits = ++loads; bits != 0; bits /= 2) path += bits % 2 != 0 ? "./" : "/";
   return path + std::to_string(file.get());
 }
