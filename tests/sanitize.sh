@@ -14,6 +14,7 @@ fi
 declare -A flags=([address]='-fsanitize=address,undefined -fno-sanitize-recover=all'
   [thread]='-fsanitize=thread -U__SANITIZE_THREAD__')
 # The second build is file by file, which shows an include that a file lacks.
+# The second build is file by file, which shows an include that a file lacks.
 declare -A unity=([address]=ON [thread]=OFF)
 
 for sanitizer in "${sanitizers[@]}"; do

@@ -9,6 +9,7 @@
 #include "client/commands/views.h"
 #include "client/rpc/runs.h"
 #include "proto/common/error.h"
+#include "proto/common/suite_header.h"
 
 namespace gpubench::client {
 namespace {
@@ -65,6 +66,7 @@ ExitCode Run(const std::string& server, RunOptions& options) {
   // The catalog is no part of the checkout.
   if (const std::optional<Suite> suite = AddSources(daemon, options.suite, options.spec))
     options.origin.Complete(suite->root, *options.spec.mutable_git());
+  if (IsPythonSuite(options.suite)) Say(fmt::format("Importing {}.", Printable(options.suite)));
   TakeBaseline(daemon, options.suite, options.presenter, options.spec);
   ExitCode code = ExitCode::kDone;
   WithRevisionHint(options.suite, options.spec, [&] {

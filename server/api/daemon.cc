@@ -176,6 +176,7 @@ void RunDaemon(const DaemonOptions& options) {
   WaitForTheEnd(signals, options.idle_exit, authorizer, site, parts.registry);
   // Runs are interrupted first, since the signal may have reached their workers too.
   parts.registry.Interrupt();
+  parts.builds.StopDescribing();
   spdlog::info("stopping");
   is_closed = true;
   server->Shutdown(std::chrono::system_clock::now() + kGrace);

@@ -172,13 +172,14 @@ Built BuildQueue::BuildIn(const std::filesystem::path& folder, wire::CommandRequ
 }
 
 std::string BuildQueue::Describe(wire::PythonRequest request, const std::string& user) {
-  constexpr Seconds kPatience(300);
+  // Less than the client waits for an answer.
+  constexpr Seconds kPatience(100);
   const std::string path = request.suite();
-  const Turn turn(*this, user, {});
+  const Turn turn(*this, user, describing_.get_token());
   pool::Call call{.read = read_, .patience = kPatience};
   for (const v1::File& file : request.files()) call.digests.push_back(file.digest());
   *call.request.mutable_python() = std::move(request);
-  const pool::Outcome outcome = compilers_.ask(std::move(call), {});
+  const pool::Outcome outcome = compilers_.ask(std::move(call), describing_.get_token());
   if (outcome.ok()) return outcome.reply.python().description();
   if (outcome.end == pool::Outcome::End::kTimedOut)
     throw Invalid("{} did not finish its import within {:g} s.", path, kPatience.count());

@@ -75,6 +75,9 @@ class BuildQueue {
   // if the suite cannot be imported.
   std::string Describe(wire::PythonRequest request, const std::string& user);
 
+  // Ends the imports that go on, and all later ones, for a daemon that is stopping.
+  void StopDescribing() { describing_.request_stop(); }
+
   // The serialized wire::Artifact that a Built names; empty for any other name.
   std::optional<std::string> Artifact(const std::string& name) const;
 
@@ -87,6 +90,7 @@ class BuildQueue {
   Trees trees_;
   const ContentReader read_;
   const unsigned jobs_;
+  std::stop_source describing_;
   Mutex mutex_;
   std::condition_variable_any changed_;
   unsigned compiling_ ABSL_GUARDED_BY(mutex_) = 0;

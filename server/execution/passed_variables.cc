@@ -17,6 +17,7 @@ std::vector<std::string> PassedVariables(const v1::RunSpec& spec) {
   static const RE2 kName("[A-Za-z_][A-Za-z0-9_]{0,99}");
   // What the lease and the sandbox set.
   static const std::set<std::string> kReserved = {"CUDA_VISIBLE_DEVICES",
+                                                  "CUDA_DEVICE_ORDER",
                                                   "GPUBENCH_GPU",
                                                   "CUDA_HOME",
                                                   "HOME",

@@ -88,8 +88,9 @@ wire::BuildSpec MakeBuildSpec(const KernelSpec& kernel, const VariantSpec& varia
       spec.source().ends_with(".cu")) {
     spec.add_options("-lineinfo");
   }
-  if (!target.attachment.socket().empty() && TraitsOf(target.device).runs_on_host)
-    spec.add_options("-g");
+  if (!target.attachment.socket().empty() && TraitsOf(target.device).runs_on_host) {
+    spec.add_options("-Xcompiler=-g,-Og");
+  }
   return spec;
 }
 

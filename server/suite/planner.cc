@@ -51,12 +51,21 @@ class Side {
     return names;
   }
 
-  bool HasPythonBuild() const {
-    return std::ranges::any_of(suite_.kernels, [](const KernelSpec& kernel) {
-      return std::ranges::any_of(kernel.variants, [](const VariantSpec& variant) {
-        return variant.python && variant.python->build && !variant.python->build->empty();
-      });
-    });
+  // For the baseline. A Python variant without a `build` gets that of its namesake. If that has
+  // none either, it is only the namesake that is refused a stale library, since a case that fails
+  // on both sides can pass a gate.
+  void AdoptBuildsOf(const Side& current) {
+    for (KernelSpec& kernel : suite_.kernels) {
+      const auto now = std::ranges::find(current.suite_.kernels, kernel.name, &KernelSpec::name);
+      if (now == current.suite_.kernels.end()) continue;
+      for (VariantSpec& variant : kernel.variants) {
+        const auto namesake = std::ranges::find(now->variants, variant.name, &VariantSpec::name);
+        if (!variant.python || variant.python->build || namesake == now->variants.end()) continue;
+        variant.python->build.emplace();
+        if (namesake->python && namesake->python->build)
+          variant.python->build = namesake->python->build;
+      }
+    }
   }
 
   Case& Add(const OutlinedGroup& outlined, const OutlinedCase& item, Group& group) {
@@ -203,13 +212,10 @@ Plan MakePairedPlan(const v1::Sources& sources, const v1::Sources& baseline_sour
   FindStaleLibraries(sources, baseline_sources, paired.pythons.stale);
   Side current(v1::SIDE_CURRENT, sources, read, selection, paired);
   Plan plan = PlanOf(current, selection, paired);
-  // A case that fails on both sides can pass a gate. So the baseline is refused its libraries only
-  // where the current side builds its own, and is refused none.
-  Target earlier = paired;
-  if (!current.HasPythonBuild()) earlier.pythons.stale.Clear();
   InBaseline([&] {
     // The baseline is not thinned: its own evenly spaced shapes could be other ones.
-    Side baseline(v1::SIDE_BASELINE, baseline_sources, read, selection, earlier);
+    Side baseline(v1::SIDE_BASELINE, baseline_sources, read, selection, paired);
+    baseline.AdoptBuildsOf(current);
     const std::set<std::string> names = current.Names();
     const Renaming renaming = aliases.Between(baseline.Names(), names);
     GroupsByCase by_case;

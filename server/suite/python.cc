@@ -161,6 +161,10 @@ void FindStaleLibraries(const v1::Sources& current, const v1::Sources& baseline,
     const bool is_same = before[file.path()] == file.digest();
     if (is_same && IsSharedLibrary(file.path())) stale.add_files(file.path());
     if (!is_same && IsNativeSource(file.path())) stale.set_changed_source(file.path());
+    before.erase(file.path());
+  }
+  for (const auto& [removed, digest] : before) {
+    if (IsNativeSource(removed)) stale.set_changed_source(removed);
   }
 }
 

@@ -70,12 +70,38 @@ TEST_F(PythonNative, ALibraryInTheCheckoutIsRefusedToo) {
   Client("stop");
 }
 
-TEST_F(PythonNative, ABaselineWithoutTheBuildDoesNotPassForUnchanged) {
+TEST_F(PythonNative, ABaselineWithoutTheBuildGetsTodays) {
   Start();
   Commit();
   ChangeAndBuildByHand();
   AddBuild();
-  EXPECT_THAT(Verdicts(Paired()), ElementsAre("k/default/n=1 fixed", "k/default/n=2 fixed"));
+  EXPECT_THAT(Paired().summary().gate().reasons(), ElementsAre("2 cases with other outputs"));
+}
+
+TEST_F(PythonNative, AnotherVariantsBuildExcusesNoSharedLibrary) {
+  Start();
+  WriteFile(work() / "gpubench.toml", ReadFile(work() / "gpubench.toml") +
+                                          "[kernel.other]\nkind = 'python'\nframework = "
+                                          "'numpy'\nentry = 'os:getcwd'\nbuild = ['true']");
+  Commit();
+  ChangeAndBuildByHand();
+  EXPECT_THAT(Verdicts(Paired()), testing::Contains("k/default/n=1 broken"));
+}
+
+TEST_F(PythonNative, NeitherAHeaderNorAnObjectFileGoesUnnoticed) {
+  Start();
+  AddBuild();
+  Edit("gpubench.toml", "'*.so', ", "'*.h', 'op.*', ");
+  WriteFile(work() / ".gitignore", "*.o");
+  WriteFile(work() / "op.h", "#define N 2");
+  WriteFile(work() / "op.c", "#include \"op.h\"\nint work(void) { return N; }");
+  WriteFile(work() / "make.sh", "[ op.o -nt op.c ] || cc -c -fPIC op.c; cc -shared op.o -o op.so");
+  Commit();
+  EXPECT_TRUE(Paired().summary().gate().passed());
+  Edit("op.h", "2", "3");
+  EXPECT_THAT(Paired().summary().gate().reasons(), ElementsAre("2 cases with other outputs"));
+  ASSERT_TRUE(Capture({.argv = {"cc", "-c", "-fPIC", "op.c"}, .directory = work()}).exit.ok());
+  EXPECT_THAT(Paired().summary().gate().reasons(), ElementsAre("2 cases with other outputs"));
 }
 
 TEST_F(PythonNative, EachSideIsBuiltOnceARunFromItsOwnSources) {

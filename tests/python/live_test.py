@@ -43,14 +43,78 @@ class Live(WithPackage):
             assert states == (random.getstate(), np.random.get_state()[1].tolist())
         """)
 
+    def test_an_answer_from_before_does_not_let_doing_nothing_pass(self):
+        self.script("""
+            import functools, numpy as np
+            def statuses(*variants, args=()):
+                named = {f"v{i}": variant for i, variant in enumerate(variants)}
+                return [case.status == "ok" for case in gb.compare(named, args, check_only=True)]
+            x = np.arange(8.0)
+            out, own = x + 1, x + 1
+            def add(x, out): np.add(x, 1, out=out)
+            assert statuses(add, lambda x, out: None, add, args=(x, out)) == [True, False, True]
+            returns = lambda x, out: np.add(x, 1, out=out)
+            assert statuses(returns, lambda x, out: out, args=(x, out)) == [True, False]
+            by = lambda n: functools.partial(lambda n, to: np.add(x, n, out=to).fill, n, out)
+            writes = lambda n: lambda: by(n)() and None
+            assert statuses(writes(1), writes(2), writes(1)) == [True, False, True]
+            fills = lambda: np.add(x, 1, out=own)
+            assert statuses(lambda: x + 1, lambda: own) == [True, False]
+            assert statuses(lambda: x + 1, fills) == [True, True]
+            assert (out == x + 1).all() and (own == out).all() and x[7] == 7
+        """)
+
+    @needs_frameworks
+    def test_every_gradient_is_checked_and_none_is_left(self):
+        self.script(
+            """
+            import torch
+            def statuses(*variants, **keys):
+                named = {f"v{i}": variant for i, variant in enumerate(variants)}
+                results = gb.compare(named, (x,), check_only=True, **keys)
+                return [case.status == "ok" for case in results][-len(variants):]
+            x = torch.randn(8, requires_grad=True)
+            old = x.grad = torch.full((8,), 1e9)
+            w = torch.randn(8, requires_grad=True)
+            whole, half = lambda x: x * x * w, lambda x: x * x.detach() * w
+            no_dw = lambda x: x * x * w.detach() + 0 * w
+            assert statuses(whole, half, no_dw, whole, backward=True) == [True, False, False, True]
+            itself = lambda f: lambda x: f(x).sum().backward()
+            assert statuses(*map(itself, [whole, half, no_dw, whole])) == [True, False, False, True]
+            assert x.grad is old and (old == 1e9).all() and w.grad is None
+
+            norm = torch.nn.LayerNorm(8)
+            plain = lambda x: torch.nn.functional.layer_norm(x, (8,), norm.weight, norm.bias)
+            assert statuses(norm, plain, backward=True) == [True, True]
+
+            class Reuses(torch.nn.Module):
+                def __init__(self, first, second):
+                    super().__init__()
+                    self.b, self.a = second, first
+                def forward(self, x): return self.b(self.a(x))
+            both = torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.Linear(8, 8))
+            assert statuses(both, Reuses(*both), backward=True) == [True, True]
+
+            counts = torch.nn.BatchNorm1d(2)
+            with torch.inference_mode():
+                x = torch.randn(4, 2)
+            assert statuses(torch.relu, torch.no_grad()(lambda x: counts(x))) == [True, False]
+            assert counts.num_batches_tracked == 0
+            """,
+            FRAMEWORKS / "python3",
+        )
+
     def test_ctrl_c_cancels_the_run_and_leaves_the_interpreter_usable(self):
         self.script("""
             import numpy as np, os, signal, time
             x = np.ones(4)
+            calls = iter(range(1000))
             def waits(x):
                 x += 1
-                os.kill(os.getpid(), signal.SIGINT)
-                time.sleep(1000)
+                # The first calls are outside the run.
+                if next(calls) > 2:
+                    os.kill(os.getpid(), signal.SIGINT)
+                    time.sleep(1000)
             try:
                 gb.compare({"waits": waits}, (x,))
                 raise SystemExit("It was not interrupted.")
@@ -74,6 +138,7 @@ class Live(WithPackage):
             assert 1 <= low <= middle <= high
             assert min(gb.do_bench(work, return_mode="all", **keys)) >= 1
             assert gb.do_bench(work, return_mode="min", **keys) >= 1
+            holder.grad = None
             try:
                 gb.do_bench(work)
                 raise SystemExit("It did not fail.")
@@ -99,6 +164,8 @@ class Live(WithPackage):
             variants = {"eager": jax.numpy.sin, "jit": jax.jit(jax.numpy.sin), "cos": jax.numpy.cos}
             results = gb.compare(variants, (jax.numpy.ones(8),), max_time=0.03)
             assert [case.status for case in results] == ["ok", "ok", "wrong_result"], results
+            gb.do_bench(lambda: jax.numpy.ones(8), rep=10)
+            assert gb.history("do_bench/lambda", timer="wall").points
             """,
             FRAMEWORKS / "python3",
         )
@@ -121,6 +188,6 @@ class Live(WithPackage):
             assert results.json["run"]["config"]["device"] == "cuda:1"
             assert 1.5 < results["twice"].time / results["once"].time < 2.1, results
             assert not results["twice"].warnings
-            assert torch.current_stream() is None and os.environ["CUDA_VISIBLE_DEVICES"] == "1"
+            assert torch.current_stream() == 0 and os.environ["CUDA_VISIBLE_DEVICES"] == "1"
         """)
         self.assertFalse(violations.exists(), violations.exists() and violations.read_text())

@@ -54,6 +54,8 @@ class Files(WithPackage):
             }, diff
             assert not diff.passed and diff.reasons == ("2 cases broken",)
             assert diff["times"].axes == {"dtype": "f32", "n": 8}
+            [case] = gb.run("bench.py", variant="times", axis={"n": False}, check_only=True)
+            assert case.axes["n"] is False
             assert "<iframe" in diff._repr_html_() and "2 broken" in diff._repr_html_()
             diff = gb.run("bench.py", against=diff.run_id, variant="times", check_only=True)
             assert diff.passed and len(diff) == 2
@@ -135,7 +137,7 @@ class Files(WithPackage):
     def debug(self, *words, typed=""):
         argv = ["gpubench", "debug", *words]
         keys = {"cwd": self.work, "env": self.environment, "capture_output": True, "text": True}
-        return subprocess.run(argv, input=typed, **keys)
+        return subprocess.run(argv, input=typed, timeout=120, **keys)
 
     def test_a_breakpoint_stops_in_the_foreground(self):
         self.edit("    return np.conc", "    breakpoint()\n    return np.conc")

@@ -26,10 +26,6 @@ _RESTART = (
 def _new_guest(device: str) -> Any:
     try:
         return _programs.worker_module("guest").Guest(_programs.prefix(), device)
-    except ModuleNotFoundError:
-        raise Error(
-            f"{_programs.prefix()} has only the client, and this needs the daemon too."
-        ) from None
     except OSError as error:
         if not (own := _programs.own_cxx_runtime()):
             raise

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
-import inspect
 import re
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from . import _client, _guest, _suite
+from . import _client, _guest, _programs, _suite
 from ._client import Error
 from ._results import Results
 
@@ -18,57 +16,13 @@ _PROJECT = "live"
 _FLAGS = ("mode", "timer", "precision", "check_only", "label", "metrics", "seed")
 
 
-def _reachable(values: Iterable[Any], depth: int = 3) -> Iterator[Any]:
-    """These, what containers among them hold, and what functions among them refer to."""
-    for value in values:
-        yield value
-        inner: Iterable[Any] = []
-        if inspect.isfunction(value):
-            found = inspect.getclosurevars(value)
-            inner = [*found.nonlocals.values(), *found.globals.values()]
-        elif isinstance(value, (tuple, list, dict)):
-            inner = list(value.values() if isinstance(value, dict) else value)[:100]
-        if depth > 0:
-            yield from _reachable(inner, depth - 1)
-
-
-def _place_of(values: Iterable[Any]) -> tuple[str, str]:
-    """The framework and the device of the arrays that these lead to. A GPU comes first."""
-    torch, jax, numpy = map(sys.modules.get, ("torch", "jax", "numpy"))
-    places = []
-    for value in _reachable(values):
-        if torch and isinstance(value, torch.nn.Module):
-            value = next(value.parameters(), None)
-        if torch and isinstance(value, torch.Tensor):
-            places.append(("torch", str(value.device) if value.is_cuda else "cpu"))
-        elif jax and isinstance(value, jax.Array):
-            device = next(iter(value.devices()))
-            places.append(("jax", "cpu" if device.platform == "cpu" else f"cuda:{device.id}"))
-        elif numpy and isinstance(value, numpy.ndarray):
-            places.append(("numpy", "cpu"))
-    if on_gpu := [place for place in places if place[1] != "cpu"]:
-        return on_gpu[0]
-    # With no array in sight, the work is most likely where PyTorch has its own.
-    if not places and torch and torch.cuda.is_initialized():
-        return "torch", f"cuda:{torch.cuda.current_device()}"
-    return min(
-        places, default=("torch" if torch else "numpy", "cpu"), key=lambda p: p[0] == "numpy"
-    )
-
-
-@contextlib.contextmanager
-def _modules_restored(functions: Iterable[Any]) -> Iterator[None]:
-    """A module gets the reference's parameters, and its calls may change its buffers."""
-    torch = sys.modules.get("torch")
-    layers = [one for one in functions if torch and isinstance(one, torch.nn.Module)]
-    tensors = [tensor for one in layers for tensor in (*one.parameters(), *one.buffers())]
-    saved = [(tensor, tensor.detach().clone(), tensor.grad) for tensor in tensors]
+def _worker_module(name: str) -> Any:
     try:
-        yield
-    finally:
-        for tensor, values, gradient in saved:
-            tensor.data.copy_(values)
-            tensor.grad = gradient
+        return _programs.worker_module(name)
+    except ModuleNotFoundError:
+        raise Error(
+            f"{_programs.prefix()} has only the client, and this needs the daemon too."
+        ) from None
 
 
 def _label(name: str) -> str:
@@ -108,16 +62,21 @@ def compare(
     labels = {given: _label(given) for given in variants}
     if len(set(labels.values())) < len(labels):
         raise ValueError("The variants' names must differ in their letters or digits.")
-    framework, found_device = _place_of([*args, *(kwargs or {}).values(), *variants.values()])
+    live, reach = _worker_module("live"), _worker_module("reach")
+    arrays = reach.arrays(args, kwargs, *variants.values())
+    framework, found_device = live.place_of(arrays) or live.default_place()
     flags = {key: keys.pop(key) for key in _FLAGS if key in keys}
     flags["max_time"] = _seconds(max_time) / len(variants)
-    kernel = _suite.Kernel(_label(name), setup=lambda: _suite.Arguments(args, kwargs or {}), **keys)
-    for place, (given, function) in enumerate(variants.items()):
-        (kernel.variant if place else kernel.reference)(function, name=labels[given])
     device = str(device or found_device)
-    with _modules_restored(variants.values()):
+    with live.prepared(list(variants.values()), args, dict(kwargs or {})):
+        kernel = _suite.Kernel(
+            _label(name), setup=lambda: _suite.Arguments(args, kwargs or {}), **keys
+        )
+        for place, (given, function) in enumerate(variants.items()):
+            (kernel.variant if place else kernel.reference)(function, name=labels[given])
         results = _run(kernel, (framework, "cuda:0" if device == "cuda" else device), flags)
-    results.aliases = labels
+    # With `backward`, a variant's name means its forward case.
+    results.aliases = {given: f"{kernel.name}/{label}" for given, label in labels.items()}
     return results
 
 
@@ -136,6 +95,31 @@ def _quantile(ascending: list[float], share: float) -> float:
     return lower + part * (upper - lower)
 
 
+def _place_of_call(call: Callable[[], Any]) -> tuple[str, str]:
+    """Makes the call once. Arrays on the host say little, unless it returns one."""
+    live, reach = _worker_module("live"), _worker_module("reach")
+    returned = reach.arrays(call())
+    place, default = live.place_of(returned + reach.arrays(call)), live.default_place()
+    if place and (returned or place[1] != "cpu" or default[1] == "cpu"):
+        return place  # type: ignore[no-any-return]
+    return default  # type: ignore[no-any-return]
+
+
+def _time(
+    call: Callable[[], Any], name: str, place: tuple[str, str], flags: Mapping[str, object]
+) -> Results:
+    """Its result is dropped, but for JAX's, which must be waited for."""
+    is_jax = place[0] == "jax"
+
+    def unchecked() -> Any:
+        result = call()
+        return result if is_jax else None
+
+    kernel = _suite.Kernel("do_bench", check=(lambda actual: True) if is_jax else None)
+    kernel.variant(unchecked, name=name)
+    return _run(kernel, place, flags)
+
+
 def do_bench(
     fn: Callable[[], Any],
     warmup: float = 25,
@@ -149,26 +133,29 @@ def do_bench(
 
     `rep` is the sampling budget in milliseconds. `warmup` has no effect, since the method has its
     own. The mean is gpubench's time, and all else comes from the samples. Other keywords are flags
-    of `run`, such as `timer="kernel"`. It checks nothing, and raises Error if `fn` fails.
+    of `run`, such as `timer="kernel"`. It checks nothing, and raises if `fn` fails.
     """
     shares = {"min": 0.0, "median": 0.5, "max": 1.0}
     if return_mode not in (*shares, "mean", "all"):
         raise ValueError("`return_mode` is min, max, mean, median or all.")
     if not all(0 <= share <= 1 for share in quantiles or []):
         raise ValueError("Quantiles lie between 0 and 1.")
-    framework, device = _place_of([fn])
     tensors = list(grad_to_none or [])
 
     def call() -> Any:
         for tensor in tensors:
             tensor.grad = None
-        result = fn()
-        # Only JAX's result must be waited for.
-        return result if framework == "jax" else None
+        return fn()
 
-    kernel = _suite.Kernel("do_bench", check=(lambda actual: True) if framework == "jax" else None)
-    kernel.variant(call, name=_label(getattr(fn, "__name__", "fn").strip("<>")))
-    results = _run(kernel, (framework, device), {"max_time": rep / 1000, **flags})
+    place = _place_of_call(call)
+    flags = {"max_time": rep / 1000, **flags}
+    name = _label(getattr(fn, "__name__", "fn").strip("<>"))
+    results = _time(call, name, place, flags)
+    if 'timer = "wall"' in results.cases[0].message and "timer" not in flags:
+        warnings.warn(
+            "This function waits for the GPU, so it is timed by the wall clock.", stacklevel=2
+        )
+        results = _time(call, name, place, {**flags, "timer": "wall"})
     [case] = results
     if case.time is None:
         raise Error(f"It ended as {case.status}: {case.message}")

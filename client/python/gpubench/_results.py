@@ -19,9 +19,9 @@ def _word(name: str, prefix: str) -> str:
 
 
 def _axis_value(text: str) -> AxisValue:
-    for number in (int, float):
+    for number in (int, float) if text[-1].isdigit() else ():
         with contextlib.suppress(ValueError):
-            return number(text) if text[-1].isdigit() else text
+            return number(text)
     return {"true": True, "false": False}.get(text, text)
 
 

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
+#include <filesystem>
+
 #include "proto/common/error.h"
 #include "server/worker/base/arguments.h"
 

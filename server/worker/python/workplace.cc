@@ -31,6 +31,20 @@ std::string KeyOf(const wire::PythonRequest& request) {
   return key.SerializeAsString();
 }
 
+// Of all files but the Python modules that the build does not name.
+std::string DigestOfBuildInputs(const wire::PythonRequest& request) {
+  std::set<fs::path> scripts = {"setup.py"};
+  for (const wire::Argv& command : request.build()) {
+    for (const std::string& word : command.words()) scripts.insert(fs::path(word).filename());
+  }
+  v1::Sources inputs;
+  for (const v1::File& file : request.files()) {
+    const fs::path path = file.path();
+    if (path.extension() != ".py" || scripts.contains(path.filename())) *inputs.add_files() = file;
+  }
+  return Digest(inputs.SerializeAsString());
+}
+
 void RemoveWhere(const fs::path& folder, const std::function<bool(const fs::path&)>& is_unwanted) {
   if (!fs::exists(folder)) return;
   std::vector<fs::path> unwanted;
@@ -76,30 +90,35 @@ void Workplace::Fill(const BlobReader& blobs) const {
 }
 
 void Workplace::Build(wire::CommandRequest sources, const BlobReader& blobs) const {
-  // Holds the token of the run that has built here, and then what went wrong, if anything did.
-  const fs::path outcome_file = folder_ / "built";
+  // The token of the run that has built here, and then what went wrong, if anything did.
+  const fs::path outcome_file = folder_ / "outcome";
+  const fs::path inputs_file = folder_ / "inputs";
+  const auto read = [](const fs::path& file) { return fs::exists(file) ? ReadFile(file) : ""; };
   const std::string token = request_.run_token() + "\n";
-  const std::string outcome = fs::exists(outcome_file) ? ReadFile(outcome_file) : "";
+  const std::string outcome = read(outcome_file);
   if (outcome == token) return;
   if (outcome.starts_with(token)) {
     throw Failure(wire::Failure::KIND_MISMATCH,
                   outcome.substr(token.size()) + " The first case that needed it has its output.");
   }
+  // A build is not trusted to notice a change: setuptools overlooks headers and flags.
+  const std::string inputs = DigestOfBuildInputs(request_);
+  if (read(inputs_file) != inputs) fs::remove_all(root());
   fs::remove(outcome_file);
-  // What a failed build has half written could look up to date.
-  if (!outcome.ends_with('\n')) fs::remove_all(root());
+  fs::remove(inputs_file);
   // Python's bytecode goes by whole seconds, and so could outlast an edit.
   RemoveWhere(root(), [](const fs::path& path) { return path.filename() == "__pycache__"; });
   RunCommands(sources, blobs);
-  // A library among the files is from some other build, and must not look up to date.
+  // A product among the files is from some other build, and must not look up to date.
   const auto long_ago = std::chrono::file_clock::now() - std::chrono::years(10);
   for (const v1::File& file : request_.files()) {
-    if (IsSharedLibrary(file.path())) fs::last_write_time(root() / file.path(), long_ago);
+    if (IsBuildProduct(file.path())) fs::last_write_time(root() / file.path(), long_ago);
   }
   *sources.mutable_commands() = request_.build();
   const std::string fault = RunCommands(sources, blobs).fault();
   WriteFile(outcome_file, token + fault);
   if (!fault.empty()) throw Failure(wire::Failure::KIND_MISMATCH, fault);
+  WriteFile(inputs_file, inputs);
 }
 
 }  // namespace gpubench::worker::python

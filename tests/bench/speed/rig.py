@@ -87,6 +87,10 @@ def daemon(folder: Path, **variables: str) -> Iterator[Rig]:
             process.terminate()
 
 
+def report(work: str, value: float, unit: str) -> None:
+    print(f"| {work} | {value:.3g} {unit} |", flush=True)
+
+
 def median_seconds(work: Callable[[], object], times: int) -> float:
     """After one go that is not counted."""
     taken = []

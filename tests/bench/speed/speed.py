@@ -17,7 +17,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import grpc
-from rig import BUILD, Rig, daemon, finish, median_seconds, write_google_benchmark
+from python_loop import python
+from rig import BUILD, Rig, daemon, finish, median_seconds, report, write_google_benchmark
 
 RUNS = 5000
 CASES = 1000
@@ -31,10 +32,6 @@ args = [{ name = "y", type = "f32", shape = ["n"], role = "out" }]
 grid = [1]
 block = ["n"]
 """
-
-
-def report(work: str, value: float, unit: str) -> None:
-    print(f"| {work} | {value:.3g} {unit} |", flush=True)
 
 
 def status(folder: Path) -> None:
@@ -218,7 +215,7 @@ def html(folder: Path) -> None:
 
 BENCHMARKS: dict[str, Callable[[Path], None]] = {
     benchmark.__name__: benchmark
-    for benchmark in (status, check, edit, post, scale, lease, page, watchers, html)
+    for benchmark in (status, check, edit, python, post, scale, lease, page, watchers, html)
 }
 
 

@@ -13,7 +13,7 @@ strided = Parameter = None
 cuda = nn = sys.modules[__name__]
 driver = ctypes.CDLL("libcuda.so.1")
 word = ctypes.c_uint64
-state = {"stream": None, "allocated": 0, "capturing": False}
+state = {"stream": 0, "allocated": 0, "capturing": False}
 blocks = {}
 importer = os.getpid()
 
@@ -41,6 +41,8 @@ class Tensor:
 
     def is_complex(self):
         return False
+
+    is_inference = is_complex
 
     def is_contiguous(self):
         return True
@@ -105,6 +107,9 @@ def empty(count):
 
 def device(_):
     return contextlib.nullcontext()
+
+
+inference_mode = device
 
 
 def current_stream():

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
+import weakref
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from . import layers, results, trees
+from . import frameworks, results, trees
 from .faults import Mismatch
 
 
@@ -14,22 +16,66 @@ def _is_tensor(value: Any) -> bool:
     return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 
-class Gradients:
-    """Knows each tensor's `.grad` from before the first call."""
+# The name of each weight that a variant of this group has, by its id. The reference comes first,
+# so a weight that variants share has its name for all.
+_names: dict[int, tuple[weakref.ref[Any], str]] = {}
 
-    def __init__(self, values: Iterable[tuple[str, Any]]) -> None:
+
+def forget_names() -> None:
+    _names.clear()
+
+
+class Gradients:
+    """The tensors that a call may leave a `.grad` on, each with the one that it starts from."""
+
+    def __init__(self, keeps_given: bool = True) -> None:
+        """Without `keeps_given`, every call starts from no gradient."""
+        self.keeps_given = keeps_given
+        self.tensors: list[tuple[str, Any, Any]] = []
+        self._known: set[int] = set()
+        self._paths: set[str] = set()
+        # How often each given gradient had been written to, by its id.
+        self._versions: dict[int, int] = {}
+
+    def add(self, values: Iterable[tuple[str, Any]]) -> None:
         """Takes the tensors among these paths and values, and the parameters of the modules."""
-        named = []
         for path, value in values:
-            if _is_tensor(value):
-                named.append((path, value))
-            elif layers.is_layer(value) and not isinstance(value, type):
-                named += [(f"{path}.{name}", tensor) for name, tensor in value.named_parameters()]
-        self.tensors = [(f"{path}.grad", t, t.grad) for path, t in named if t.is_leaf]
+            if frameworks.is_torch_module(value):
+                self.add((f"{path}.{name}", one) for name, one in value.named_parameters())
+            elif _is_tensor(value) and value.is_leaf and id(value) not in self._known:
+                self._known.add(id(value))
+                self._paths.add(path)
+                _names[id(value)] = (weakref.ref(value), path)
+                if not self.keeps_given:
+                    value.grad = None
+                if value.grad is not None and not value.grad.is_inference():
+                    self._versions[id(value.grad)] = value.grad._version
+                self.tensors.append((f"{path}.grad", value, value.grad))
+
+    def add_weights(self, values: Iterable[Any]) -> None:
+        """Likewise for values that the function has by itself. A new one is named by its shape."""
+        for value in values:
+            if not _is_tensor(value) or not value.requires_grad or id(value) in self._known:
+                continue
+            known, name = _names.get(id(value), (None, ""))
+            if not known or known() is not value or name in self._paths:
+                names = (f"weight{list(value.shape)}#{number}" for number in itertools.count(1))
+                name = next(name for name in names if name not in self._paths)
+            self.add([(name, value)])
 
     def given(self) -> list[tuple[str, Any]]:
         """Those that the setup has made. A call may read them, or add to them."""
         return [(path, first) for path, _, first in self.tensors if first is not None]
+
+    def drop_those_added_to(self) -> None:
+        """Later calls start without the given gradients that a call has written to."""
+        self.tensors = [
+            (path, tensor, first if self._is_untouched(first) else None)
+            for path, tensor, first in self.tensors
+        ]
+
+    def _is_untouched(self, given: Any) -> bool:
+        return id(given) not in self._versions or given._version == self._versions[id(given)]
 
     def left(self) -> list[tuple[str, Any]]:
         return [(path, t.grad) for path, t, first in self.tensors if t.grad is not first]
@@ -89,6 +135,16 @@ class BackwardPass:
                 for output in self.outputs
             ]
         self.given = [gradient.clone() for gradient in self.seeded]
+
+    def leaves(self) -> list[Any]:
+        """The tensors that the prepared pass gives a gradient."""
+        nodes = [output.grad_fn for output in self.outputs if output.grad_fn]
+        seen = set(nodes)
+        for node in nodes:
+            following = {one: None for one, _ in node.next_functions if one and one not in seen}
+            seen.update(following)
+            nodes += following
+        return [node.variable for node in nodes if hasattr(node, "variable")]
 
     def __call__(self) -> None:
         self.torch.autograd.backward(self.outputs, self.given)

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import describe, faults, frameworks, native_libraries, working_copy
+from . import describe, faults, frameworks, gradients, native_libraries, working_copy
 from .program import Program
 
 _Handle = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)
@@ -89,6 +89,7 @@ class Host:
 
     def clear(self) -> None:
         Program.setups_footprint.clear()
+        gradients.forget_names()
         self.framework.clear()
 
     def refuse_shared_code(self) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from . import frameworks, modules
 from .code import Code
 from .faults import Mismatch
+from .frameworks.torch import Torch
 from .inputs import Offers
 from .views import TYPES
 
@@ -49,7 +50,7 @@ def share_parameters(
     """Gives it the reference's values, if their parameters fit. Returns its parameters, which then
     have the reference's names."""
     own = dict(layer.named_parameters())
-    if not own or not reference_name:
+    if not reference_name or not (own or list(layer.buffers())):
         return own
     try:
         if not is_layer(code.find(reference_name)):
@@ -59,13 +60,16 @@ def share_parameters(
         # The reference may live in another environment, or need tunings of its own.
         return own
     theirs = dict(reference.named_parameters())
+    # One that is built on the reference's own parameters has their values, and takes their names.
+    if names := {id(p): name for name, p in theirs.items() if any(p is o for o in own.values())}:
+        return {names.get(id(parameter), name): parameter for name, parameter in own.items()}
     matched = own if own.keys() == theirs.keys() else dict(zip(theirs, own.values()))
     if len(own) != len(theirs) or any(matched[n].shape != theirs[n].shape for n in theirs):
         return own
     for name, parameter in matched.items():
-        parameter.data.copy_(theirs[name].data)
+        Torch().assign(parameter, theirs[name].detach())
     buffers = dict(reference.named_buffers())
     for name, buffer in layer.named_buffers():
         if name in buffers and buffers[name].shape == buffer.shape:
-            buffer.copy_(buffers[name])
+            Torch().assign(buffer, buffers[name])
     return matched

@@ -85,16 +85,6 @@ def takes_any_keyword(function: Function) -> bool:
     return found is not None and any(p.kind == p.VAR_KEYWORD for p in found.parameters.values())
 
 
-def captured(function: Function) -> list[tuple[str, Any]]:
-    """The values that a plain function reads from the scopes around it, with their paths."""
-    if not inspect.isfunction(function):
-        return []
-    found = inspect.getclosurevars(function)
-    return [
-        (f"captured.{name}", value) for name, value in {**found.globals, **found.nonlocals}.items()
-    ]
-
-
 def require_fit(
     name: str, function: Function, given: Sequence[str], keywords: Mapping[str, Any], hint: str
 ) -> None:

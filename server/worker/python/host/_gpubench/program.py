@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from . import check, frameworks, modules, results, spoil, trees
+from . import check, frameworks, live, reach, results, spoil, trees
 from .binding import Binding
 from .code import Code
 from .faults import Mismatch, Wrong, printable
@@ -60,7 +60,7 @@ class Program:
         # Arrays of the setup's, each with a copy of its first values. Once a call has been made,
         # these two have only what it changes.
         self.originals: list[tuple[str, Framework, Any, Any]] = []
-        self.gradients = Gradients([])
+        self.gradients = Gradients()
         self.has_run = False
         self.outputs: list[View] = []
         self.footprint: list[Block] = []
@@ -81,20 +81,22 @@ class Program:
             framework.assign(array, original)
 
     def unload(self) -> None:
-        self.restore()
         if Program.last is self:
             Program.last = None
+        self.restore()
 
     def _take_turn(self) -> None:
-        if Program.last and Program.last is not self:
-            Program.last.restore()
-        Program.last = self
+        last, Program.last = Program.last, self
+        if last and last is not self:
+            last.restore()
         self.restore()
 
     def rewind(self) -> None:
         self._take_turn()
         if self.backward:
             self.backward.prepare()
+            if not self.has_run:
+                self.gradients.add_weights(self.backward.leaves())
 
     def bind(self, seed: str) -> None:
         self._take_turn()
@@ -105,8 +107,16 @@ class Program:
             self.spec, self.code, self.inputs, own_seed, self.setups_footprint
         )
         frameworks.before_calls(self.framework)
-        self.gradients = Gradients(binding.differentiable())
-        captured = modules.captured(binding.function) if frameworks.is_guest() else []
+        self.gradients = Gradients(keeps_given=not self.options["backward"])
+        self.gradients.add(binding.differentiable())
+        given = {id(value) for _, value in binding.values()}
+        reached = [array for array in reach.arrays(binding.function) if id(array) not in given]
+        self.gradients.add_weights(reached)
+        # A live function's own arrays are restored too, and compared if all variants have them.
+        captured = [
+            (f"shared[{sorted(live.shared).index(id(a))}]" if id(a) in live.shared else "", a)
+            for a in (reached if frameworks.is_guest() else [])
+        ]
         for path, framework, array in _arrays(binding.values() + self.gradients.given() + captured):
             address = framework.writable_address(array)
             if address and not any(view.holds(address) for view in self.buffers.values()):
@@ -169,6 +179,10 @@ class Program:
         if not self.has_run:
             self.originals = [one for one in self.originals if not one[1].same(one[2], one[3])]
             self.setups_footprint.update(spoil.blocks_of(one[2] for one in self.originals))
+            if frameworks.is_guest():
+                # The sum of many earlier gradients would hide a wrong one.
+                self.gradients.drop_those_added_to()
+                self.originals = [one for one in self.originals if not one[0].endswith(".grad")]
             self.gradients.keep_only_changed()
         returned = self._returned()
         values = [leaf for name, value in returned.items() for leaf in trees.leaves(value, name)]
@@ -194,7 +208,7 @@ class Program:
 
     def _side_effects(self, left: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
         """What is compared besides the result. `left` are the call's new gradients."""
-        changed = [(p, array) for p, _, array, _ in self.originals if not p.startswith("captured.")]
+        changed = [(p, array) for p, _, array, _ in self.originals if p]
         if self.backward:
             # It may use its inputs as scratch.
             return left + [(path, array) for path, array in changed if path.endswith(".grad")]
@@ -217,6 +231,8 @@ class Program:
             )
         arrays += [(own, value) for _, own, value in _arrays(self.binding.values())]
         on_host = arrays and all(own.on_host(value) for own, value in arrays)
+        if not self.framework.gpu and not all(own.on_host(value) for own, value in arrays):
+            raise Mismatch("It works on a GPU, which the cpu device's timer would not wait for.")
         if on_host and self.on_gpu and self.spec["timer"] != "TIMER_WALL":
             raise Mismatch(
                 "None of its tensors is on the GPU, whose timer would see no work. Make them on "

@@ -64,5 +64,9 @@ def seed_all(seed: int) -> None:
         framework.seed(seed)
 
 
+def is_torch_module(value: object) -> bool:
+    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].nn.Module)
+
+
 def owner_of(value: object) -> Framework | None:
     return next((framework for framework in imported() if framework.owns(value)), None)

@@ -61,6 +61,10 @@ class Framework(ABC):
     def on_host(self, array: Any) -> bool:
         return True
 
+    def device_of(self, array: Any) -> str:
+        """Either "cpu", or "cuda:N" as this process counts GPUs."""
+        return "cpu"
+
     def writable_address(self, array: Any) -> int:
         """0 for an array that cannot be written to."""
         return 0

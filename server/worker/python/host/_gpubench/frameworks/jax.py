@@ -53,6 +53,9 @@ class Jax(Framework):
     def on_host(self, array: Any) -> bool:
         return all(device.platform == "cpu" for device in array.devices())
 
+    def device_of(self, array: Any) -> str:
+        return "cpu" if self.on_host(array) else f"cuda:{next(iter(array.devices())).id}"
+
     def owns(self, value: object) -> bool:
         return isinstance(value, self.module.Array)
 

@@ -55,6 +55,9 @@ class Torch(Framework):
     def on_host(self, array: Any) -> bool:
         return not array.is_cuda
 
+    def device_of(self, array: Any) -> str:
+        return str(array.device) if array.is_cuda else "cpu"
+
     def writable_address(self, array: Any) -> int:
         is_plain = type(array) in (self.module.Tensor, self.module.nn.Parameter)
         is_dense = is_plain and array.layout == self.module.strided and not array.is_nested
@@ -116,7 +119,8 @@ class Torch(Framework):
         # PyTorch refuses to write to an element twice, as it would in an expanded tensor.
         once = tuple(slice(None if stride else 1) for stride in array.stride())
         # Autograd does not see this, and so does not take a saved tensor for changed.
-        array.data[once].copy_(copy[once])
+        with self.module.inference_mode(array.is_inference()):
+            array.data[once].copy_(copy[once])
 
     def spoilt(self, size: int, on_host: bool) -> Any:
         device = "cpu" if on_host else "cuda"
