@@ -98,12 +98,12 @@ import torch, triton, triton.language as tl
 def inputs(): return torch.randn(1, 8).expand(8, 8), torch.randn(8, 8)
 @triton.autotune([triton.Config({"WRONG": 0}), triton.Config({"WRONG": 1})], key=[])
 @triton.jit
-def kernel(x, y, out, WRONG: tl.constexpr):
+def kernel(x, y, out, one, WRONG: tl.constexpr):
     i = tl.arange(0, 64)
-    tl.store(out + i, tl.load(x + i % 8) + tl.load(y + i) + WRONG)
+    tl.store(out + i, tl.load(x + i % 8) + tl.load(y + i) * one.to(tl.float32) + WRONG)
 def tuned(x, y):
     out = torch.empty_like(y)
-    kernel[(1,)](x, y, out)
+    kernel[(1,)](x, y, out, 1.0)
     return out
 )");
   EXPECT_THAT(Outcomes(), Each(testing::Pair(testing::_, "ok")));

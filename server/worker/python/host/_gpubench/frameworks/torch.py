@@ -9,6 +9,7 @@ from typing import Any
 from ..dlpack import Loan
 from ..faults import Mismatch
 from ..views import TYPES, View, type_named
+from . import triton
 from .base import Call, Framework
 
 
@@ -33,9 +34,8 @@ class Torch(Framework):
             self.module.cuda.empty_cache()
 
     def before_calls(self) -> None:
-        if not self.gpu and (autotuner := sys.modules.get("triton.runtime.autotuner")):
-            # It cannot time its configurations without a GPU. Of equal ones it takes the first.
-            autotuner.Autotuner._bench = lambda *_, **__: [0.0, 0.0, 0.0]
+        if not self.gpu and "triton.runtime.autotuner" in sys.modules:
+            triton.mend_interpreter()
         if "torch._dynamo" not in sys.modules:
             return
         # Or after a second tuning or shape, all would get slower code that serves any, and after a
