@@ -11,5 +11,6 @@ const char* __tsan_default_options(void) {
   return FAULTS ":ignore_noninstrumented_modules=1:log_path=" REPORTS;
 }
 
-// A test and its scripted daemon take turns by a socket and another process, which is unseen too.
-const char* __tsan_default_suppressions(void) { return "race:ScriptedDaemon"; }
+// A test and its scripted daemon take turns by a socket and another process, which is unseen too. So
+// is gRPC's handing of a verifier, which never changes, to its own thread.
+const char* __tsan_default_suppressions(void) { return "race:ScriptedDaemon\nrace:PinVerifier"; }
