@@ -23,9 +23,17 @@ bool IsLargeChange(const v1::Metric& baseline, const v1::Metric& current, const 
          (diff.verdict() == v1::VERDICT_IMPROVED && 1 + diff.interval().high() < 1 / kLargeRatio);
 }
 
+bool EachRoundShows(bool is_slower, const v1::Metric& baseline, const v1::Metric& current) {
+  // One short round is noisy, so this is well below a large change.
+  constexpr double kPlainRatio = 1.1;
+  return std::ranges::equal(baseline.rounds(), current.rounds(), [&](double before, double now) {
+    return is_slower ? now > kPlainRatio * before : before > kPlainRatio * now;
+  });
+}
+
 std::optional<std::size_t> StandingMeasurement(std::span<const Finding> findings) {
   const std::size_t last = findings.size() - 1;
-  if (findings[last].has_many_processes || findings[last].is_large_among_forks) return last;
+  if (findings[last].has_many_processes) return last;
   if (last == 0) return findings[0] == Finding() ? std::optional(last) : std::nullopt;
   if (last == 1) return findings[0] == findings[1] ? std::optional(last) : std::nullopt;
   // Of three, the latest that another agrees with. If all differ, one of them shows no change.

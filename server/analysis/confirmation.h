@@ -18,8 +18,6 @@ struct Finding {
   v1::Verdict among_all = v1::VERDICT_UNSPECIFIED;
   // Whether each round had new processes.
   bool has_many_processes = false;
-  // Whether IsLargeChange(), in rounds that each had new forks.
-  bool is_large_among_forks = false;
 
   bool operator==(const Finding&) const = default;
 };
@@ -29,6 +27,9 @@ Finding FindingOf(const v1::Metric& baseline, const v1::Metric& current, Grounds
 // Whether one side is surely over 25% slower than the other, which an address layout does not
 // explain.
 bool IsLargeChange(const v1::Metric& baseline, const v1::Metric& current, const Grounds& grounds);
+
+// Whether the current side is plainly slower in each round, or else plainly faster.
+bool EachRoundShows(bool is_slower, const v1::Metric& baseline, const v1::Metric& current);
 
 // Of a pair's one or more measurements, the index of the one that stands. Empty: measure it again.
 // Three are always enough.

@@ -35,10 +35,34 @@ class RoundLoop {
     });
   }
 
-  // Forks cost little, so even a large change is not believed of one pair of them.
+  // Forks cost little, so even a large change is not believed of one pair of them. If a few new
+  // pairs show it too, the first measurement stands, which is the more precise.
   void RepeatLargeChangesOfForks() {
+    std::map<const Pair*, std::pair<Readings::Reading, std::vector<Record>>> firsts;
     for (const Pair& pair : pairs_) {
-      if (IsLargeAmongForks(pair)) std::ranges::for_each(pair, &CaseState::DiscardRecord);
+      if (!IsLargeAmongForks(pair) || pair[0]->record.is_final) continue;
+      firsts[&pair] = {source_.Read(pair).metrics.at(0), {pair[0]->record, pair[1]->record}};
+      std::ranges::for_each(pair, &CaseState::DiscardRecord);
+    }
+    Measure(Purpose::kRepeatLargeChange);
+    for (const auto& [pair, first] : firsts) {
+      const auto& [time, records] = first;
+      if ((*pair)[0]->record.is_final) continue;
+      const Readings::Reading again = source_.Read(*pair).metrics.at(0);
+      if (analysis::EachRoundShows(time.current.value() > time.baseline->value(), *again.baseline,
+                                   again.current))
+        believed_.insert(pair);
+      for (const std::size_t side : {0, 1}) (*pair)[side]->record = records[side];
+    }
+  }
+
+  // Most small changes between two forks are those of the processes. A change that is left after
+  // this still has to be confirmed.
+  void SiftSmallChangesOfForks() {
+    for (const Pair& pair : pairs_) {
+      if (pair.size() == 2 && source_.AreForks(pair) && !believed_.contains(&pair) &&
+          FindingOf(pair) != analysis::Finding())
+        std::ranges::for_each(pair, &CaseState::DiscardRecord);
     }
     Measure(Purpose::kConfirmInManyForks);
   }
@@ -48,7 +72,7 @@ class RoundLoop {
   void Confirm(Processes processes, Purpose purpose) {
     std::map<const Pair*, Measurements> open;
     for (const Pair& pair : pairs_) {
-      if (source_.ProcessesOf(pair) == processes) open[&pair] = {};
+      if (source_.ProcessesOf(pair) == processes && !believed_.contains(&pair)) open[&pair] = {};
     }
     while (true) {
       std::erase_if(open, [](const auto& entry) { return entry.first->front()->record.is_final; });
@@ -116,6 +140,14 @@ class RoundLoop {
     // After one round, a command's metric has the program's own repetitions, which are not paired.
     if (record.count == 1 && !readings.metrics.empty()) return std::nullopt;
     const v1::RunConfig& config = settings_.config;
+    const auto rounds = static_cast<int>(record.count);
+    if (purpose == Purpose::kRepeatLargeChange)
+      return rounds < analysis::kMinProcesses ? std::nullopt
+                                              : std::optional(v1::STOP_REASON_PRECISE);
+    // An interval of half the threshold would add nothing to such a verdict.
+    if (rounds >= analysis::kMinRounds && !config.has_precision() && purpose == Purpose::kFirst &&
+        IsLargeAmongForks(pair))
+      return v1::STOP_REASON_PRECISE;
     const analysis::Budget budget{
         Seconds(config.max_seconds()) * readings.cases,
         config.has_precision() ? std::optional(config.precision()) : std::nullopt};
@@ -124,13 +156,19 @@ class RoundLoop {
     for (const auto& [current, baseline] : readings.metrics) {
       const std::optional<v1::StopReason> own =
           !baseline ? analysis::ShouldStop(current, record.spent, budget)
-          : HasNewProcessesEachRound(purpose)
+          : HasLongRounds(purpose)
               ? analysis::ShouldStopConfirming(*baseline, current, grounds, record.spent, budget)
               : analysis::ShouldStop(*baseline, current, grounds, record.spent, budget);
       if (!own) return std::nullopt;
       reason = std::max(reason, *own);
     }
     return reason;
+  }
+
+  analysis::Finding FindingOf(const Pair& pair) const {
+    const Readings readings = source_.Read(pair);
+    const Readings::Reading& time = readings.metrics.at(0);
+    return analysis::FindingOf(*time.baseline, time.current, GroundsOf(readings));
   }
 
   bool IsLargeAmongForks(const Pair& pair) const {
@@ -144,12 +182,10 @@ class RoundLoop {
   // says so.
   bool Settle(const Pair& pair, Purpose purpose, Measurements& all) const {
     if (pair.size() == 1) return true;
-    const Readings readings = source_.Read(pair);
-    const Readings::Reading& time = readings.metrics.at(0);
-    all.findings.push_back(analysis::FindingOf(*time.baseline, time.current, GroundsOf(readings)));
+    all.findings.push_back(FindingOf(pair));
     all.findings.back().has_many_processes =
         purpose == Purpose::kConfirmInManyProcesses && !all.records.empty();
-    all.findings.back().is_large_among_forks = IsLargeAmongForks(pair);
+
     all.records.push_back({pair[0]->record, pair[1]->record});
     const std::optional<std::size_t> standing = analysis::StandingMeasurement(all.findings);
     for (std::size_t side = 0; standing && side < 2; ++side)
@@ -161,6 +197,8 @@ class RoundLoop {
   const std::span<const Pair> pairs_;
   const Settings& settings_;
   std::mt19937_64 random_;
+  // The pairs whose large change needs no newly started process.
+  std::set<const Pair*> believed_;
 };
 
 }  // namespace
@@ -173,6 +211,7 @@ void TakeRounds(RoundSource& source, std::span<const Pair> pairs, const GroupCon
   loop.Measure(Purpose::kFirst);
   loop.Confirm(Processes::kOneForBoth, Purpose::kConfirmInNewWorker);
   loop.RepeatLargeChangesOfForks();
+  loop.SiftSmallChangesOfForks();
   loop.Confirm(Processes::kOneForEach, Purpose::kConfirmInManyProcesses);
 }
 

@@ -24,12 +24,18 @@ enum class Purpose : std::uint8_t {
   kConfirmInNewWorker,
   // It confirms a change of pairs with kOneForEach, in new processes for each round.
   kConfirmInManyProcesses,
-  // Likewise for a large change, for which new forks will do.
+  // Likewise in new forks. They cost far less, and a change that they do not show needs no more.
   kConfirmInManyForks,
+  // It repeats a large change of such pairs, in new forks for each of a few rounds.
+  kRepeatLargeChange,
 };
 
-constexpr bool HasNewProcessesEachRound(Purpose purpose) {
+constexpr bool HasLongRounds(Purpose purpose) {
   return purpose == Purpose::kConfirmInManyProcesses || purpose == Purpose::kConfirmInManyForks;
+}
+
+constexpr bool HasNewProcessesEachRound(Purpose purpose) {
+  return HasLongRounds(purpose) || purpose == Purpose::kRepeatLargeChange;
 }
 
 // The metrics that decide when a pair has had enough rounds.

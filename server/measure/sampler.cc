@@ -180,7 +180,7 @@ void Sampler::TakeRound(const CaseStates& cases, Purpose purpose) {
   // A new worker first takes a round that is discarded. A failure leaves such a worker too.
   if (is_long || follows_failure) workers_.Sample(request);
   if (is_long) {
-    const int parts = purpose == Purpose::kConfirmInManyProcesses ? kPartsOfLongRound : 1;
+    const int parts = HasLongRounds(purpose) ? kPartsOfLongRound : 1;
     for (int part = 1; part < parts; ++part) request.MergeFrom(Schedule(cases));
     workers_.Arrange(request);
   }

@@ -131,7 +131,7 @@ COPIES = 10)",
   std::filesystem::remove(log);
   Edit("ops.py", "COPIES = 13", "COPIES = 12");
   EXPECT_EQ(TimeAgainstHead().verdict(), v1::VERDICT_REGRESSED);
-  EXPECT_THAT(ReadFile(log), testing::MatchesRegex("(forked ){2}(started ){6,}"));
+  EXPECT_THAT(ReadFile(log), testing::MatchesRegex("(forked ){8,}(started ){6,}"));
 
   // Such a variable may bear on the import.
   std::filesystem::remove(log);

@@ -1,6 +1,7 @@
 """The benchmarks of Python's loop from edit to verdict. They need tests/frameworks.sh."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -50,30 +51,32 @@ def _again(rig: Rig) -> None:
     report("two PyTorch cases again, beyond their 0.2 s of sampling", seconds - 0.2, "s")
 
 
-def _edit(rig: Rig) -> None:
-    git = ["git", "-c", "user.name=speed", "-c", "user.email=speed@example.invalid"]
-    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Suite"]):
-        subprocess.run(git + words, cwd=rig.folder, check=True)
+def _edit(rig: Rig, what: str, *flags: str) -> None:
     taken = []
     for _ in range(15):
-        edited = SUITE.replace("range(1)", "range(2)") + f"# {time.time_ns()}\n"
+        edited = SUITE.replace("range(1)", "range(3)") + f"# {time.time_ns()}\n"
         (rig.folder / "bench.py").write_text(edited)
         start = time.perf_counter()
-        diff = json.loads(rig.ask("run", "--suite=bench.py", "--against=git:HEAD", "--format=json"))
+        run = ("run", "--suite=bench.py", "--against=git:HEAD", "--format=json", *flags)
+        diff = json.loads(rig.ask(*run))
         taken.append(time.perf_counter() - start)
         if {c["name"]: c["verdict"] for c in diff["cases"]}["softmax/mine"] != "VERDICT_REGRESSED":
-            sys.exit("Twice the work was not found to have regressed.")
-    report("a PyTorch edit to its verdict", statistics.median(taken), "s")
+            sys.exit("Three times the work was not found to have regressed.")
+    report(f"a PyTorch edit to its verdict, {what}", statistics.median(taken), "s")
     report("the slowest of those 15", max(taken), "s")
 
 
 def python(folder: Path) -> None:
     if not PYTHON.exists():
         sys.exit("`python` needs the frameworks that tests/frameworks.sh installs.")
-    with daemon(folder, GPUBENCH_INTERPRETER=str(PYTHON)) as rig:
+    with daemon(folder, PATH=f"{PYTHON.parent}:{os.environ['PATH']}") as rig:
         (rig.folder / "bench.py").write_text(SUITE)
         _again(rig)
-        _edit(rig)
+        git = ["git", "-c", "user.name=speed", "-c", "user.email=speed@example.invalid"]
+        for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Suite"]):
+            subprocess.run(git + words, cwd=rig.folder, check=True)
+        _edit(rig, "with the unchanged reference timed too")
+        _edit(rig, "alone", "--variant=mine")
         own = {"PYTHONPATH": str(BUILD / "lib/python"), "GPUBENCH_HOME": str(folder / "home")}
         environment = rig.environment | own | {"GPUBENCH_SERVER": "local"}
         try:
