@@ -1,6 +1,8 @@
 #include "server/analysis/confirmation.h"
 
 #include <algorithm>
+#include <cmath>
+#include <vector>
 
 namespace gpubench::analysis {
 
@@ -16,19 +18,22 @@ Finding FindingOf(const v1::Metric& baseline, const v1::Metric& current, Grounds
   return {.alone = change(1), .among_all = among_all};
 }
 
-bool IsLargeChange(const v1::Metric& baseline, const v1::Metric& current, const Grounds& grounds) {
+bool IsLargeChange(const v1::MetricDiff& diff) {
   constexpr double kLargeRatio = 1.25;
-  const v1::MetricDiff diff = Judge(&baseline, &current, grounds).diff;
   return (diff.verdict() == v1::VERDICT_REGRESSED && 1 + diff.interval().low() > kLargeRatio) ||
          (diff.verdict() == v1::VERDICT_IMPROVED && 1 + diff.interval().high() < 1 / kLargeRatio);
 }
 
-bool EachRoundShows(bool is_slower, const v1::Metric& baseline, const v1::Metric& current) {
+bool RoundsAgreeWith(const v1::MetricDiff& first, const v1::Metric& baseline,
+                     const v1::Metric& current) {
   // One short round is noisy, so this is well below a large change.
   constexpr double kPlainRatio = 1.1;
-  return std::ranges::equal(baseline.rounds(), current.rounds(), [&](double before, double now) {
-    return is_slower ? now > kPlainRatio * before : before > kPlainRatio * now;
-  });
+  std::vector<double> ratios(std::min(baseline.rounds_size(), current.rounds_size()));
+  for (int i = 0; i < std::ssize(ratios); ++i) ratios[i] = current.rounds(i) / baseline.rounds(i);
+  std::ranges::sort(ratios);
+  if (first.verdict() == v1::VERDICT_REGRESSED) return ratios.front() > kPlainRatio;
+  if (first.verdict() == v1::VERDICT_IMPROVED) return ratios.back() < 1 / kPlainRatio;
+  return std::abs(ratios.at(ratios.size() / 2) - 1) <= first.threshold();
 }
 
 std::optional<std::size_t> StandingMeasurement(std::span<const Finding> findings) {

@@ -26,10 +26,12 @@ Finding FindingOf(const v1::Metric& baseline, const v1::Metric& current, Grounds
 
 // Whether one side is surely over 25% slower than the other, which an address layout does not
 // explain.
-bool IsLargeChange(const v1::Metric& baseline, const v1::Metric& current, const Grounds& grounds);
+bool IsLargeChange(const v1::MetricDiff& diff);
 
-// Whether the current side is plainly slower in each round, or else plainly faster.
-bool EachRoundShows(bool is_slower, const v1::Metric& baseline, const v1::Metric& current);
+// Whether a few short rounds of other processes bear `first` out, which is a large change or
+// `unchanged`.
+bool RoundsAgreeWith(const v1::MetricDiff& first, const v1::Metric& baseline,
+                     const v1::Metric& current);
 
 // Of a pair's one or more measurements, the index of the one that stands. Empty: measure it again.
 // Three are always enough.

@@ -53,7 +53,11 @@ std::optional<v1::StopReason> ShouldStopConfirming(const v1::Metric& baseline,
   const bool has_time =
       rounds < kUsualProcesses || (rounds < kMaxRounds && spent < kProcessBudgets * budget.time);
   const bool looks_changed = std::abs(diff.change()) > diff.threshold();
-  return has_time && looks_changed ? std::nullopt : std::optional(v1::STOP_REASON_BUDGET);
+  // One disturbed round of three can put the estimate anywhere.
+  constexpr double kVague = 0.1;
+  const bool is_vague = HalfWidth(diff.interval()) > std::max(kVague, diff.threshold());
+  return has_time && (looks_changed || is_vague) ? std::nullopt
+                                                 : std::optional(v1::STOP_REASON_BUDGET);
 }
 
 }  // namespace gpubench::analysis

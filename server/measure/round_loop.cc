@@ -35,35 +35,31 @@ class RoundLoop {
     });
   }
 
-  // Forks cost little, so even a large change is not believed of one pair of them. If a few new
-  // pairs show it too, the first measurement stands, which is the more precise.
-  void RepeatLargeChangesOfForks() {
-    std::map<const Pair*, std::pair<Readings::Reading, std::vector<Record>>> firsts;
+  // Forks cost little, so neither a large change nor `unchanged` is believed of one pair of them.
+  // Where a few new pairs agree, the first measurement stands, which is the more precise. All other
+  // changes are measured again in new forks, and one that is left still has to be confirmed.
+  void ConfirmInForks() {
+    std::map<const Pair*, std::pair<v1::MetricDiff, std::vector<Record>>> firsts;
+    std::set<const Pair*> doubted;
     for (const Pair& pair : pairs_) {
-      if (!IsLargeAmongForks(pair) || pair[0]->record.is_final) continue;
-      firsts[&pair] = {source_.Read(pair).metrics.at(0), {pair[0]->record, pair[1]->record}};
-      std::ranges::for_each(pair, &CaseState::DiscardRecord);
+      if (!AreForks(pair) || pair[0]->record.is_final) continue;
+      const v1::MetricDiff first = DiffOf(pair);
+      if (analysis::IsLargeChange(first) || first.verdict() == v1::VERDICT_UNCHANGED) {
+        firsts[&pair] = {first, {pair[0]->record, pair[1]->record}};
+        std::ranges::for_each(pair, &CaseState::DiscardRecord);
+      } else if (FindingOf(pair) != analysis::Finding()) {
+        doubted.insert(&pair);
+      }
     }
-    Measure(Purpose::kRepeatLargeChange);
+    Measure(Purpose::kRepeatInNewForks);
     for (const auto& [pair, first] : firsts) {
-      const auto& [time, records] = first;
       if ((*pair)[0]->record.is_final) continue;
       const Readings::Reading again = source_.Read(*pair).metrics.at(0);
-      if (analysis::EachRoundShows(time.current.value() > time.baseline->value(), *again.baseline,
-                                   again.current))
-        believed_.insert(pair);
-      for (const std::size_t side : {0, 1}) (*pair)[side]->record = records[side];
+      (analysis::RoundsAgreeWith(first.first, *again.baseline, again.current) ? believed_ : doubted)
+          .insert(pair);
+      for (const std::size_t side : {0, 1}) (*pair)[side]->record = first.second[side];
     }
-  }
-
-  // Most small changes between two forks are those of the processes. A change that is left after
-  // this still has to be confirmed.
-  void SiftSmallChangesOfForks() {
-    for (const Pair& pair : pairs_) {
-      if (pair.size() == 2 && source_.AreForks(pair) && !believed_.contains(&pair) &&
-          FindingOf(pair) != analysis::Finding())
-        std::ranges::for_each(pair, &CaseState::DiscardRecord);
-    }
+    for (const Pair* pair : doubted) std::ranges::for_each(*pair, &CaseState::DiscardRecord);
     Measure(Purpose::kConfirmInManyForks);
   }
 
@@ -141,12 +137,14 @@ class RoundLoop {
     if (record.count == 1 && !readings.metrics.empty()) return std::nullopt;
     const v1::RunConfig& config = settings_.config;
     const auto rounds = static_cast<int>(record.count);
-    if (purpose == Purpose::kRepeatLargeChange)
+    if (purpose == Purpose::kRepeatInNewForks)
       return rounds < analysis::kMinProcesses ? std::nullopt
                                               : std::optional(v1::STOP_REASON_PRECISE);
+    if (purpose == Purpose::kConfirmInManyForks && rounds >= analysis::kUsualProcesses)
+      return v1::STOP_REASON_BUDGET;
     // An interval of half the threshold would add nothing to such a verdict.
     if (rounds >= analysis::kMinRounds && !config.has_precision() && purpose == Purpose::kFirst &&
-        IsLargeAmongForks(pair))
+        AreForks(pair) && analysis::IsLargeChange(DiffOf(pair)))
       return v1::STOP_REASON_PRECISE;
     const analysis::Budget budget{
         Seconds(config.max_seconds()) * readings.cases,
@@ -171,12 +169,13 @@ class RoundLoop {
     return analysis::FindingOf(*time.baseline, time.current, GroundsOf(readings));
   }
 
-  bool IsLargeAmongForks(const Pair& pair) const {
-    if (pair.size() == 1 || !source_.AreForks(pair)) return false;
+  v1::MetricDiff DiffOf(const Pair& pair) const {
     const Readings readings = source_.Read(pair);
     const Readings::Reading& time = readings.metrics.at(0);
-    return analysis::IsLargeChange(*time.baseline, time.current, GroundsOf(readings));
+    return analysis::Judge(&*time.baseline, &time.current, GroundsOf(readings)).diff;
   }
+
+  bool AreForks(const Pair& pair) const { return pair.size() == 2 && source_.AreForks(pair); }
 
   // Adds the pair's last measurement to `all`. If one of those stands, puts it into the records and
   // says so.
@@ -197,7 +196,7 @@ class RoundLoop {
   const std::span<const Pair> pairs_;
   const Settings& settings_;
   std::mt19937_64 random_;
-  // The pairs whose large change needs no newly started process.
+  // The pairs whose verdict needs no newly started process.
   std::set<const Pair*> believed_;
 };
 
@@ -210,8 +209,7 @@ void TakeRounds(RoundSource& source, std::span<const Pair> pairs, const GroupCon
   RoundLoop loop(source, pairs, context);
   loop.Measure(Purpose::kFirst);
   loop.Confirm(Processes::kOneForBoth, Purpose::kConfirmInNewWorker);
-  loop.RepeatLargeChangesOfForks();
-  loop.SiftSmallChangesOfForks();
+  loop.ConfirmInForks();
   loop.Confirm(Processes::kOneForEach, Purpose::kConfirmInManyProcesses);
 }
 

@@ -26,8 +26,8 @@ enum class Purpose : std::uint8_t {
   kConfirmInManyProcesses,
   // Likewise in new forks. They cost far less, and a change that they do not show needs no more.
   kConfirmInManyForks,
-  // It repeats a large change of such pairs, in new forks for each of a few rounds.
-  kRepeatLargeChange,
+  // A few short rounds, each in new forks, which only show whether the first measurement holds.
+  kRepeatInNewForks,
 };
 
 constexpr bool HasLongRounds(Purpose purpose) {
@@ -35,7 +35,7 @@ constexpr bool HasLongRounds(Purpose purpose) {
 }
 
 constexpr bool HasNewProcessesEachRound(Purpose purpose) {
-  return HasLongRounds(purpose) || purpose == Purpose::kRepeatLargeChange;
+  return HasLongRounds(purpose) || purpose == Purpose::kRepeatInNewForks;
 }
 
 // The metrics that decide when a pair has had enough rounds.

@@ -116,6 +116,15 @@ TEST_F(PythonGpu, AChangeCountsOnlyIfNewProcessesShowItToo) {
   EXPECT_TRUE(std::filesystem::exists(seen));
 }
 
+TEST_F(PythonGpu, OneLuckyForkDoesNotMakeAChangeUnchanged) {
+  Commit();
+  StartWith();
+  Edit("ops.py", "COPIES = 1",
+       fmt::format("import os\nCOPIES = 2 if os.path.exists({0:?}) else 1\nopen({0:?}, 'w')",
+                   (folder() / "seen").string()));
+  EXPECT_EQ(TimeAgainstHead().verdict(), v1::VERDICT_REGRESSED);
+}
+
 TEST_F(PythonGpu, OnlyALargeChangeIsBelievedOfForks) {
   const std::filesystem::path log = folder() / "processes";
   Edit("ops.py", "COPIES = 1",
