@@ -180,7 +180,8 @@ TEST(Stopping, ConfirmsAChangeInAsFewProcessesAsDecideIt) {
   };
   EXPECT_EQ(stop(0.5, 0.001, 2, 100), std::nullopt);
   EXPECT_EQ(stop(0.5, 0.001, 4, 100), v1::STOP_REASON_PRECISE);
-  EXPECT_EQ(stop(0.005, 0.1, 4, 0), v1::STOP_REASON_BUDGET);
+  EXPECT_EQ(stop(0.005, 0.02, 4, 0), v1::STOP_REASON_BUDGET);
+  EXPECT_EQ(stop(0.005, 0.1, 4, 0), std::nullopt);
   EXPECT_EQ(stop(0.03, 0.1, 10, 100), std::nullopt);
   EXPECT_EQ(stop(0.03, 0.1, 12, 100), v1::STOP_REASON_BUDGET);
   EXPECT_EQ(stop(0.03, 0.1, 12, 20), std::nullopt);
