@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "server/measure/kinds/kind.h"
@@ -78,15 +79,18 @@ void GroupWorkers::Arrange(wire::SampleRequest& request) const {
 
 wire::SampleReply GroupWorkers::Sample(const wire::SampleRequest& request, bool* printed) {
   wire::SampleReply reply;
+  std::optional<std::uint32_t> core;
   for (auto turn = request.turns().begin(); turn != request.turns().end();) {
     WorkerSession& session = *places_.at(turn->program()).session;
     wire::Request part;
     part.mutable_sample()->set_mode(request.mode());
+    if (core) part.mutable_sample()->set_core(*core);
     for (; turn != request.turns().end() && places_.at(turn->program()).session == &session; ++turn)
       (*part.mutable_sample()->add_turns() = *turn).set_program(places_[turn->program()].index);
     session.Ready();
     const pool::Outcome outcome = session.Ask(std::move(part));
     if (printed != nullptr) *printed |= !outcome.log.empty();
+    core = outcome.reply.sample().core();
     reply.mutable_turns()->MergeFrom(outcome.reply.sample().turns());
     AddState(outcome.reply.sample().state(), *reply.mutable_state());
   }

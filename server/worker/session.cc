@@ -1,5 +1,6 @@
 #include "server/worker/session.h"
 
+#include <sched.h>
 #include <sys/resource.h>
 
 #include "proto/common/error.h"
@@ -30,6 +31,16 @@ Seconds ProcessorTime() {
     }
   }
   return total;
+}
+
+// The thread is not bound to that core afterwards, since the threads that it starts would be too.
+void MoveToCore(std::uint32_t core) {
+  cpu_set_t allowed;
+  if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0 || !CPU_ISSET(core, &allowed)) return;
+  cpu_set_t only{};
+  CPU_SET(core, &only);
+  ::sched_setaffinity(0, sizeof only, &only);
+  ::sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 wire::BuildResult Build(const wire::BuildSpec& spec, const BlobReader& blobs) {
@@ -241,12 +252,14 @@ wire::CheckReply Session::Check(const wire::CheckRequest& request) {
 }
 
 wire::SampleReply Session::Sample(const wire::SampleRequest& request) {
+  if (request.has_core()) MoveToCore(request.core());
   wire::SampleReply reply;
   for (const wire::SampleRequest::Turn& turn : request.turns()) {
     Trial& trial = *Start(turn.program()).trial;
     *reply.add_turns() = trial.Sample(request.mode(), turn, *seed_);
     device_->Observe(*reply.mutable_state());
   }
+  reply.set_core(::sched_getcpu());
   return reply;
 }
 
