@@ -14,7 +14,6 @@ fi
 declare -A flags=([address]='-fsanitize=address,undefined -fno-sanitize-recover=all'
   [thread]='-fsanitize=thread -U__SANITIZE_THREAD__')
 # The second build is file by file, which shows an include that a file lacks.
-# The second build is file by file, which shows an include that a file lacks.
 declare -A unity=([address]=ON [thread]=OFF)
 
 for sanitizer in "${sanitizers[@]}"; do
@@ -29,9 +28,9 @@ for sanitizer in "${sanitizers[@]}"; do
   # Frames are several times as large, and the deepest expression that a suite may have needs them.
   ulimit -s 65536
   failed=0
-  # An interpreter cannot load a library that is built with a sanitizer.
+  # An interpreter cannot load a library that is built with a sanitizer, and a sanitizer has a malloc of its own.
   ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error \
-    --exclude-regex 'Python(Hosts|Gpu|Native|Frameworks|Variants)?\.|python\.(compat|docs|slurm|gate_property|live|package)' "$@" || failed=1
+    --exclude-regex 'HeapLayout|Python(Hosts|Gpu|Native|Frameworks|Variants)?\.|python\.(compat|docs|slurm|gate_property|live|package)' "$@" || failed=1
   # A race in a daemon need not fail its test.
   if grep --recursive --no-filename '' "$build/reports" || ((failed)); then exit 1; fi
 done

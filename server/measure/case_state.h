@@ -65,6 +65,8 @@ struct CaseState {
   std::string flaky_warning;
   // For a kind whose worker reports on it.
   std::optional<wire::FirstCall> first_call;
+  // For its next process. The sides of a pair have the same.
+  std::uint32_t heap_layout = 0;
   // Whether its `check` has judged it.
   bool judged = false;
 

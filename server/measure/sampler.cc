@@ -168,7 +168,9 @@ void Sampler::TakeRound(const CaseStates& cases, Purpose purpose) {
   const bool is_long = HasNewProcessesEachRound(purpose);
   if (traits_.restarts_each_round) workers_.EndNativeWorker();
   if (is_long) {
-    for (const CaseState* state : cases) {
+    const auto heap_layout = static_cast<std::uint32_t>(random_());
+    for (CaseState* state : cases) {
+      state->heap_layout = heap_layout;
       if (purpose == Purpose::kConfirmInManyProcesses) workers_.SessionOf(*state)->AvoidForks();
       workers_.EndWorkerOf(*state);
     }

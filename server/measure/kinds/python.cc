@@ -70,8 +70,6 @@ class PythonSession final : public WorkerSession {
     request.set_device(context_.lease.device().id());
     request.set_cache(state.built.folder);
     request.set_run_token(state.built.run_token);
-    // The first two forks are to be alike, and those that check them are to differ.
-    request.set_shifts_heap(state.first_call.has_value());
     if (avoids_forks()) request.set_may_fork(false);
     // Helion would try its configurations in a second process, which such a GPU refuses.
     if (context_.lease.device().exclusive_process())
@@ -108,6 +106,7 @@ class PythonSession final : public WorkerSession {
   void Complete(const CaseState& state, wire::Program& program,
                 pool::Call& /*call*/) const override {
     program.mutable_python()->set_weigh(!state.first_call);
+    program.mutable_python()->set_heap_layout(state.heap_layout);
     if (!state.first_call) context_.settings.stepped("first call of " + state.result.variant());
   }
 

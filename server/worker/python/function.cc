@@ -73,6 +73,7 @@ Function::Function(const Host& host, Device& device, wire::Program spec, const B
   *request.mutable_load()->mutable_program() = spec_;
   request.mutable_load()->mutable_buffers()->Add(buffers_.begin(), buffers_.end());
   const bool makes_graphs = Ask(std::move(request)).makes_graphs();
+  heap_layout_.emplace(spec_.python().heap_layout());
   const auto bind = [this] {
     wire::HostRequest binding;
     binding.set_bind(seed_);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "server/worker/python/heap_layout.h"
 #include "server/worker/python/host.h"
 
 namespace gpubench::worker::python {
@@ -51,6 +52,7 @@ class Function final : public Program {
   bool restores_ = false;
   wire::FirstCall first_call_;
   std::vector<wire::View> leaves_;
+  std::optional<HeapLayout> heap_layout_;
   std::unique_ptr<Program> timed_;
 };
 

@@ -48,7 +48,6 @@ wire::PythonReply Host::Start(const wire::PythonRequest& request, void* stream) 
   start.set_checkout(request.checkout());
   start.set_cache(request.cache());
   *start.mutable_stale() = request.stale();
-  start.set_shifts_heap(request.shifts_heap());
   start.set_role(request.role());
   start.set_suite(request.suite());
   start.set_suites_environment(request.suites_environment());

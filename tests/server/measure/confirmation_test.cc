@@ -56,6 +56,13 @@ TEST_F(Confirmation, CompiledCodeOnTheCpuDeviceNeedsNoneSinceEachRoundIsAProcess
   EXPECT_EQ(processes, 11);
 }
 
+TEST_F(Confirmation, CoresThatDifferInSpeedFavourNeitherProcess) {
+  AddPair(TestKind::kPython);
+  script.time = [](const Moment& now) { return now.core == 1 ? 1.1 : 1; };
+  EXPECT_EQ(Measure("cpu"), "unchanged");
+  EXPECT_EQ(processes, 2);
+}
+
 TEST_F(Confirmation, OnePythonProcessThatIsSlowIsNoRegression) {
   AddPair(TestKind::kPython);
   script.time = [](const Moment& now) { return now.process == 1 ? 1.1 : 1; };

@@ -20,6 +20,8 @@ struct Moment {
   int process;
   int round;
   int load;
+  // The processor core. A process starts on the one of its own number.
+  std::uint32_t core;
 };
 
 struct Script {
@@ -74,7 +76,7 @@ class ScriptedLease final : public pool::Lease {
 
   pool::Outcome Ask(pool::Call call) override {
     Worker& worker = workers_[call.worker];
-    if (worker.process == 0) worker.process = ++processes_;
+    if (worker.process == 0) worker.core = worker.process = ++processes_;
     pool::Outcome outcome;
     if (call.request.has_load()) Load(call, worker, outcome);
     if (call.request.has_sample()) Sample(call.request.sample(), worker, outcome);
@@ -86,11 +88,12 @@ class ScriptedLease final : public pool::Lease {
  private:
   struct Worker {
     int process = 0;
+    std::uint32_t core = 0;
     std::vector<std::string> programs;
   };
 
   Moment Now(const std::string& program, const Worker& worker) {
-    return {program, worker.process, rounds_, loads_[program]};
+    return {program, worker.process, rounds_, loads_[program], worker.core};
   }
 
   static void Die(std::uint32_t program, pool::Outcome& outcome) {
@@ -109,7 +112,9 @@ class ScriptedLease final : public pool::Lease {
     }
   }
 
-  void Sample(const wire::SampleRequest& request, const Worker& worker, pool::Outcome& outcome) {
+  void Sample(const wire::SampleRequest& request, Worker& worker, pool::Outcome& outcome) {
+    if (request.has_core()) worker.core = request.core();
+    outcome.reply.mutable_sample()->set_core(worker.core);
     if (request.turns_size() > 1) ++rounds_;
     std::map<std::string, double> luck;
     for (const auto& turn : request.turns()) {

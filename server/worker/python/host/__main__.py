@@ -7,9 +7,6 @@ if sys.version_info < (3, 9):  # noqa: UP036
 
 # The installation may be a checkout, or belong to someone else.
 _wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-from _gpubench import heap  # noqa: E402
-
-heap.shift()
 from _gpubench.serve import serve  # noqa: E402
 
 sys.dont_write_bytecode = _wrote_bytecode

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import describe, faults, frameworks, gradients, heap, native_libraries, working_copy
+from . import describe, faults, frameworks, gradients, native_libraries, working_copy
 from .program import Program
 
 _Handle = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)
@@ -67,8 +67,6 @@ class Host:
         if body["role"] == "ROLE_FORK_PARENT":
             importlib.import_module(body["framework"])
             return {}
-        if body["shifts_heap"]:
-            heap.shift()
         faults.set_root(os.getcwd())
         os.environ["TORCH_EXTENSIONS_DIR"] = body["extensions"]
         is_describer = body["role"] == "ROLE_DESCRIBER"
