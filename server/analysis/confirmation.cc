@@ -5,6 +5,11 @@
 #include <vector>
 
 namespace gpubench::analysis {
+namespace {
+
+constexpr double kLargeRatio = 1.25;
+
+}  // namespace
 
 Finding FindingOf(const v1::Metric& baseline, const v1::Metric& current, Grounds grounds) {
   const auto change = [&](std::size_t comparisons) {
@@ -19,21 +24,22 @@ Finding FindingOf(const v1::Metric& baseline, const v1::Metric& current, Grounds
 }
 
 bool IsLargeChange(const v1::MetricDiff& diff) {
-  constexpr double kLargeRatio = 1.25;
   return (diff.verdict() == v1::VERDICT_REGRESSED && 1 + diff.interval().low() > kLargeRatio) ||
          (diff.verdict() == v1::VERDICT_IMPROVED && 1 + diff.interval().high() < 1 / kLargeRatio);
 }
 
 bool RoundsAgreeWith(const v1::MetricDiff& first, const v1::Metric& baseline,
                      const v1::Metric& current) {
-  // One short round is noisy, so this is well below a large change.
-  constexpr double kPlainRatio = 1.1;
+  const bool is_faster = first.verdict() == v1::VERDICT_IMPROVED;
   std::vector<double> ratios(std::min(baseline.rounds_size(), current.rounds_size()));
-  for (int i = 0; i < std::ssize(ratios); ++i) ratios[i] = current.rounds(i) / baseline.rounds(i);
+  for (int i = 0; i < std::ssize(ratios); ++i)
+    ratios[i] = std::pow(current.rounds(i) / baseline.rounds(i), is_faster ? -1 : 1);
   std::ranges::sort(ratios);
-  if (first.verdict() == v1::VERDICT_REGRESSED) return ratios.front() > kPlainRatio;
-  if (first.verdict() == v1::VERDICT_IMPROVED) return ratios.back() < 1 / kPlainRatio;
-  return std::abs(ratios.at(ratios.size() / 2) - 1) <= first.threshold();
+  const double middle = ratios.at(ratios.size() / 2);
+  if (first.verdict() == v1::VERDICT_UNCHANGED) return std::abs(middle - 1) <= first.threshold();
+  // One short round is noisy, so the least may be well below a large change.
+  constexpr double kPlainRatio = 1.1;
+  return middle > kLargeRatio && ratios.front() > std::max(kPlainRatio, 1 + first.threshold());
 }
 
 std::optional<std::size_t> StandingMeasurement(std::span<const Finding> findings) {

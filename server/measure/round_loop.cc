@@ -35,28 +35,34 @@ class RoundLoop {
     });
   }
 
-  // Forks cost little, so neither a large change nor `unchanged` is believed of one pair of them.
-  // Where a few new pairs agree, the first measurement stands, which is the more precise. All other
-  // changes are measured again in new forks, and one that is left still has to be confirmed.
-  void ConfirmInForks() {
+  // Neither a large change nor `unchanged` is believed of one pair of forks, and no `unchanged` of
+  // one pair of processes that are timed on the host. Where a few new pairs agree, the first
+  // measurement stands, which is the more precise. Where they do not, and for the small changes of
+  // forks, it is replaced. A change that is left then still has to be confirmed.
+  void RepeatInNewProcesses() {
     std::map<const Pair*, std::pair<v1::MetricDiff, std::vector<Record>>> firsts;
     std::set<const Pair*> doubted;
     for (const Pair& pair : pairs_) {
-      if (!AreForks(pair) || pair[0]->record.is_final) continue;
+      if (source_.ProcessesOf(pair) != Processes::kOneForEach || pair[0]->record.is_final) continue;
       const v1::MetricDiff first = DiffOf(pair);
-      if (analysis::IsLargeChange(first) || first.verdict() == v1::VERDICT_UNCHANGED) {
+      const bool are_forks = AreForks(pair);
+      if (first.verdict() == v1::VERDICT_UNCHANGED ? are_forks || source_.IsTimedOnHost(pair)
+                                                   : are_forks && analysis::IsLargeChange(first)) {
         firsts[&pair] = {first, {pair[0]->record, pair[1]->record}};
         std::ranges::for_each(pair, &CaseState::DiscardRecord);
-      } else if (FindingOf(pair) != analysis::Finding()) {
+      } else if (are_forks && FindingOf(pair) != analysis::Finding()) {
         doubted.insert(&pair);
       }
     }
-    Measure(Purpose::kRepeatInNewForks);
+    Measure(Purpose::kRepeatInNewProcesses);
     for (const auto& [pair, first] : firsts) {
       if ((*pair)[0]->record.is_final) continue;
       const Readings::Reading again = source_.Read(*pair).metrics.at(0);
-      (analysis::RoundsAgreeWith(first.first, *again.baseline, again.current) ? believed_ : doubted)
-          .insert(pair);
+      if (!analysis::RoundsAgreeWith(first.first, *again.baseline, again.current)) {
+        doubted.insert(pair);
+        continue;
+      }
+      believed_.insert(pair);
       for (const std::size_t side : {0, 1}) (*pair)[side]->record = first.second[side];
     }
     for (const Pair* pair : doubted) std::ranges::for_each(*pair, &CaseState::DiscardRecord);
@@ -137,11 +143,9 @@ class RoundLoop {
     if (record.count == 1 && !readings.metrics.empty()) return std::nullopt;
     const v1::RunConfig& config = settings_.config;
     const auto rounds = static_cast<int>(record.count);
-    if (purpose == Purpose::kRepeatInNewForks)
+    if (purpose == Purpose::kRepeatInNewProcesses)
       return rounds < analysis::kMinProcesses ? std::nullopt
                                               : std::optional(v1::STOP_REASON_PRECISE);
-    if (purpose == Purpose::kConfirmInManyForks && rounds >= analysis::kUsualProcesses)
-      return v1::STOP_REASON_BUDGET;
     // An interval of half the threshold would add nothing to such a verdict.
     if (rounds >= analysis::kMinRounds && !config.has_precision() && purpose == Purpose::kFirst &&
         AreForks(pair) && analysis::IsLargeChange(DiffOf(pair)))
@@ -209,7 +213,7 @@ void TakeRounds(RoundSource& source, std::span<const Pair> pairs, const GroupCon
   RoundLoop loop(source, pairs, context);
   loop.Measure(Purpose::kFirst);
   loop.Confirm(Processes::kOneForBoth, Purpose::kConfirmInNewWorker);
-  loop.ConfirmInForks();
+  loop.RepeatInNewProcesses();
   loop.Confirm(Processes::kOneForEach, Purpose::kConfirmInManyProcesses);
 }
 

@@ -24,10 +24,11 @@ enum class Purpose : std::uint8_t {
   kConfirmInNewWorker,
   // It confirms a change of pairs with kOneForEach, in new processes for each round.
   kConfirmInManyProcesses,
-  // Likewise in new forks. They cost far less, and a change that they do not show needs no more.
+  // Likewise, but forks will do. They cost far less, and a change that they do not show needs no
+  // more.
   kConfirmInManyForks,
-  // A few short rounds, each in new forks, which only show whether the first measurement holds.
-  kRepeatInNewForks,
+  // A few short rounds, each in new processes, which only show whether the first measurement holds.
+  kRepeatInNewProcesses,
 };
 
 constexpr bool HasLongRounds(Purpose purpose) {
@@ -35,7 +36,7 @@ constexpr bool HasLongRounds(Purpose purpose) {
 }
 
 constexpr bool HasNewProcessesEachRound(Purpose purpose) {
-  return HasLongRounds(purpose) || purpose == Purpose::kRepeatInNewForks;
+  return HasLongRounds(purpose) || purpose == Purpose::kRepeatInNewProcesses;
 }
 
 // The metrics that decide when a pair has had enough rounds.
@@ -59,6 +60,9 @@ class RoundSource {
 
   // Whether both sides run in forks, which are as alike as two processes can be.
   virtual bool AreForks(const Pair& /*pair*/) const { return false; }
+
+  // Whether the time is the processor's, and so depends on the addresses of a process.
+  virtual bool IsTimedOnHost(const Pair& /*pair*/) const { return true; }
 
   // Comes before the rounds of each measurement.
   virtual void WarmUp(const CaseStates& /*cases*/, Purpose /*purpose*/) {}

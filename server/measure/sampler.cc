@@ -91,6 +91,10 @@ bool Sampler::AreForks(const Pair& pair) const {
   });
 }
 
+bool Sampler::IsTimedOnHost(const Pair& pair) const {
+  return traits_.runs_on_host || pair[0]->plan.program.timer() == v1::TIMER_WALL;
+}
+
 void Sampler::WarmUp(const CaseStates& cases, Purpose purpose) {
   // Each of those rounds warms its own processes up.
   if (HasNewProcessesEachRound(purpose)) return;

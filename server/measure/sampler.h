@@ -23,6 +23,7 @@ class Sampler final : public RoundSource {
 
   Processes ProcessesOf(const Pair& pair) const override;
   bool AreForks(const Pair& pair) const override;
+  bool IsTimedOnHost(const Pair& pair) const override;
   // Runs every case until its cost is known, and sizes its turns by that.
   void WarmUp(const CaseStates& cases, Purpose purpose) override;
   void TakeRound(const CaseStates& cases, Purpose purpose) override;

@@ -39,7 +39,7 @@ v1::DiffRunsRequest RequestOf(const Visit& visit, const std::string& ref) {
   return request;
 }
 
-// Goes by the baseline's name while that leads to the same run, for the notices on how it was found.
+// Goes by the baseline's name while that gives the same run, for the notices on how it was found.
 analysis::DiffResult DiffOf(const Visit& visit, const std::string& ref) {
   v1::DiffRunsRequest request = RequestOf(visit, ref);
   const std::string run = visit.Get("baseline_run");

@@ -60,7 +60,11 @@ class FrameworkGraph final : public Replayable {
 }  // namespace
 
 Function::Function(const Host& host, Device& device, wire::Program spec, const Bindings& bindings)
-    : host_(host), device_(device), spec_(std::move(spec)), number_(NextNumber()) {
+    : host_(host),
+      device_(device),
+      spec_(std::move(spec)),
+      number_(NextNumber()),
+      imports_layout_(spec_.python().heap_layout()) {
   for (int i = 0; i < spec_.buffers_size(); ++i) {
     wire::View& view = buffers_.emplace_back();
     *view.mutable_spec() = bindings.buffers.at(static_cast<int>(spec_.buffers(i)));
@@ -73,7 +77,7 @@ Function::Function(const Host& host, Device& device, wire::Program spec, const B
   *request.mutable_load()->mutable_program() = spec_;
   request.mutable_load()->mutable_buffers()->Add(buffers_.begin(), buffers_.end());
   const bool makes_graphs = Ask(std::move(request)).makes_graphs();
-  heap_layout_.emplace(spec_.python().heap_layout());
+  calls_layout_.emplace(spec_.python().heap_layout());
   const auto bind = [this] {
     wire::HostRequest binding;
     binding.set_bind(seed_);

@@ -52,7 +52,9 @@ class Function final : public Program {
   bool restores_ = false;
   wire::FirstCall first_call_;
   std::vector<wire::View> leaves_;
-  std::optional<HeapLayout> heap_layout_;
+  // For what its modules allocate at their import, and for what its setup and calls do.
+  HeapLayout imports_layout_;
+  std::optional<HeapLayout> calls_layout_;
   std::unique_ptr<Program> timed_;
 };
 

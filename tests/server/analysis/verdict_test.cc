@@ -1,6 +1,7 @@
 // Expected numbers are from SciPy 1.17; the comment above each names the call.
 #include "server/analysis/verdict.h"
 
+#include "server/analysis/confirmation.h"
 #include "server/analysis/stopping.h"
 #include "tests/server/analysis/metrics.h"
 
@@ -171,6 +172,21 @@ TEST(Stopping, GoesPastTheBudgetOnlyForAnUnprovenChange) {
   EXPECT_EQ(stop(0.005, 40), v1::STOP_REASON_BUDGET);
   EXPECT_EQ(stop(0.03, 40), std::nullopt);
   EXPECT_EQ(stop(0.03, kMaxRounds), v1::STOP_REASON_BUDGET);
+}
+
+TEST(Repeats, MustShowALargeChangeAgainAndBeyondTheThreshold) {
+  const auto agree = [](double first, double threshold, const Series& again) {
+    const Grounds grounds{.paired = true, .threshold = threshold};
+    return RoundsAgreeWith(DiffOf(Scattered(0, 0), Scattered(first, 0.001), grounds),
+                           Time({1, 1, 1}), Time(again));
+  };
+  EXPECT_TRUE(agree(0.4, 0.01, {1.15, 1.4, 1.4}));
+  EXPECT_FALSE(agree(0.4, 0.2, {1.15, 1.4, 1.4}));
+  EXPECT_FALSE(agree(0.4, 0.01, {1.12, 1.12, 1.4}));
+  EXPECT_TRUE(agree(-0.5, 0.01, {0.5, 0.5, 0.8}));
+  EXPECT_FALSE(agree(-0.5, 0.01, {0.5, 0.5, 1}));
+  EXPECT_TRUE(agree(0, 0.03, {0.9, 1.02, 1.1}));
+  EXPECT_FALSE(agree(0, 0.03, {1, 1.1, 1.1}));
 }
 
 TEST(Stopping, ConfirmsAChangeInAsFewProcessesAsDecideIt) {

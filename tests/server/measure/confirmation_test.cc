@@ -59,8 +59,14 @@ TEST_F(Confirmation, CompiledCodeOnTheCpuDeviceNeedsNoneSinceEachRoundIsAProcess
 TEST_F(Confirmation, CoresThatDifferInSpeedFavourNeitherProcess) {
   AddPair(TestKind::kPython);
   script.time = [](const Moment& now) { return now.core == 1 ? 1.1 : 1; };
-  EXPECT_EQ(Measure("cpu"), "unchanged");
+  EXPECT_EQ(Measure("sm_90"), "unchanged");
   EXPECT_EQ(processes, 2);
+}
+
+TEST_F(Confirmation, OnePythonProcessThatIsFastHidesNoRegressionOnTheHost) {
+  AddPair(TestKind::kPython);
+  script.time = [](const Moment& now) { return now.program == "new" && now.process > 2 ? 1.1 : 1; };
+  EXPECT_EQ(Measure("cpu"), "regressed");
 }
 
 TEST_F(Confirmation, OnePythonProcessThatIsSlowIsNoRegression) {
@@ -70,6 +76,15 @@ TEST_F(Confirmation, OnePythonProcessThatIsSlowIsNoRegression) {
   script.time = TenTimesSlower;
   EXPECT_EQ(Measure("cpu"), "regressed");
   EXPECT_EQ(processes, 2 + 2 * Time().rounds_size());
+}
+
+TEST_F(Confirmation, ARefutedVerdictDoesNotComeBackWithAFlakyBaseline) {
+  AddPair(TestKind::kPython);
+  script.time = [](const Moment& now) { return now.program == "new" && now.process > 2 ? 2 : 1; };
+  script.crashes_in_sample = [](const Moment& now) {
+    return now.program == "old" && now.process > 8;
+  };
+  EXPECT_EQ(Measure("cpu"), "regressed");
 }
 
 }  // namespace
