@@ -60,4 +60,8 @@ std::optional<v1::StopReason> ShouldStopConfirming(const v1::Metric& baseline,
                                                  : std::optional(v1::STOP_REASON_BUDGET);
 }
 
+bool IsPromising(const v1::MetricDiff& diff) {
+  return std::abs(diff.change()) - diff.threshold() > HalfWidth(diff.interval()) / 2;
+}
+
 }  // namespace gpubench::analysis

@@ -42,4 +42,7 @@ std::optional<v1::StopReason> ShouldStopConfirming(const v1::Metric& baseline,
                                                    const Grounds& grounds, Seconds spent,
                                                    const Budget& budget);
 
+// Whether a change is so far beyond its threshold that more rounds are likely to prove it.
+bool IsPromising(const v1::MetricDiff& diff);
+
 }  // namespace gpubench::analysis

@@ -146,6 +146,9 @@ class RoundLoop {
     if (purpose == Purpose::kRepeatInNewProcesses)
       return rounds < analysis::kMinProcesses ? std::nullopt
                                               : std::optional(v1::STOP_REASON_PRECISE);
+    if (purpose == Purpose::kConfirmInManyForks && rounds >= analysis::kUsualProcesses &&
+        !analysis::IsPromising(DiffOf(pair)))
+      return v1::STOP_REASON_BUDGET;
     // An interval of half the threshold would add nothing to such a verdict.
     if (rounds >= analysis::kMinRounds && !config.has_precision() && purpose == Purpose::kFirst &&
         AreForks(pair) && analysis::IsLargeChange(DiffOf(pair)))

@@ -189,6 +189,15 @@ TEST(Repeats, MustShowALargeChangeAgainAndBeyondTheThreshold) {
   EXPECT_FALSE(agree(0, 0.03, {1, 1.1, 1.1}));
 }
 
+TEST(Stopping, AChangeIsPromisingOnlyWellBeyondItsThreshold) {
+  const auto is_promising = [](double change) {
+    return IsPromising(DiffOf(Scattered(0, 0, 12), Scattered(change, 0.04, 12), {.paired = true}));
+  };
+  EXPECT_FALSE(is_promising(0.015));
+  EXPECT_TRUE(is_promising(0.03));
+  EXPECT_TRUE(is_promising(-0.03));
+}
+
 TEST(Stopping, ConfirmsAChangeInAsFewProcessesAsDecideIt) {
   const auto stop = [](double change, double scatter, int rounds, double spent) {
     return ShouldStopConfirming(Scattered(0, 0, rounds), Scattered(change, scatter, rounds),
