@@ -31,6 +31,7 @@ inside() {
     setpriv --reuid="$1" --regid="$1" --init-groups \
     env -i HOME=/home/user PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin DEBIAN_FRONTEND=noninteractive \
     PIP_CERT=/opt/trusted.pem SSL_CERT_FILE=/opt/trusted.pem CONDA_SSL_VERIFY=/opt/trusted.pem \
+    MAMBA_SSL_VERIFY=/opt/trusted.pem \
     bash -euo pipefail -c "cd; $2"
 }
 
@@ -124,6 +125,7 @@ prove_clone() {
 prove_conda() {
   clone
   inside user '! gpubench/deploy/demo.sh' 2>&1 | grep 'put micromamba, mamba or conda on PATH'
+  apt_install ca-certificates
   cp "$(command -v micromamba)" "$root/usr/local/bin/"
   run_the_two_commands
 }

@@ -83,7 +83,7 @@ bool IsShown(const v1::MetricDiff& metric) {
       return metric.gates() || (name != "bandwidth" && name != "bandwidth_share" &&
                                 name != "flops" && name != "speedup");
     case v1::METRIC_KIND_RESOURCE:
-      return metric.delta() != 0;
+      return metric.delta() != 0 && metric.verdict() != v1::VERDICT_UNCHANGED;
     case v1::METRIC_KIND_COMPILE_TIME:
       return metric.verdict() == v1::VERDICT_IMPROVED || metric.verdict() == v1::VERDICT_REGRESSED;
     default:

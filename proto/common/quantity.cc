@@ -37,6 +37,7 @@ std::string Quantity(double value, std::string_view unit) {
   }
   if (unit == "x") return fmt::format("{:.{}f}x", value, std::abs(value) < 99.995 ? 2 : 0);
   if (unit == "fraction") return fmt::format("{:.1f}%", 100 * value);
+  if (unit == "tolerance") return fmt::format("{:.1f}% of tolerance", 100 * value);
   const bool whole = value == std::round(value) && std::abs(value) < 1e16;
   return Join(
       {whole ? fmt::format("{:.0f}", value) : fmt::format("{:.5g}", value), std::string(unit)},

@@ -23,6 +23,19 @@ bool Has(const v1::CaseResult& result, Warning::Kind kind) {
   return std::ranges::count(result.warnings(), kind, &Warning::kind) > 0;
 }
 
+// Honest first launches are slower than repeats too, but not twice as slow.
+std::string FreshValuesDoubt(const v1::CaseResult& baseline, const v1::CaseResult& current) {
+  const bool is_current_fresh = Has(current, Warning::KIND_FRESH_VALUES);
+  if (is_current_fresh == Has(baseline, Warning::KIND_FRESH_VALUES)) return "";
+  const v1::Metric* fresh = FindMetric(is_current_fresh ? current : baseline, "time");
+  const v1::Metric* repeated = FindMetric(is_current_fresh ? baseline : current, "time");
+  if (fresh == nullptr || repeated == nullptr || fresh->value() <= repeated->value() ||
+      fresh->value() > 2 * repeated->value())
+    return "";
+  return "Only one side was timed on new input values, which may be why it is slower. Measure both "
+         "together, with --against.";
+}
+
 // Why the two sides' times say nothing about the code; empty if they do.
 std::string TimeDoubt(const v1::CaseResult& baseline, const v1::CaseResult& current) {
   if (!AreComparable(baseline.timer(), current.timer())) {
@@ -33,6 +46,7 @@ std::string TimeDoubt(const v1::CaseResult& baseline, const v1::CaseResult& curr
         "The baseline used {} timer and this {} timer, so the times are not compared.",
         name(baseline.timer()), name(current.timer()));
   }
+  if (const std::string doubt = FreshValuesDoubt(baseline, current); !doubt.empty()) return doubt;
   const v1::Conditions& before = baseline.conditions();
   const v1::Conditions& now = current.conditions();
   const bool throttled = !before.throttle_reasons().empty() || !now.throttle_reasons().empty();

@@ -206,6 +206,9 @@ Judgement Judge(const v1::Metric* baseline, const v1::Metric* current, const Gro
       current->uncapped_rounds_size() > 1) {
     const v1::Metric before = Uncapped(*baseline);
     const v1::Metric now = Uncapped(*current);
+    // Both sides must count their slow launches alike.
+    if (baseline->counts_tail() || current->counts_tail())
+      return JudgeAsGiven(&before, &now, grounds);
     WeighTail(JudgeAsGiven(&before, &now, grounds), judgement);
   }
   return judgement;

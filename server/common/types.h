@@ -44,6 +44,14 @@ inline bool AreAlike(const wire::Buffer& a, const wire::Buffer& b) {
   return a.type() == b.type() && std::ranges::equal(a.shape(), b.shape());
 }
 
+// Whether another seed gives the buffer other first values.
+inline bool DependsOnSeed(const wire::Buffer& buffer) {
+  const wire::Init& init = buffer.init();
+  if (init.has_formula())
+    return std::ranges::count(init.formula().steps(), wire::Step::OP_RANDOM, &wire::Step::op) > 0;
+  return init.has_normal() || init.has_probabilities() || init.range().min() < init.range().max();
+}
+
 // Whether the buffer gets its first values back before every sample.
 inline bool IsRestored(const wire::Buffer& buffer) {
   return buffer.role() != wire::Buffer::ROLE_IN && buffer.has_init();

@@ -56,6 +56,9 @@ void RestoreKinds(Case& item) {
   for (Reading& reading : item.readings) {
     if (const auto kind = kKinds.find(reading.name); kind != kKinds.end())
       reading.kind = kind->second;
+    // With another unit, it is a suite's own signal.
+    if (reading.name == "error" && reading.unit.name == "tolerance")
+      reading.kind = v1::METRIC_KIND_RESOURCE;
   }
 }
 

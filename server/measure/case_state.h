@@ -32,6 +32,8 @@ struct Record {
   v1::StopReason stop_reason = v1::STOP_REASON_UNSPECIFIED;
   // Whether the baseline can run no more, so that this is never discarded for a new measurement.
   bool is_final = false;
+  // Whether its slow launches are its own work, and so are not capped.
+  bool counts_tail = false;
   // How many of its turns had the host's delays between their kernels.
   std::size_t turns_with_host = 0;
   // A command leaves these three empty.
@@ -39,6 +41,21 @@ struct Record {
   // For each round, the outputs that signals read.
   std::vector<Reductions> outputs;
   std::vector<v1::Turn> turns;
+};
+
+// How far the checks of a case's timed calls have come.
+struct Scrutiny {
+  // Single launches that were timed and then checked, and the time that all checks have taken.
+  std::size_t checked_calls = 0;
+  Seconds check_time{};
+  // Whether each timed launch is to get new input values, and whether its own repeats are the
+  // cause.
+  bool needs_fresh_values = false;
+  bool is_suspect = false;
+  // Whether its Python `setup` has made other arrays for another seed.
+  bool has_new_arguments = false;
+  // Whether new values have taken new arguments and an untimed call.
+  bool was_rebound = false;
 };
 
 struct CaseState {
@@ -69,6 +86,10 @@ struct CaseState {
   std::uint32_t heap_layout = 0;
   // Whether its `check` has judged it.
   bool judged = false;
+  // From its first check, as in Inspection.
+  std::optional<double> error;
+  std::string weakness;
+  Scrutiny scrutiny;
 
   bool live() const { return result.status() == v1::CASE_STATUS_UNSPECIFIED; }
   // Whether it is to get a time.

@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "proto/common/text.h"
 #include "proto/common/words.h"
 #include "server/measure/inspection.h"
 
@@ -12,40 +13,10 @@ namespace {
 
 constexpr std::array kSides = {v1::SIDE_CURRENT, v1::SIDE_BASELINE};
 
-Inputs FirstInputs(const GroupWorkers& workers) { return {workers.settings().config.seed(), 0xa5}; }
-
-Inputs FreshInputs(const GroupWorkers& workers) {
-  return {~workers.settings().config.seed(), 0x5a};
-}
-
-// Ends the case if the inspection found a fault, and says whether it goes on.
-bool Accept(GroupWorkers& workers, CaseState& state, const Inspection& inspection,
-            const std::string& preface = "") {
-  if (inspection.fault.empty()) return true;
-  state.End(v1::CASE_STATUS_WRONG_RESULT, preface + inspection.fault);
-  if (!inspection.wrote_wildly) return false;
-  workers.EndWorkerOf(state);
-  throw StartAgain();
-}
-
-Expected ExpectedOf(const CaseState& source, const Inspection& inspection) {
-  return {&source, inspection.outputs, inspection.leaves};
-}
-
-Inspection InspectAlone(GroupWorkers& workers, CaseState& state, const Expected* expected,
-                        Keep keep) {
+Inspection InspectAlone(GroupWorkers& workers, const Answers& answers, CaseState& state,
+                        const Examination& examination) {
   workers.Load({&state}, Buffers::kKept);
-  return Inspect(workers, 0, state, FirstInputs(workers), expected, keep);
-}
-
-Inspection CheckAlone(GroupWorkers& workers, CaseState& state, const Expected* expected,
-                      Keep keep) {
-  Inspection inspection = InspectAlone(workers, state, expected, keep);
-  state.checked_outputs = {inspection.outputs};
-  state.leaves = inspection.leaves;
-  state.passed = Accept(workers, state, inspection);
-  state.judged = inspection.judged;
-  return inspection;
+  return Inspect(workers, 0, answers.seeded(), examination);
 }
 
 // The cases that must be right: the reported ones, and the reference that serves them.
@@ -57,26 +28,34 @@ CaseStates ToCheck(v1::Side side, std::span<CaseState> cases) {
   return due;
 }
 
-void CheckSide(GroupWorkers& workers, v1::Side side) {
-  CaseState* reference = ReferenceOf(side, workers.cases());
-  const std::string reference_name = reference != nullptr ? reference->result.name() : "";
-  CaseStates due = ToCheck(side, workers.cases());
+// Those that have not passed against the side's present reference.
+CaseStates DueOn(v1::Side side, std::span<CaseState> cases) {
+  const CaseState* reference = ReferenceOf(side, cases);
+  CaseStates due = ToCheck(side, cases);
   std::erase_if(due, [&](const CaseState* c) {
-    return c->passed && c->result.reference() == reference_name;
+    return c->passed &&
+           c->result.reference() == (reference != nullptr ? reference->result.name() : "");
   });
-  if (due.empty()) return;
+  return due;
+}
 
-  Expected expected;
-  if (reference != nullptr) {
-    expected = ExpectedOf(*reference, CheckAlone(workers, *reference, nullptr, Keep::kOutputs));
-    if (!reference->passed) throw StartAgain();
-    reference->result.set_reference(reference_name);
-  }
+void CheckSide(GroupWorkers& workers, Answers& answers, v1::Side side) {
+  const CaseStates due = DueOn(side, workers.cases());
+  if (due.empty()) return;
+  const Expected* expected = answers.Of(side, answers.seeded());
   for (CaseState* state : due) {
-    if (state == reference) continue;
+    state->result.set_reference(expected != nullptr ? expected->source->result.name() : "");
+    if (expected != nullptr && state == expected->source) continue;
     state->passed = false;
-    state->result.set_reference(reference_name);
-    CheckAlone(workers, *state, reference != nullptr ? &expected : nullptr, Keep::kNothing);
+    const Inspection inspection =
+        InspectAlone(workers, answers, *state, {.expected = expected, .looks_for_weakness = true});
+    state->checked_outputs = {inspection.outputs};
+    state->leaves = inspection.leaves;
+    state->judged = inspection.judged;
+    state->error = inspection.error;
+    state->weakness = inspection.weakness;
+    LookForLateWrites(workers, 0, inspection);
+    state->passed = Accept(workers, *state, inspection);
   }
 }
 
@@ -97,31 +76,34 @@ bool AreComparable(const Case& one, const Case& other, const Group& group) {
 
 // How the outputs of `state` differ from those of `source`, by the tolerances of `standard`. Empty
 // if they do not.
-std::string Difference(GroupWorkers& workers, CaseState& state, CaseState& source,
-                       const Case& standard) {
-  Expected expected = ExpectedOf(source, InspectAlone(workers, source, nullptr, Keep::kOutputs));
+std::string Difference(GroupWorkers& workers, const Answers& answers, CaseState& state,
+                       CaseState& source, const Case& standard) {
+  const std::uint32_t slot = answers.spare_slot();
+  Expected expected =
+      ExpectedOf(source, InspectAlone(workers, answers, source, {.keep_in = slot}), slot);
   expected.standard = &standard;
-  return InspectAlone(workers, state, &expected, Keep::kNothing).fault;
+  return InspectAlone(workers, answers, state, {.expected = &expected}).fault;
 }
 
 // The baseline's tolerances apply throughout, since the change may have loosened its own.
-void CompareWithBaseline(GroupWorkers& workers, CaseState& current, CaseState& baseline) {
+void CompareWithBaseline(GroupWorkers& workers, const Answers& answers, CaseState& current,
+                         CaseState& baseline) {
   const Case& standard = baseline.plan;
-  const std::string fault = Difference(workers, current, baseline, standard);
+  const std::string fault = Difference(workers, answers, current, baseline, standard);
   CaseState* reference = ReferenceOf(v1::SIDE_CURRENT, workers.cases());
   CaseState* old_reference = ReferenceOf(v1::SIDE_BASELINE, workers.cases());
   const bool is_checked = reference != nullptr && reference != &current;
   if (current.plan.compared != standard.compared ||
       current.plan.leaf_tolerance != standard.leaf_tolerance) {
     current.result.set_fits_baseline_tolerance(
-        (is_checked ? Difference(workers, current, *reference, standard) : fault).empty());
+        (is_checked ? Difference(workers, answers, current, *reference, standard) : fault).empty());
   }
   if (fault.empty()) return;
   current.result.set_reference_differs(
       is_checked && (old_reference == nullptr ||
                      !AreComparable(reference->plan, old_reference->plan, workers.group()) ||
-                     !Difference(workers, *reference, *old_reference, standard).empty()));
-  const std::string own_fault = Difference(workers, baseline, baseline, standard);
+                     !Difference(workers, answers, *reference, *old_reference, standard).empty()));
+  const std::string own_fault = Difference(workers, answers, baseline, baseline, standard);
   Warn(current.result, v1::Warning::KIND_OUTPUTS_DIFFER,
        own_fault.empty()
            ? "The two sides compute different things: " + fault
@@ -130,67 +112,66 @@ void CompareWithBaseline(GroupWorkers& workers, CaseState& current, CaseState& b
                  own_fault);
 }
 
-void CheckSideAfresh(GroupWorkers& workers, v1::Side side, const CaseStates& loaded,
-                     std::size_t exercised) {
-  const Inputs inputs = FreshInputs(workers);
-  Expected expected;
-  for (std::size_t i = exercised; i < loaded.size(); ++i) {
-    if (loaded[i]->plan.side != side) continue;
-    const Inspection inspection = Inspect(workers, i, *loaded[i], inputs, nullptr, Keep::kOutputs);
-    if (!Accept(workers, *loaded[i], inspection, "On other input values: ")) throw StartAgain();
-    expected = ExpectedOf(*loaded[i], inspection);
-  }
-  for (std::size_t i = 0; i < exercised; ++i) {
-    if (loaded[i]->plan.side != side) continue;
-    const Inspection inspection =
-        Inspect(workers, i, *loaded[i], inputs, expected.source != nullptr ? &expected : nullptr,
-                Keep::kNothing);
-    const bool passed =
-        Accept(workers, *loaded[i], inspection,
-               "It was right at first, but wrong when run again on other input values. "
-               "Look for state that it keeps between launches, or for a race.\n");
-    if (!passed && loaded[i] == expected.source) throw StartAgain();
-  }
-}
-
 }  // namespace
 
-void CheckEachAlone(GroupWorkers& workers) {
-  for (const v1::Side side : kSides) CheckSide(workers, side);
+void CheckEachAlone(GroupWorkers& workers, Answers& answers) {
+  // The references run first, so that no variant in their process can have changed them.
+  for (const v1::Side side : kSides) {
+    if (DueOn(side, workers.cases()).empty() || !answers.has_room()) continue;
+    answers.Of(side, answers.seeded());
+    if (answers.has_room()) answers.Of(side, answers.fresh());
+  }
+  for (const v1::Side side : kSides) CheckSide(workers, answers, side);
 }
 
-void CompareSides(GroupWorkers& workers) {
+void CompareSides(GroupWorkers& workers, const Answers& answers) {
   for (CaseState* current : LiveOn(v1::SIDE_CURRENT, workers.cases())) {
     CaseState* baseline = BaselineOf(*current, workers.cases());
     if (baseline == nullptr || !current->plan.reported || current->has_met_baseline ||
         !AreComparable(current->plan, baseline->plan, workers.group())) {
       continue;
     }
-    CompareWithBaseline(workers, *current, *baseline);
+    CompareWithBaseline(workers, answers, *current, *baseline);
     current->has_met_baseline = true;
   }
+  workers.DropKept(answers.spare_slot());
 }
 
-void CheckOnFreshInputs(GroupWorkers& workers, const Exercise& exercise) {
-  CaseStates loaded;
-  for (CaseState& state : workers.cases()) {
-    if (state.live() && state.plan.reported) loaded.push_back(&state);
-  }
-  if (loaded.empty()) return;
-  const CaseStates exercised = loaded;
-  // Each reference is loaded once more, and that copy has never run: it cannot be remembering too.
-  for (const v1::Side side : kSides) {
-    CaseState* reference = ReferenceOf(side, workers.cases());
-    if (reference != nullptr && reference->passed) loaded.push_back(reference);
-  }
-  workers.Load(loaded, Buffers::kKept);
-  if (exercise) exercise(exercised);
-  for (std::size_t i = 0; i < exercised.size(); ++i) {
-    if (exercise && loaded[i]->timed()) continue;
-    loaded[i]->checked_outputs.push_back(
-        Inspect(workers, i, *loaded[i], FirstInputs(workers), nullptr, Keep::kNothing).outputs);
-  }
-  for (const v1::Side side : kSides) CheckSideAfresh(workers, side, loaded, exercised.size());
+void CheckOnFreshInputs(GroupWorkers& workers, Answers& answers, CaseState& state) {
+  const Expected* expected = answers.Of(state.plan.side, answers.fresh());
+  state.checked_outputs.push_back(InspectAlone(workers, answers, state, {}).outputs);
+  const Inspection inspection = Inspect(workers, 0, answers.fresh(), {.expected = expected});
+  state.scrutiny.has_new_arguments |= inspection.has_new_arguments;
+  LookForLateWrites(workers, 0, inspection);
+  if (!Accept(workers, state, inspection, kWrongOnFreshInputs) && expected != nullptr &&
+      expected->source == &state)
+    throw StartAgain();
+}
+
+void LookForLateWrites(GroupWorkers& workers, std::uint32_t index, const Inspection& inspection) {
+  constexpr Seconds kPatience(0.05);
+  if (!inspection.fault.empty() && !inspection.is_refused && !inspection.found_damage)
+    CheckForLateWrites(workers, index, workers.settings().config.seed() + 1, kPatience);
+}
+
+void CheckForLateWrites(GroupWorkers& workers, std::uint32_t index, std::uint64_t seed,
+                        Seconds patience) {
+  CaseState& state = workers.Loaded(index);
+  // A kernel's launch has no way to leave work behind.
+  if (std::ranges::any_of(state.plan.program.calls(), &wire::Call::has_grid)) return;
+  wire::WatchRequest request;
+  request.set_program(index);
+  request.set_seed(seed);
+  request.set_seconds(patience.count());
+  const std::string output = workers.Watch(request);
+  if (output.empty()) return;
+  // What it has left running could write to the other programs' buffers.
+  Accept(workers, state,
+         {.fault = fmt::format(
+              "It writes to {} after it has returned, so the timer would miss that work. Wait for "
+              "its threads, and make the stream that it is called on wait for its other streams.",
+              Abridge(output, 200)),
+          .wrote_wildly = true});
 }
 
 }  // namespace gpubench::measure

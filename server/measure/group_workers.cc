@@ -9,7 +9,7 @@
 
 namespace gpubench::measure {
 
-GroupWorkers::GroupWorkers(const GroupContext& context) : context_(context), transfer_(context) {
+GroupWorkers::GroupWorkers(const GroupContext& context) : context_(context) {
   sessions_.push_back(kCompiled.new_session(context_, {}));
   std::set<std::string> needed = {""};
   for (const CaseState& state : cases()) {
@@ -48,22 +48,52 @@ void GroupWorkers::Load(const CaseStates& programs, Buffers buffers) {
 
 void GroupWorkers::Ready(std::uint32_t program) { places_.at(program).session->Ready(); }
 
-wire::CheckReply GroupWorkers::Check(wire::CheckRequest request) {
+bool GroupWorkers::SharesWorker(std::uint32_t program) const {
+  return std::ranges::count(places_, places_.at(program).session, &Place::session) > 1;
+}
+
+ReferenceTransfer& GroupWorkers::TransferOf(std::uint32_t slot) {
+  return transfers_.try_emplace(slot, context_, slot).first->second;
+}
+
+void GroupWorkers::SupplyFor(const wire::CheckRequest& request, WorkerSession& session) {
+  if (request.compare_size() > 0 || request.judge().has_reference())
+    TransferOf(request.slot()).Supply(session);
+}
+
+void GroupWorkers::DropKept(std::uint32_t slot) {
+  for (const std::unique_ptr<WorkerSession>& session : sessions_) TransferOf(slot).Drop(*session);
+}
+
+void GroupWorkers::End(WorkerSession& session) {
+  for (auto& [slot, transfer] : transfers_) transfer.CollectFrom(session);
+  session.EndWorker();
+}
+
+wire::CheckReply GroupWorkers::Check(wire::CheckRequest request, bool keeps) {
   const Place& place = places_.at(request.program());
   WorkerSession& session = *place.session;
   session.Ready();
-  const bool keeps = request.keep_size() > 0 || request.keep_leaves();
-  if (!keeps && (request.compare_size() > 0 || request.judge().has_reference()))
-    transfer_.Supply(session);
+  if (!keeps) SupplyFor(request, session);
   request.set_program(place.index);
   wire::Request asked;
   *asked.mutable_check() = request;
   const pool::Outcome outcome = session.Ask(std::move(asked));
   place.state->Log(outcome.log);
-  if (keeps) transfer_.Accept(session, request, outcome.reply.check());
+  if (keeps) TransferOf(request.slot()).Accept(session, request, outcome.reply.check());
   // Its worker will be gone by the time that another one compares.
-  if (keeps && OneAtATime() && sessions_.size() > 1) transfer_.Collect();
+  if (keeps && OneAtATime() && sessions_.size() > 1)
+    TransferOf(request.slot()).CollectFrom(session);
   return outcome.reply.check();
+}
+
+std::string GroupWorkers::Watch(wire::WatchRequest request) {
+  const Place& place = places_.at(request.program());
+  place.session->Ready();
+  request.set_program(place.index);
+  wire::Request asked;
+  *asked.mutable_watch() = std::move(request);
+  return place.session->Ask(std::move(asked)).reply.watch().late_output();
 }
 
 void GroupWorkers::Arrange(wire::SampleRequest& request) const {
@@ -88,6 +118,7 @@ wire::SampleReply GroupWorkers::Sample(const wire::SampleRequest& request, bool*
     for (; turn != request.turns().end() && places_.at(turn->program()).session == &session; ++turn)
       (*part.mutable_sample()->add_turns() = *turn).set_program(places_[turn->program()].index);
     session.Ready();
+    for (const auto& own : part.sample().turns()) SupplyFor(own.check().request(), session);
     const pool::Outcome outcome = session.Ask(std::move(part));
     if (printed != nullptr) *printed |= !outcome.log.empty();
     core = outcome.reply.sample().core();
@@ -108,7 +139,7 @@ void GroupWorkers::AddState(const wire::DeviceState& seen, wire::DeviceState& al
 pool::Outcome GroupWorkers::Examine(const CaseStates& programs, wire::ExamineRequest request,
                                     Seconds patience) {
   // A GPU in exclusive mode takes one process at a time.
-  EndNativeWorker();
+  sessions_.front()->EndWorker();
   pool::Call call{.read = settings().read, .patience = patience};
   SessionOf(*programs.at(0))->PrepareForTool(*programs[0], request, call);
   for (CaseState* state : programs)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -31,8 +32,22 @@ class GroupWorkers {
   // This does that now.
   void Ready(std::uint32_t program);
 
-  // Compares with the copies last kept, by whichever worker.
-  wire::CheckReply Check(wire::CheckRequest request);
+  // Compares with the copies in the request's slot, whichever worker has kept them. With `keeps`,
+  // the slot gets a new version instead.
+  wire::CheckReply Check(wire::CheckRequest request, bool keeps);
+
+  // As ReferenceTransfer::version().
+  int KeptVersion(std::uint32_t slot) { return TransferOf(slot).version(); }
+  // Frees the slot in all workers.
+  void DropKept(std::uint32_t slot);
+
+  // The name of an output that the program writes after it has returned; empty if there is none.
+  std::string Watch(wire::WatchRequest request);
+
+  // The case that was loaded as this program.
+  CaseState& Loaded(std::uint32_t program) const { return *places_.at(program).state; }
+  // Whether another loaded program could write to this one's buffers.
+  bool SharesWorker(std::uint32_t program) const;
 
   // On a GPU that takes one process at a time, moves each worker's turns together.
   void Arrange(wire::SampleRequest& request) const;
@@ -47,9 +62,9 @@ class GroupWorkers {
   // Not null for a case that has been live.
   WorkerSession* SessionOf(const CaseState& state) const;
 
-  // These two make the next load go to a new process.
-  void EndNativeWorker() { sessions_.front()->EndWorker(); }
-  void EndWorkerOf(const CaseState& state) { SessionOf(state)->EndWorker(); }
+  // These two make the next load go to a new process. They save the copies that the old one kept.
+  void EndNativeWorker() { End(*sessions_.front()); }
+  void EndWorkerOf(const CaseState& state) { End(*SessionOf(state)); }
 
   // Frees the device's memory for whoever has the next lease.
   void Clear();
@@ -63,13 +78,16 @@ class GroupWorkers {
   };
 
   bool OneAtATime() const { return lease().device().exclusive_process(); }
+  void End(WorkerSession& session);
+  ReferenceTransfer& TransferOf(std::uint32_t slot);
+  void SupplyFor(const wire::CheckRequest& request, WorkerSession& session);
   void AddState(const wire::DeviceState& seen, wire::DeviceState& all) const;
 
   const GroupContext context_;
   // The first is that of the unnamed worker, which every lease may have.
   std::vector<std::unique_ptr<WorkerSession>> sessions_;
   std::vector<Place> places_;
-  ReferenceTransfer transfer_;
+  std::map<std::uint32_t, ReferenceTransfer> transfers_;
 };
 
 }  // namespace gpubench::measure

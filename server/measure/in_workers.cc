@@ -6,40 +6,78 @@
 #include "proto/common/text.h"
 #include "proto/common/words.h"
 #include "server/analysis/rounds.h"
+#include "server/measure/audit.h"
 #include "server/measure/checks.h"
 #include "server/measure/flaky_baseline.h"
 #include "server/measure/kernel_times.h"
 #include "server/measure/kinds/kind.h"
 #include "server/measure/metrics.h"
+#include "server/measure/peaks.h"
 #include "server/measure/sampler.h"
 #include "server/measure/tools.h"
 #include "server/measure/warnings.h"
+#include "server/measure/weak_checks.h"
 
 namespace gpubench::measure {
 namespace {
 
-void TakeSteps(GroupWorkers& workers) {
-  workers.settings().stepped("checking");
-  RetryFlakyBaselines([&] { CheckEachAlone(workers); });
-  RetryFlakyBaselines([&] { CompareSides(workers); });
-  if (workers.settings().config.goal() != v1::GOAL_MEASURE ||
-      std::ranges::none_of(workers.cases(), &CaseState::timed))
-    return RetryFlakyBaselines([&] { CheckOnFreshInputs(workers, {}); });
-  const auto quiet = workers.lease().Quiet();
-  Sampler sampler(workers);
+// Takes the rounds of those pairs that need fresh values, or of the others, and audits their cases.
+void TimeAndAudit(GroupWorkers& workers, TimedChecks& checks, bool on_fresh_values) {
+  Sampler sampler(workers, checks);
+  std::vector<Pair> pairs = sampler.pairs();
+  std::erase_if(pairs, [&](const Pair& pair) {
+    return pair[0]->scrutiny.needs_fresh_values != on_fresh_values;
+  });
+  if (pairs.empty()) return;
   workers.settings().stepped("warming up");
-  TakeRounds(sampler, sampler.pairs(), workers.context());
+  TakeRounds(sampler, pairs, workers.context());
   workers.settings().stepped("checking on fresh inputs");
-  RetryFlakyBaselines(
-      [&] { CheckOnFreshInputs(workers, std::bind_front(&Sampler::Exercise, &sampler)); });
+  // One side after the other, since the workers may have room for only one answer.
+  for (const v1::Side side : {v1::SIDE_CURRENT, v1::SIDE_BASELINE}) {
+    for (const Pair& pair : pairs) {
+      for (CaseState* state : pair) {
+        RetryFlakyBaselines([&] {
+          if (state->plan.side == side && state->live() && !state->record.rounds.empty())
+            Audit(workers, checks, *state);
+        });
+      }
+    }
+  }
+  for (const Pair& pair : pairs) {
+    if (on_fresh_values || std::ranges::none_of(pair, [](const CaseState* side) {
+          return side->live() && side->scrutiny.is_suspect;
+        }))
+      continue;
+    for (CaseState* side : pair) {
+      side->scrutiny.needs_fresh_values = side->live();
+      if (side->live()) side->record = side->discarded = {};
+    }
+  }
 }
 
-// The loop ends because each new start follows the end of a case. A worker may also be lost once
-// with no case to blame, and a second such loss is an Error.
-void TakeStepsUntilNoneFails(GroupWorkers& workers) {
+void TakeSteps(GroupWorkers& workers, TimedChecks& checks) {
+  workers.settings().stepped("checking");
+  RetryFlakyBaselines([&] { CheckEachAlone(workers, checks.answers()); });
+  RetryFlakyBaselines([&] { CompareSides(workers, checks.answers()); });
+  const bool measures = workers.settings().config.goal() == v1::GOAL_MEASURE;
+  for (CaseState& state : workers.cases()) {
+    RetryFlakyBaselines([&] {
+      if (state.live() && state.plan.reported && !(measures && state.timed()))
+        CheckOnFreshInputs(workers, checks.answers(), state);
+    });
+  }
+  if (!measures || std::ranges::none_of(workers.cases(), &CaseState::timed)) return;
+  const auto quiet = workers.lease().Quiet();
+  TimeAndAudit(workers, checks, /*on_fresh_values=*/false);
+  TimeAndAudit(workers, checks, /*on_fresh_values=*/true);
+}
+
+// The loop ends because each new start follows the end of a case, or a finding that is made only
+// once. A worker may also be lost once with no case to blame, and a second such loss is an Error.
+void TakeStepsUntilNoneFails(GroupWorkers& workers, TimedChecks& checks) {
   while (true) {
     try {
-      return TakeSteps(workers);
+      return TakeSteps(workers, checks);
     } catch (const StartAgain&) {
       for (CaseState& state : workers.cases()) {
         state.DiscardRecord();
@@ -57,6 +95,7 @@ void AddTiming(CaseState& state, std::span<CaseState> cases, pool::Lease& lease)
   AddTimeMetrics(state, ReferenceOf(state.plan.side, cases), lease.device(), lease.Calibration());
   AddKernelTimes(state);
   AddConditions(state);
+  WarnIfTimedOnFreshValues(state);
   WarnIfShared(result, state.record, lease);
   result.mutable_turns()->Add(state.record.turns.begin(), state.record.turns.end());
 }
@@ -96,7 +135,9 @@ Results MeasureInWorkers(const GroupContext& context) {
   const auto& [group, cases, lease, settings] = context;
   if (settings.config.goal() == v1::GOAL_MEASURE) lease.Calibration();
   GroupWorkers workers(context);
-  TakeStepsUntilNoneFails(workers);
+  Answers answers(workers);
+  TimedChecks checks(workers, answers);
+  TakeStepsUntilNoneFails(workers, checks);
   ReinstateFlakyBaselines(cases);
   if (settings.config.sanitizer() != v1::SANITIZER_UNSPECIFIED) Sanitize(workers);
   Profiles profiles = settings.config.goal() == v1::GOAL_PROFILE ? Profile(workers) : Profiles();
@@ -104,13 +145,18 @@ Results MeasureInWorkers(const GroupContext& context) {
 
   for (CaseState& state : cases) {
     *state.result.mutable_conditions()->mutable_device() = lease.device();
-    if (state.live() && !state.record.rounds.empty()) AddTiming(state, cases, lease);
+    if (state.live() && !state.record.rounds.empty()) {
+      AddTiming(state, cases, lease);
+      WarnIfBeyondPeaks(state, group, settings.config.mode());
+    }
     if (const WorkerSession* session = workers.SessionOf(state)) session->Conclude(state);
     if (!state.live() || !state.plan.reported) continue;
     WarnIfImprecise(state, settings.config);
     AddSignals(state, group);
     AddOutputSummaries(state, group);
+    AddError(state);
     WarnIfUnchecked(state, cases);
+    WarnIfWeaklyChecked(state, group, answers.IsRepeatable(state.plan.side));
   }
   Results results = CollectResults(group, cases);
   results.profiles = std::move(profiles);

@@ -8,6 +8,7 @@
 #include "server/common/types.h"
 #include "server/measure/kinds/kind.h"
 #include "server/measure/tolerance.h"
+#include "server/measure/weak_checks.h"
 
 namespace gpubench::measure {
 namespace {
@@ -76,17 +77,27 @@ std::string UnlikeLeaves(const std::vector<wire::Buffer>& leaves, const Expected
 
 class Inspector {
  public:
-  Inspector(GroupWorkers& workers, std::uint32_t index, const CaseState& state,
-            const Inputs& inputs)
-      : workers_(workers), state_(state) {
-    request_.set_program(index);
+  Inspector(const Group& group, const CaseState& state, const Inputs& inputs,
+            const Examination& examination)
+      : group_(group), state_(state), expected_(examination.expected) {
     request_.set_seed(inputs.seed);
     request_.set_poison(inputs.poison);
+    request_.set_slot(examination.keep_in.value_or(expected_ != nullptr ? expected_->slot : 0));
+    request_.set_tries_inputs(examination.looks_for_weakness && !plan().copies);
+    looks_for_weakness_ = examination.looks_for_weakness;
+    AskFor(expected_, examination.keep_in.has_value());
   }
 
-  Inspection Run(const Expected* expected, Keep keep) {
-    AskFor(expected, keep);
-    const wire::CheckReply reply = workers_.Check(request_);
+  const wire::CheckRequest& request() const { return request_; }
+
+  // Lets Read() run the program again.
+  void UseProgram(GroupWorkers& workers, std::uint32_t index) {
+    workers_ = &workers;
+    request_.set_program(index);
+  }
+
+  Inspection Read(const wire::CheckReply& reply) {
+    const Expected* expected = expected_;
     for (const wire::BufferReport& report : reply.buffers()) {
       const wire::Buffer& buffer = SpecOf(report);
       if (report.has_leaf()) result_.leaves.push_back(buffer);
@@ -94,6 +105,7 @@ class Inspector {
         result_.outputs[buffer.name()] = report.reduction();
       if (report.has_out_of_bounds()) Note(OutOfBounds(buffer, report.out_of_bounds()));
       result_.wrote_wildly |= report.has_out_of_bounds();
+      result_.found_damage |= report.has_out_of_bounds() || report.has_changed();
       if (report.has_changed()) Note(ChangedInput(buffer, report.changed()));
       const bool compared = report.has_leaf() ? plan().leaf_tolerance.has_value()
                                               : plan().compared.contains(buffer.name());
@@ -102,6 +114,7 @@ class Inspector {
     if (ComparesLeaves(expected)) Note(UnlikeLeaves(result_.leaves, *expected));
     result_.judged = reply.has_complaint();
     Note(reply.complaint());
+    result_.has_new_arguments = reply.has_new_arguments();
     return result_;
   }
 
@@ -113,20 +126,18 @@ class Inspector {
            !request_.has_judge();
   }
 
-  void AskFor(const Expected* expected, Keep keep) {
+  void AskFor(const Expected* expected, bool keeps) {
     const Case& standard =
         expected != nullptr && expected->standard != nullptr ? *expected->standard : plan();
     // A reference is judged beside its own outputs.
     if (!plan().program.python().check().empty())
-      request_.mutable_judge()->set_has_reference(expected != nullptr || keep == Keep::kOutputs);
-    request_.set_keep_leaves(keep == Keep::kOutputs && plan().leaf_tolerance);
+      request_.mutable_judge()->set_has_reference(expected != nullptr || keeps);
+    request_.set_keep_leaves(keeps && plan().leaf_tolerance);
     for (const std::uint32_t index : plan().program.buffers()) {
       const wire::Buffer& buffer = BufferAt(index);
       if (!plan().compared.contains(buffer.name())) continue;
-      if (keep == Keep::kOutputs) request_.add_keep(index);
-      if (request_.has_judge()) {
-        request_.mutable_judge()->add_buffers(index);
-      } else if (expected != nullptr) {
+      if (keeps) request_.add_keep(index);
+      if (!request_.has_judge() && expected != nullptr) {
         const Case& owner = standard.compared.contains(buffer.name()) ? standard : plan();
         AddComparison(buffer, owner.compared.at(buffer.name()), *expected).set_buffer(index);
       }
@@ -144,9 +155,7 @@ class Inspector {
     return report.has_leaf() ? report.leaf() : BufferAt(report.buffer());
   }
 
-  const wire::Buffer& BufferAt(std::uint32_t index) const {
-    return workers_.group().buffers.at(index);
-  }
+  const wire::Buffer& BufferAt(std::uint32_t index) const { return group_.buffers.at(index); }
 
   void Note(const std::string& fault) {
     if (!fault.empty()) result_.fault += (result_.fault.empty() ? "" : "\n") + fault;
@@ -157,7 +166,15 @@ class Inspector {
     const wire::Reduction& values = expected.outputs.at(buffer.name());
     wire::Comparison& comparison = *request_.add_compare() =
         Resolve(tolerance, buffer.type(), values);
+    if (const auto& usual = expected.usual_outputs) {
+      if (usual->contains(buffer.name())) {
+        const double atol = Resolve(tolerance, buffer.type(), usual->at(buffer.name())).atol();
+        comparison.set_atol(std::max(comparison.atol(), atol));
+      }
+      return comparison;
+    }
     if (!ZerosWouldPass(comparison, values)) return comparison;
+    result_.is_refused = true;
     Note(fmt::format(
         "The check of {} is refused: with rtol {:.2g} and atol {:.2g}, all zeros would pass, "
         "since no expected value is beyond {:.3g}. Tighten `tolerance`.",
@@ -170,17 +187,24 @@ class Inspector {
     const auto used = std::ranges::find_if(request_.compare(), [&](const wire::Comparison& one) {
       return one.buffer() == report.buffer() && one.leaf() == report.leaf().name();
     });
+    if (used != request_.compare().end() && expected != nullptr) {
+      result_.error = std::max(result_.error.value_or(0), report.error());
+      if (looks_for_weakness_ && result_.weakness.empty())
+        result_.weakness = WeaknessOf(buffer.name(), expected->outputs.at(buffer.name()), *used,
+                                      report.passing_input());
+    }
     // Between the two sides of a run there is no check to refuse, only a difference to report.
     if (report.passes_untouched() && expected != nullptr &&
         expected->source->plan.side == state_.plan.side) {
+      result_.is_refused = true;
       Note(fmt::format(
           "The check of {} is refused: with rtol {:.2g} and atol {:.2g}, leaving it as it was "
           "would pass, although the reference changes it. Tighten `tolerance`, or choose inputs "
           "that change it more.",
           buffer.name(), used->rtol(), used->atol()));
     } else if (!report.has_leaf() && IsUntouched(report)) {
-      Note(
-          fmt::format("It wrote nothing to {}. {}", buffer.name(), KindOf(plan()).nothing_written));
+      Note(fmt::format("It wrote nothing to {0}, or computed {0} from the old contents of {0}. {1}",
+                       buffer.name(), KindOf(plan()).nothing_written));
     } else if (report.has_wrong() && expected != nullptr) {
       Note(WrongValue(buffer, report.wrong(), *used, *expected->source));
     } else if (report.reduction().nans() > 0) {
@@ -196,26 +220,59 @@ class Inspector {
     };
     if (buffer.role() != wire::Buffer::ROLE_OUT || buffer.count() == 0 || !all_poison(report))
       return false;
-    if (IsFloat(buffer.type())) return true;
+    if (IsFloat(buffer.type()) || workers_ == nullptr) return true;
     // An integer may rightly equal the poison, but not two different ones.
     wire::CheckRequest again = request_;
     again.clear_compare();
     again.clear_keep();
+    again.clear_judge();
+    again.clear_keep_leaves();
     again.set_poison(request_.poison() ^ 0x3c);
-    return std::ranges::any_of(workers_.Check(again).buffers(), all_poison);
+    return std::ranges::any_of(workers_->Check(again, /*keeps=*/false).buffers(), all_poison);
   }
 
-  GroupWorkers& workers_;
+  const Group& group_;
   const CaseState& state_;
+  const Expected* expected_;
+  bool looks_for_weakness_ = false;
+  GroupWorkers* workers_ = nullptr;
   wire::CheckRequest request_;
   Inspection result_;
 };
 
 }  // namespace
 
-Inspection Inspect(GroupWorkers& workers, std::uint32_t index, const CaseState& state,
-                   const Inputs& inputs, const Expected* expected, Keep keep) {
-  return Inspector(workers, index, state, inputs).Run(expected, keep);
+Inspection Inspect(GroupWorkers& workers, std::uint32_t index, const Inputs& inputs,
+                   const Examination& examination) {
+  Inspector inspector(workers.group(), workers.Loaded(index), inputs, examination);
+  inspector.UseProgram(workers, index);
+  return inspector.Read(workers.Check(inspector.request(), examination.keep_in.has_value()));
+}
+
+wire::CheckRequest RequestToCheck(const Group& group, const CaseState& state, const Inputs& inputs,
+                                  const Expected* expected) {
+  return Inspector(group, state, inputs, {.expected = expected}).request();
+}
+
+Inspection ReadCheck(const Group& group, const CaseState& state, const Inputs& inputs,
+                     const Expected* expected, const wire::CheckReply& reply) {
+  return Inspector(group, state, inputs, {.expected = expected}).Read(reply);
+}
+
+Expected ExpectedOf(const CaseState& source, const Inspection& inspection, std::uint32_t slot) {
+  return {
+      .source = &source, .outputs = inspection.outputs, .leaves = inspection.leaves, .slot = slot};
+}
+
+bool Accept(GroupWorkers& workers, CaseState& state, const Inspection& inspection,
+            const std::string& preface) {
+  if (inspection.fault.empty()) return true;
+  state.End(v1::CASE_STATUS_WRONG_RESULT,
+            (inspection.is_refused ? "" : preface) + inspection.fault);
+  if (!inspection.wrote_wildly) return false;
+  // Its copies are not to be trusted either, so they are not saved.
+  workers.SessionOf(state)->EndWorker();
+  throw StartAgain();
 }
 
 }  // namespace gpubench::measure

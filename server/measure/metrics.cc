@@ -98,9 +98,11 @@ v1::Metric TimeMetric(const CaseState& state, Seconds floor) {
   std::vector<double> rounds;
   v1::Metric metric = MetricOf("time", "s", v1::METRIC_KIND_TIME, v1::BETTER_LOWER);
   for (const Round& round : state.record.rounds) {
-    rounds.push_back(std::max(round.time.count(), kShortest));
+    rounds.push_back(
+        std::max((state.record.counts_tail ? round.uncapped_time : round.time).count(), kShortest));
     metric.add_uncapped_rounds(std::max(round.uncapped_time.count(), kShortest));
   }
+  metric.set_counts_tail(state.record.counts_tail);
   analysis::Summarize(rounds, metric);
   metric.set_floor(floor.count());
   if (state.plan.threshold) metric.set_threshold(*state.plan.threshold);
@@ -141,6 +143,14 @@ void AddSignals(CaseState& state, const Group& group) {
            fmt::format("The signal {} is left out: {}", signal.metric.name(), error.what()));
     }
   }
+}
+
+void AddError(CaseState& state) {
+  // Rounding alone moves it by less, and so does the order of atomic additions.
+  constexpr double kLeastChange = 0.02;
+  const auto is_named_so = [](const Signal& signal) { return signal.metric.name() == "error"; };
+  if (!state.error || std::ranges::any_of(state.plan.signals, is_named_so)) return;
+  AddResource(state, "error", "tolerance", *state.error).set_floor(kLeastChange);
 }
 
 void AddOutputSummaries(CaseState& state, const Group& group) {

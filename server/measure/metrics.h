@@ -32,4 +32,7 @@ v1::Metric& AddCompileTime(CaseState& state, double seconds);
 v1::Metric& AddResource(CaseState& state, const std::string& name, const std::string& unit,
                         double value);
 
+// Adds `error`, if the case was compared with a reference and has no signal of that name.
+void AddError(CaseState& state);
+
 }  // namespace gpubench::measure

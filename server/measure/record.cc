@@ -25,6 +25,10 @@ void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& re
     const wire::SampleRequest::Turn& asked = request.turns(order);
     const wire::SampleReply::Turn& taken = reply.turns().at(order);
     CaseState& state = *loaded[asked.program()];
+    for (int i = 0; i < asked.reduce_size(); ++i) {
+      state.record.outputs.back()[group.buffers[asked.reduce(i)].name()] = taken.reductions().at(i);
+    }
+    if (asked.samples() == 0) continue;
     v1::Turn& turn = state.record.turns.emplace_back();
     turn.set_side(state.plan.side);
     turn.set_round(state.record.count);
@@ -37,9 +41,6 @@ void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& re
     std::ranges::copy(taken.seconds(), std::back_inserter(samples[asked.program()]));
     for (const auto& [name, seconds] : taken.kernel_seconds())
       kernels[asked.program()][name] += Seconds(seconds);
-    for (int i = 0; i < asked.reduce_size(); ++i) {
-      state.record.outputs.back()[group.buffers[asked.reduce(i)].name()] = taken.reductions().at(i);
-    }
   }
   for (std::size_t i = 0; i < loaded.size(); ++i) {
     Record& record = loaded[i]->record;
@@ -53,6 +54,19 @@ void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& re
                              .state = reply.state(),
                              .kernels = std::move(kernels[i])});
   }
+}
+
+void WeighTail(CaseState& state, std::span<CaseState> cases) {
+  const auto ratios_of = [](const CaseState* one) {
+    std::vector<double> ratios;
+    for (std::size_t i = 0; one != nullptr && i < one->record.rounds.size(); ++i) {
+      const Round& round = one->record.rounds[i];
+      ratios.push_back(round.time > Seconds() ? round.uncapped_time / round.time : 1);
+    }
+    return ratios;
+  };
+  state.record.counts_tail =
+      analysis::HasOwnTail(ratios_of(&state), ratios_of(ReferenceOf(state.plan.side, cases)));
 }
 
 }  // namespace gpubench::measure

@@ -31,6 +31,11 @@ std::uint32_t IndexIn(const CaseStates& loaded, const CaseState* state) {
   return std::ranges::find(loaded, state) - loaded.begin();
 }
 
+// A warm sample would repeat its launch.
+v1::Mode ModeOf(const CaseState& state, const v1::RunConfig& config) {
+  return state.scrutiny.needs_fresh_values ? v1::MODE_COLD : config.mode();
+}
+
 // A trial of one program, outside any round.
 struct Trial {
   Seconds launch;
@@ -40,10 +45,11 @@ struct Trial {
 };
 
 Trial Try(GroupWorkers& workers, std::uint32_t program, std::uint32_t samples,
-          std::uint32_t launches) {
+          std::uint32_t launches, std::optional<std::uint64_t> seed = std::nullopt) {
   wire::SampleRequest request;
-  request.set_mode(workers.settings().config.mode());
+  request.set_mode(ModeOf(workers.Loaded(program), workers.settings().config));
   wire::SampleRequest::Turn& turn = *request.add_turns();
+  if (seed) turn.set_seed(*seed);
   turn.set_program(program);
   turn.set_samples(samples);
   turn.set_launches(launches);
@@ -58,8 +64,9 @@ Trial Try(GroupWorkers& workers, std::uint32_t program, std::uint32_t samples,
 
 }  // namespace
 
-Sampler::Sampler(GroupWorkers& workers)
+Sampler::Sampler(GroupWorkers& workers, TimedChecks& checks)
     : workers_(workers),
+      checks_(checks),
       config_(workers.settings().config),
       traits_(workers.context().traits()),
       calibration_(workers.lease().Calibration()),
@@ -103,12 +110,19 @@ void Sampler::WarmUp(const CaseStates& cases, Purpose purpose) {
   for (const Pair& pair : pairs_) {
     if (IndexIn(cases, pair[0]) < cases.size()) work_[pair[0]] = Size(pair, cases);
   }
-  if (traits_.has_clock_ramp) Exercise(cases);
+  if (traits_.has_clock_ramp) workers_.Sample(Schedule(cases));
 }
 
 Sampler::Work Sampler::Size(const Pair& pair, const CaseStates& loaded) {
   const Seconds round_share = Seconds(config_.max_seconds()) / traits_.rounds_in_budget;
   Work work;
+  if (pair[0]->scrutiny.needs_fresh_values) {
+    Seconds cost{};
+    for (const CaseState* side : pair)
+      cost += Try(workers_, IndexIn(loaded, side), 1, 1, checks_.NewSeed()).cost;
+    work.turns = static_cast<std::uint32_t>(std::clamp<double>(round_share / cost, 1, kMaxTurns));
+    return work;
+  }
   Seconds slowest{};
   for (const CaseState* side : pair) {
     const Trial first = Try(workers_, IndexIn(loaded, side), 1, 1);
@@ -121,6 +135,9 @@ Sampler::Work Sampler::Size(const Pair& pair, const CaseStates& loaded) {
     work.launches =
         std::bit_floor(static_cast<std::uint32_t>(std::clamp(launches, 1.0, kMaxLaunches)));
   }
+  // An interpreter's first call after another process's turn is slow.
+  work.leads_in = pair[0]->plan.Is<PythonKind>() && IsTimedOnHost(pair) &&
+                  slowest * work.launches < kShortSample;
   Seconds cost{};
   for (CaseState* side : pair) {
     const Trial trial =
@@ -143,7 +160,7 @@ Sampler::Work Sampler::Size(const Pair& pair, const CaseStates& loaded) {
 
 wire::SampleRequest Sampler::Schedule(const CaseStates& loaded) {
   wire::SampleRequest request;
-  request.set_mode(config_.mode());
+  request.set_mode(ModeOf(*loaded.at(0), config_));
   // In each pass the pairs come in random order, and so do a pair's two sides, back to back.
   for (std::uint32_t pass = 0; pass < kMaxTurns; ++pass) {
     std::vector<Pair> order = pairs_;
@@ -153,23 +170,36 @@ wire::SampleRequest Sampler::Schedule(const CaseStates& loaded) {
       // A pair with fewer turns has them spread evenly over the passes, the last one included.
       if ((pass + 1) * work.turns / kMaxTurns == pass * work.turns / kMaxTurns) continue;
       std::ranges::shuffle(pair, random_);
-      for (const CaseState* side : pair) {
-        if (IndexIn(loaded, side) == loaded.size()) continue;
-        wire::SampleRequest::Turn& turn = *request.add_turns();
-        turn.set_program(IndexIn(loaded, side));
-        turn.set_samples(work.samples_per_turn);
-        turn.set_launches(work.launches);
-        if (pass + 1 == kMaxTurns) AskForSignalOutputs(*side, workers_.group(), turn);
-      }
+      AddTurns(pair, work, loaded, pass + 1 == kMaxTurns, request);
     }
   }
   workers_.Arrange(request);
   return request;
 }
 
+void Sampler::AddTurns(const Pair& pair, const Work& work, const CaseStates& loaded,
+                       bool is_last_pass, wire::SampleRequest& request) {
+  const bool is_fresh = pair[0]->scrutiny.needs_fresh_values;
+  const std::uint64_t seed = is_fresh ? checks_.NewSeed() : 0;
+  for (const CaseState* side : pair) {
+    if (IndexIn(loaded, side) == loaded.size()) continue;
+    wire::SampleRequest::Turn turn;
+    turn.set_program(IndexIn(loaded, side));
+    turn.set_launches(work.launches);
+    wire::SampleRequest::Turn& timed = *request.add_turns() = turn;
+    timed.set_samples(work.samples_per_turn);
+    timed.set_leads_in(work.leads_in);
+    if (is_fresh) timed.set_seed(seed);
+    // Signals always come from the seeded inputs.
+    if (is_last_pass) AskForSignalOutputs(*side, workers_.group(), is_fresh ? turn : timed);
+    if (turn.reduce_size() > 0) *request.add_turns() = turn;
+  }
+}
+
 void Sampler::TakeRound(const CaseStates& cases, Purpose purpose) {
   const bool follows_failure = std::exchange(is_in_round_, true);
   const bool is_long = HasNewProcessesEachRound(purpose);
+  checks_.PrepareRound(cases);
   if (traits_.restarts_each_round) workers_.EndNativeWorker();
   if (is_long) {
     const auto heap_layout = static_cast<std::uint32_t>(random_());
@@ -182,15 +212,17 @@ void Sampler::TakeRound(const CaseStates& cases, Purpose purpose) {
   std::uint64_t bytes = 0;
   for (const wire::Buffer& buffer : workers_.group().buffers) bytes += BytesOf(buffer);
   workers_.Load(cases, bytes <= kCheapBytes ? Buffers::kFresh : Buffers::kKept);
-  wire::SampleRequest request = Schedule(cases);
   // A new worker first takes a round that is discarded. A failure leaves such a worker too.
-  if (is_long || follows_failure) workers_.Sample(request);
-  if (is_long) {
-    const int parts = HasLongRounds(purpose) ? kPartsOfLongRound : 1;
-    for (int part = 1; part < parts; ++part) request.MergeFrom(Schedule(cases));
-    workers_.Arrange(request);
-  }
-  RecordRound(request, workers_.Sample(request), cases, workers_.group(), calibration_);
+  if (is_long || follows_failure) workers_.Sample(Schedule(cases));
+  wire::SampleRequest request = Schedule(cases);
+  for (int part = 1; HasLongRounds(purpose) && part < kPartsOfLongRound; ++part)
+    request.MergeFrom(Schedule(cases));
+  workers_.Arrange(request);
+  checks_.AddTo(request);
+  const std::optional<wire::SampleReply> reply = checks_.Take(request);
+  if (!reply) throw StartAgain();
+  RecordRound(request, *reply, cases, workers_.group(), calibration_);
+  for (CaseState* state : cases) WeighTail(*state, workers_.cases());
   is_in_round_ = false;
 }
 

@@ -8,18 +8,16 @@
 
 #include "server/measure/group_workers.h"
 #include "server/measure/round_loop.h"
+#include "server/measure/timed_checks.h"
 
 namespace gpubench::measure {
 
 class Sampler final : public RoundSource {
  public:
-  // Takes on the cases that are to be timed. `workers` must outlive it.
-  explicit Sampler(GroupWorkers& workers);
+  // Takes on the cases that are to be timed. Both must outlive it.
+  Sampler(GroupWorkers& workers, TimedChecks& checks);
 
   const std::vector<Pair>& pairs() const { return pairs_; }
-
-  // Takes one more round of those of `loaded` that are timed, and discards it.
-  void Exercise(const CaseStates& loaded) { workers_.Sample(Schedule(loaded)); }
 
   Processes ProcessesOf(const Pair& pair) const override;
   bool AreForks(const Pair& pair) const override;
@@ -35,12 +33,17 @@ class Sampler final : public RoundSource {
     std::uint32_t launches = 1;
     std::uint32_t turns = 1;
     std::uint32_t samples_per_turn = 1;
+    bool leads_in = false;
   };
 
   Work Size(const Pair& pair, const CaseStates& loaded);
+  // The cases of one round all need fresh values, or none does.
   wire::SampleRequest Schedule(const CaseStates& loaded);
+  void AddTurns(const Pair& pair, const Work& work, const CaseStates& loaded, bool is_last_pass,
+                wire::SampleRequest& request);
 
   GroupWorkers& workers_;
+  TimedChecks& checks_;
   const v1::RunConfig& config_;
   const DeviceTraits& traits_;
   const v1::Calibration calibration_;

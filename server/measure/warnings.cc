@@ -46,7 +46,11 @@ void AddOutliers(const Record& record, v1::CaseResult& result) {
     uncapped_time += round.uncapped_time;
   }
   result.set_capped_share(capped / samples);
-  if (result.capped_share() > 0.15 && uncapped_time > 1.05 * time) {
+  if (record.counts_tail) {
+    Warn(result, v1::Warning::KIND_OUTLIERS,
+         "Some of its launches are far slower than the rest, in most rounds, so its time includes "
+         "them in full. Look at `show --samples`.");
+  } else if (result.capped_share() > 0.15 && uncapped_time > 1.05 * time) {
     Warn(
         result, v1::Warning::KIND_OUTLIERS,
         "Many samples were far slower than the rest and were capped, so the time leaves out a slow "
@@ -111,6 +115,14 @@ void WarnIfShared(v1::CaseResult& result, const Record& record, const pool::Leas
                    shared == 0
                        ? "when the case began"
                        : fmt::format("during {} of {} rounds", shared, record.rounds.size())));
+}
+
+void WarnIfTimedOnFreshValues(CaseState& state) {
+  if (!state.scrutiny.needs_fresh_values) return;
+  Warn(state.result, v1::Warning::KIND_FRESH_VALUES,
+       fmt::format("{} faster when repeated on the same inputs, as a cache would be. So this is "
+                   "the time of single cold launches, each on new values.",
+                   state.scrutiny.is_suspect ? "It is" : "The other side is"));
 }
 
 }  // namespace gpubench::measure

@@ -22,4 +22,6 @@ void WarnIfUnchecked(CaseState& state, std::span<CaseState> cases);
 // ours, and a sandbox may hide other processes from those.
 void WarnIfShared(v1::CaseResult& result, const Record& record, const pool::Lease& lease);
 
+void WarnIfTimedOnFreshValues(CaseState& state);
+
 }  // namespace gpubench::measure

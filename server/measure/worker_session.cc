@@ -59,7 +59,12 @@ void WorkerSession::Forget() {
   is_ready_ = false;
   loaded_.clear();
   buffer_users_.reset();
-  reference_version_ = 0;
+  kept_versions_.clear();
+}
+
+int WorkerSession::kept_version(std::uint32_t slot) const {
+  const auto found = kept_versions_.find(slot);
+  return found != kept_versions_.end() && Lives() ? found->second : 0;
 }
 
 CaseStates WorkerSession::Live() const {
@@ -81,10 +86,7 @@ void WorkerSession::Ready() {
 void WorkerSession::Load() {
   Unload();
   const bool keep = !std::exchange(wants_fresh_buffers_, false) && has_buffers();
-  if (!keep) {
-    buffer_users_ = Live();
-    reference_version_ = 0;
-  }
+  if (!keep) buffer_users_ = Live();
   pool::Call call{.read = context_.settings.read};
   *call.request.mutable_load() = LoadOf(assigned_, *buffer_users_, call);
   call.request.mutable_load()->set_keep_buffers(keep);
@@ -103,7 +105,13 @@ void WorkerSession::Load() {
     }
   }
   is_ready_ = failed.empty();
-  if (!is_ready_) throw StartAgain(failed);
+  if (is_ready_) return;
+  // It may have tampered with its process.
+  if (std::ranges::any_of(failed, [](const CaseState* c) {
+        return c->result.status() == v1::CASE_STATUS_WRONG_RESULT;
+      }))
+    EndWorker();
+  throw StartAgain(failed);
 }
 
 // Unloading is a request of its own, so that a program that dies in it is known by its old index.
@@ -117,7 +125,11 @@ void WorkerSession::Unload() {
 }
 
 pool::Outcome WorkerSession::Ask(wire::Request request) {
-  is_reseeded_ |= request.has_check() && request.check().seed() != context_.settings.config.seed();
+  const std::uint64_t seed = context_.settings.config.seed();
+  is_reseeded_ |= request.has_watch() || (request.has_check() && request.check().seed() != seed) ||
+                  std::ranges::any_of(request.sample().turns(), [&](const auto& turn) {
+                    return turn.has_seed() && turn.seed() != seed;
+                  });
   return Ask(pool::Call{.request = std::move(request)});
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,9 +56,9 @@ class WorkerSession {
   wire::LoadRequest LoadOf(const CaseStates& programs, const CaseStates& users,
                            pool::Call& call) const;
 
-  // Which outputs of a ReferenceTransfer the worker has; 0 once it has lost its buffers.
-  int reference_version() const { return reference_version_; }
-  void set_reference_version(int number) { reference_version_ = number; }
+  // Which outputs of a slot's ReferenceTransfer the worker has; 0 if none.
+  int kept_version(std::uint32_t slot) const;
+  void set_kept_version(std::uint32_t slot, int version) { kept_versions_[slot] = version; }
 
  protected:
   // Loading and unloading get at least this long, however short the case's `timeout` is.
@@ -77,7 +78,7 @@ class WorkerSession {
   CaseStates Live() const;
   bool avoids_forks() const { return avoids_forks_; }
   bool has_buffers() const { return buffer_users_.has_value(); }
-  // Whether a check has left other values in the buffers than the run's seed gives.
+  // Whether a request has left other values in the buffers than the run's seed gives.
   bool is_reseeded() const { return is_reseeded_; }
   // Ends the worker, and throws StartAgain.
   [[noreturn]] void Abandon(CaseStates culprits);
@@ -114,7 +115,7 @@ class WorkerSession {
   CaseStates loaded_;
   // The cases whose buffers the worker has. Unset while it has none.
   std::optional<CaseStates> buffer_users_;
-  int reference_version_ = 0;
+  std::map<std::uint32_t, int> kept_versions_;
   int unexplained_ = 0;
 };
 

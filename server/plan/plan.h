@@ -70,7 +70,8 @@ struct Interpreter {
   std::string notice;
 };
 
-// So many may live at once beside a device. Each holds its own copy of the buffers.
+// So many may live at once beside a device, and as many more for references. Each holds its own
+// copy of the buffers.
 constexpr std::size_t kMaxInterpreters = 8;
 
 // The kinds of case, each with what only it has. No pointer in them is null.
@@ -106,6 +107,8 @@ struct Case {
   std::map<std::string, Tolerance> compared;
   // Set if its leaves are compared.
   std::optional<Tolerance> leaf_tolerance;
+  // Whether an output is meant to equal an input.
+  bool copies = false;
   // The values of the kernel's scalar args, serialized, by name.
   std::map<std::string, std::string> scalars;
   std::vector<Signal> signals;

@@ -12,24 +12,6 @@ constexpr std::size_t kMaxDescriptionBytes = std::size_t{16} << 20;
 
 bool IsQuantity(double value) { return std::isfinite(value) && value >= 0; }
 
-bool AnswersTurn(const wire::SampleReply::Turn& taken, const wire::SampleRequest::Turn& asked) {
-  const auto is_kernel = [](const auto& kernel) {
-    return kernel.first.size() <= kMaxNameBytes && IsQuantity(kernel.second);
-  };
-  return std::cmp_equal(taken.seconds_size(), asked.samples()) &&
-         std::all_of(taken.kernel_seconds().begin(), taken.kernel_seconds().end(), is_kernel) &&
-         taken.clock_hz_size() <= taken.seconds_size() &&
-         taken.reductions_size() == asked.reduce_size() &&
-         std::ranges::all_of(taken.seconds(), IsQuantity) &&
-         std::ranges::all_of(taken.clock_hz(), IsQuantity);
-}
-
-bool AnswersSample(const wire::SampleReply& reply, const wire::SampleRequest& request) {
-  constexpr std::size_t kMaxStateBytes = 200;
-  return reply.state().ByteSizeLong() <= kMaxStateBytes &&
-         std::ranges::equal(reply.turns(), request.turns(), AnswersTurn);
-}
-
 bool IsLeaf(const wire::Buffer& leaf) {
   constexpr std::uint64_t kMaxCount = std::uint64_t{1} << 40;
   return !leaf.name().empty() && leaf.ByteSizeLong() <= 1000 && leaf.count() <= kMaxCount &&
@@ -44,10 +26,34 @@ bool AnswersCheck(const wire::CheckReply& reply, const wire::CheckRequest& reque
              return comparison.buffer() == report.buffer() &&
                     comparison.leaf() == report.leaf().name();
            };
-           return (!report.has_leaf() || IsLeaf(report.leaf())) &&
+           return (!report.has_leaf() || IsLeaf(report.leaf())) && IsQuantity(report.error()) &&
+                  report.passing_input().size() <= kMaxNameBytes &&
                   ((!report.has_wrong() && !report.passes_untouched()) ||
                    std::ranges::any_of(request.compare(), is_its));
          });
+}
+
+bool AnswersTurn(const wire::SampleReply::Turn& taken, const wire::SampleRequest::Turn& asked) {
+  const auto is_kernel = [](const auto& kernel) {
+    return kernel.first.size() <= kMaxNameBytes && IsQuantity(kernel.second);
+  };
+  const auto answers_check = [&](const wire::CheckReply& check) {
+    return AnswersCheck(check, asked.check().request());
+  };
+  return std::cmp_equal(taken.seconds_size(), asked.samples()) &&
+         taken.checks_size() == asked.check().samples_size() &&
+         std::ranges::all_of(taken.checks(), answers_check) && IsQuantity(taken.check_seconds()) &&
+         std::all_of(taken.kernel_seconds().begin(), taken.kernel_seconds().end(), is_kernel) &&
+         taken.clock_hz_size() <= taken.seconds_size() &&
+         taken.reductions_size() == asked.reduce_size() &&
+         std::ranges::all_of(taken.seconds(), IsQuantity) &&
+         std::ranges::all_of(taken.clock_hz(), IsQuantity);
+}
+
+bool AnswersSample(const wire::SampleReply& reply, const wire::SampleRequest& request) {
+  constexpr std::size_t kMaxStateBytes = 200;
+  return reply.state().ByteSizeLong() <= kMaxStateBytes &&
+         std::ranges::equal(reply.turns(), request.turns(), AnswersTurn);
 }
 
 bool AnswersLoad(const wire::LoadReply& reply, const wire::LoadRequest& request) {
@@ -88,6 +94,8 @@ bool Answers(const wire::Reply& reply, const wire::Request& request) {
       return request.has_python() && reply.python().description().size() <= kMaxDescriptionBytes;
     case wire::Reply::kCarry:
       return request.has_carry() && reply.carry().content().size() == request.carry().read();
+    case wire::Reply::kWatch:
+      return request.has_watch();
     case wire::Reply::kRunning:
     case wire::Reply::KIND_NOT_SET:
       break;

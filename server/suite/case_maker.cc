@@ -178,6 +178,7 @@ std::string CaseName(const KernelSpec& kernel, const VariantSpec& variant, const
 Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const Point& shape,
                      const Point& tuning, std::vector<wire::Buffer>& buffers) {
   Case made{.timed = variant.timed,
+            .copies = kernel.copies,
             .threshold = variant.threshold,
             .timeout = variant.timeout,
             .compile_timeout = variant.compile_timeout};

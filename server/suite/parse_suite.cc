@@ -100,8 +100,8 @@ void ParseVariants(const Field& table, KernelSpec& kernel) {
 KernelSpec ParseKernel(const std::string& name, const Field& table, const FileSet& files,
                        const ContentReader& read) {
   CheckLabel(name, table);
-  std::vector<std::string> keys = {"small",     "applies", "let",     "bytes",  "flops",
-                                   "reference", "signals", "variant", "problem"};
+  std::vector<std::string> keys = {"small",     "applies", "let",     "bytes",   "flops",
+                                   "reference", "signals", "variant", "problem", "copies"};
   std::ranges::copy(VariantKeys(), std::back_inserter(keys));
   table.Allow(keys);
 
@@ -119,6 +119,7 @@ KernelSpec ParseKernel(const std::string& name, const Field& table, const FileSe
   ParseLets(table, kernel);
   if (const auto bytes = table.Find("bytes")) kernel.bytes = bytes->Expr();
   if (const auto flops = table.Find("flops")) kernel.flops = flops->Expr();
+  if (const auto copies = table.Find("copies")) kernel.copies = copies->Bool();
   if (const auto signals = table.Find("signals")) {
     for (const auto& [key, field] : signals->Entries()) {
       kernel.signals.push_back(ParseSignal(key, field));

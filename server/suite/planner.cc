@@ -86,16 +86,19 @@ class Side {
 };
 
 void LimitInterpreters(const Group& group) {
-  std::set<const Interpreter*> interpreters;
+  // Those of the references are counted apart.
+  std::map<bool, std::set<const Interpreter*>> interpreters;
   for (const Case& item : group.cases) {
     if (const auto* python = std::get_if<PythonKind>(&item.kind))
-      interpreters.insert(python->interpreter.get());
+      interpreters[python->interpreter->request.is_for_references()].insert(
+          python->interpreter.get());
   }
-  if (interpreters.size() <= kMaxInterpreters) return;
+  const std::size_t needed = std::max(interpreters[false].size(), interpreters[true].size());
+  if (needed <= kMaxInterpreters) return;
   throw Invalid(
       "{} needs {} Python processes, one for each side, framework, `environment` and `env`, and "
       "may have {}. Select fewer variants, or pass a tuning as a keyword and not through `env`.",
-      group.name, interpreters.size(), kMaxInterpreters);
+      group.name, needed, kMaxInterpreters);
 }
 
 // `what` is such as "A profile is of".

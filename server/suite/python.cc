@@ -24,15 +24,34 @@ std::string Json(const AxisValue& axis) {
   return json;
 }
 
-// Empty unless the first reference is another variant in PyTorch, whose entry has a value here.
-std::string ReferenceEntry(const KernelSpec& kernel, const VariantSpec& variant,
-                           const Scope& scope) {
-  if (kernel.references.empty() || kernel.references[0] == variant.name) return "";
+// Null unless the first reference is another variant in the same framework, whose entry has a value
+// here.
+const VariantSpec* PythonReference(const KernelSpec& kernel, const VariantSpec& variant) {
+  if (kernel.references.empty() || kernel.references[0] == variant.name) return nullptr;
   const VariantSpec& reference =
       *std::ranges::find(kernel.variants, kernel.references[0], &VariantSpec::name);
-  if (!reference.python || reference.python->framework != "torch") return "";
-  const Template& entry = reference.launches[0].entry;
-  return entry.expressions.empty() || AxisNames(reference.tunings).empty() ? scope.Text(entry) : "";
+  if (!reference.python || reference.python->framework != variant.python->framework) return nullptr;
+  const bool has_value =
+      reference.launches[0].entry.expressions.empty() || AxisNames(reference.tunings).empty();
+  return has_value ? &reference : nullptr;
+}
+
+// Without the values of their expressions.
+bool HaveSameEnvironment(const PythonSpec& one, const PythonSpec& other) {
+  const auto same_variable = [](const auto& a, const auto& b) {
+    return a.first == b.first && a.second.texts == b.second.texts;
+  };
+  return one.environment.value_or(Template()).texts ==
+             other.environment.value_or(Template()).texts &&
+         std::ranges::equal(one.env, other.env, same_variable);
+}
+
+// A GPU in exclusive mode would have to start both processes anew for each round, and a `build`
+// would have to be run for each. An attached process has the only copy of the code.
+bool GetsOwnProcess(const KernelSpec& kernel, const VariantSpec& variant, const Target& target) {
+  return std::ranges::count(kernel.references, variant.name) > 0 &&
+         !target.device.exclusive_process() && target.attachment.socket().empty() &&
+         (!variant.python->build || variant.python->build->empty());
 }
 
 }  // namespace
@@ -92,6 +111,7 @@ Interpreter MakeInterpreter(const KernelSpec& kernel, const VariantSpec& variant
                       interpreter);
   });
   request.set_framework(python.framework);
+  request.set_is_for_references(GetsOwnProcess(kernel, variant, target));
   if (python.source) {
     const std::filesystem::path source = scope.At(
         python.source->place, [&] { return files.Find(scope.Text(*python.source)).path(); });
@@ -150,7 +170,10 @@ void AddPythonCall(const KernelSpec& kernel, const VariantSpec& variant, const P
   python.set_leaves(std::ranges::none_of(kernel.args, &ArgSpec::IsOutput));
   if (kernel.problem) python.set_problem(kernel.problem->path);
   python.set_backward(kernel.is_backward);
-  python.set_reference(ReferenceEntry(kernel, variant, scope));
+  if (const VariantSpec* reference = PythonReference(kernel, variant)) {
+    python.set_reference(scope.Text(reference->launches[0].entry));
+    python.set_imports_reference(HaveSameEnvironment(spec, *reference->python));
+  }
 }
 
 void FindStaleLibraries(const v1::Sources& current, const v1::Sources& baseline,

@@ -234,6 +234,8 @@ struct KernelSpec {
   std::vector<ArgSpec> args;
   std::optional<Expression> bytes;
   std::optional<Expression> flops;
+  // Whether an output is meant to equal an input.
+  bool copies = false;
   std::vector<std::string> references;
   std::vector<SignalSpec> signals;
   ToleranceSpec tolerance;

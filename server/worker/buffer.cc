@@ -11,6 +11,8 @@ namespace gpubench::worker {
 namespace {
 
 constexpr std::uint8_t kNanByte = 0xff;
+// As a float of any type, this is finite and not far from 1.
+constexpr std::uint8_t kScribbleByte = 0x3d;
 // Beyond this, memory is scarcer than the time to generate the values again.
 constexpr std::uint64_t kMaxOriginalBytes = 64 << 20;
 constexpr std::uint64_t kMaxCount = 1ULL << 56;
@@ -23,16 +25,6 @@ std::uint8_t GuardByte(const wire::Buffer& spec) {
   return 0xb0 + turn++ % 32;
 }
 
-std::string Text(elements::Bits bits, wire::Type type) {
-  const double value = elements::Decode(bits, ElementType(type));
-  if (elements::IsNan(value)) return "nan";
-  if (type == wire::TYPE_F64) return fmt::to_string(value);
-  if (IsFloat(type)) return fmt::to_string(static_cast<float>(value));
-  if (type == wire::TYPE_U64) return fmt::to_string(bits);
-  return fmt::to_string(type == wire::TYPE_I64 ? static_cast<std::int64_t>(bits)
-                                               : static_cast<std::int64_t>(value));
-}
-
 }  // namespace
 
 Buffer::Buffer(Device& device, wire::Buffer spec, const BlobReader& blobs, Kind kind)
@@ -41,10 +33,10 @@ Buffer::Buffer(Device& device, wire::Buffer spec, const BlobReader& blobs, Kind 
       kind_(kind),
       guard_(BytePattern(spec_.type(), GuardByte(spec_))) {
   const std::uint64_t bytes = std::min(spec_.count(), kMaxCount) * SizeOf(spec_.type());
-  memory_ = Allocate(bytes + 2 * guard_bytes());
+  memory_ = AllocateFor(spec_, bytes + 2 * guard_bytes(), device);
   const wire::Init& init = spec_.init();
   if (init.has_data() || (IsRestored(spec_) && !init.has_zeros() && bytes <= kMaxOriginalBytes)) {
-    original_ = Allocate(bytes);
+    original_.memory = AllocateFor(spec_, bytes, device);
   }
   if (!init.has_data()) return;
   const std::string_view data = blobs(init.data().digest()).substr(init.data().offset());
@@ -54,30 +46,48 @@ Buffer::Buffer(Device& device, wire::Buffer spec, const BlobReader& blobs, Kind 
                               "and shape fit the file.",
                               spec_.name(), data.size(), bytes));
   }
-  device_->Upload(original_->address(), std::as_bytes(std::span(data)));
-}
-
-std::unique_ptr<Memory> Buffer::Allocate(std::uint64_t bytes) {
-  if (auto memory = device_->Allocate(std::max<std::uint64_t>(bytes, 1))) return memory;
-  throw Failure(wire::Failure::KIND_UNLAUNCHABLE,
-                fmt::format("The device has no room for another {} bytes for {}. Choose a smaller "
-                            "shape.",
-                            bytes, spec_.name()));
+  device_->Upload(original_.memory->address(), std::as_bytes(std::span(data)));
 }
 
 void Buffer::Reset(std::uint64_t seed, std::uint8_t poison) {
   poison_ = IsFloat(spec_.type()) ? kNanByte : poison;
-  pattern_ = spec_.has_init() ? InitPattern(spec_, seed) : BytePattern(spec_.type(), poison_);
-  if (original_ && !spec_.init().has_data()) {
-    device_->Fill(original_->address(), spec_.count(), pattern_);
+  if (!spec_.has_init()) {
+    pattern_ = BytePattern(spec_.type(), poison_);
+  } else if (!spec_.init().has_data()) {
+    Choose(seed);
   }
   FillGuards();
   Restore();
 }
 
+void Buffer::Renew(std::uint64_t seed) {
+  if (!DependsOnSeed(spec_) || original_.seed == seed) return;
+  if (!spare_.memory && BytesOf(spec_) <= kMaxOriginalBytes && spec_.count() > 0)
+    spare_ = {.memory = device_->Allocate(BytesOf(spec_))};
+  Choose(seed);
+  Restore();
+}
+
+void Buffer::Choose(std::uint64_t seed) {
+  pattern_ = InitPattern(spec_, seed);
+  if (original_.seed != seed && spare_.memory) std::swap(original_, spare_);
+  if (original_.memory && original_.seed != seed)
+    device_->Fill(original_.memory->address(), spec_.count(), pattern_);
+  original_.seed = seed;
+}
+
+void Buffer::Scribble() {
+  device_->Fill(address(), spec_.count(), BytePattern(spec_.type(), kScribbleByte));
+}
+
+bool Buffer::IsScribble() {
+  return device_->Verify(address(), spec_.count(), BytePattern(spec_.type(), kScribbleByte))
+             .count == 0;
+}
+
 void Buffer::Restore() {
-  if (original_) {
-    device_->Copy(address(), original_->address(), BytesOf(spec_));
+  if (original_.memory) {
+    device_->Copy(address(), original_.memory->address(), BytesOf(spec_));
   } else if (spec_.has_init() || kind_ == Kind::kGuarded) {
     device_->Fill(address(), spec_.count(), pattern_);
   }
@@ -99,7 +109,6 @@ void Buffer::Inspect(wire::BufferReport& report) {
     *report.mutable_changed() = *found;
     Restore();
   }
-  if (IsOutput(spec_)) *report.mutable_reduction() = Reduce();
 }
 
 std::optional<wire::Mismatch> Buffer::FindOutOfBounds() {
@@ -117,66 +126,17 @@ std::optional<wire::Mismatch> Buffer::FindOutOfBounds() {
 std::optional<wire::Mismatch> Buffer::FindChanged() {
   if (spec_.role() != wire::Buffer::ROLE_IN) return std::nullopt;
   const elements::Tolerance same{.type = ElementType(spec_.type()), .bitwise = true};
-  const auto found = original_
-                         ? device_->Compare(address(), original_->address(), spec_.count(), same)
-                         : device_->Verify(address(), spec_.count(), pattern_);
+  const auto found = original_.memory ? device_->Compare(address(), original_.memory->address(),
+                                                         spec_.count(), same)
+                                      : device_->Verify(address(), spec_.count(), pattern_);
   if (found.count == 0) return std::nullopt;
-  return Describe(found, original_ ? Element(original_->address(), found.first)
-                                   : elements::Generate(pattern_, found.first));
+  return array().Describe(
+      found, original_.memory ? Array{*device_, spec_, original_.memory->address()}.At(found.first)
+                              : elements::Generate(pattern_, found.first));
 }
 
-wire::Reduction Buffer::Reduce() {
-  const elements::Totals totals =
-      device_->Reduce(address(), spec_.count(), ElementType(spec_.type()), poison_);
-  wire::Reduction reduction;
-  reduction.set_sum(totals.sum);
-  reduction.set_min(totals.numbers == 0 ? 0 : totals.min);
-  reduction.set_max(totals.numbers == 0 ? 0 : totals.max);
-  reduction.set_sum_of_squares(totals.sum_of_squares);
-  reduction.set_max_magnitude(totals.max_magnitude);
-  reduction.set_finite(totals.finite);
-  reduction.set_nans(totals.nans);
-  reduction.set_first_nan(totals.nans == 0 ? 0 : totals.first_nan);
-  reduction.set_poisoned(totals.poisoned);
-  reduction.set_ordinary(totals.ordinary);
-  reduction.set_ordinary_squares(totals.ordinary_squares);
-  reduction.set_least_large(totals.least_large);
-  return reduction;
-}
-
-void Buffer::Keep() { device_->Copy(KeptAddress(), address(), BytesOf(spec_)); }
-
-Address Buffer::KeptAddress() {
-  if (!kept_) kept_ = Allocate(BytesOf(spec_));
-  return kept_->address();
-}
-
-std::optional<wire::Mismatch> Buffer::Compare(const wire::Comparison& comparison) {
-  if (!kept_) throw Invalid("No copy of {} was kept to compare it with.", spec_.name());
-  const auto found = device_->Compare(
-      address(), kept_->address(), spec_.count(),
-      {.type = ElementType(spec_.type()), .rtol = comparison.rtol(), .atol = comparison.atol()});
-  if (found.count == 0) return std::nullopt;
-  return Describe(found, Element(kept_->address(), found.first));
-}
-
-elements::Bits Buffer::Element(Address array, std::uint64_t index) {
-  const std::uint32_t size = SizeOf(spec_.type());
-  elements::Bits bits = 0;
-  device_->Download(std::as_writable_bytes(std::span(&bits, 1)).first(size), array + index * size);
-  return bits;
-}
-
-wire::Mismatch Buffer::Describe(const elements::Differences& differences, elements::Bits expected) {
-  const elements::Bits actual = Element(address(), differences.first);
-  wire::Mismatch mismatch;
-  mismatch.set_count(differences.count);
-  mismatch.set_index(static_cast<std::int64_t>(differences.first));
-  mismatch.set_actual(Text(actual, spec_.type()));
-  mismatch.set_expected(Text(expected, spec_.type()));
-  mismatch.set_poisoned(!spec_.has_init() && kind_ == Kind::kGuarded &&
-                        actual == elements::Repeat(poison_, ElementType(spec_.type())));
-  return mismatch;
+bool Buffer::IsPoison(elements::Bits bits) const {
+  return !spec_.has_init() && bits == elements::Repeat(poison_, ElementType(spec_.type()));
 }
 
 }  // namespace gpubench::worker

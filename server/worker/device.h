@@ -67,6 +67,11 @@ class Program {
   virtual void Setup(std::uint64_t seed) = 0;
   // Runs the calls once, untimed.
   virtual void Run() = 0;
+  // Likewise. What `next` asks of the device takes effect just where the timer would have stopped.
+  virtual void RunThen(const std::function<void()>& next) {
+    Run();
+    next();
+  }
   // Likewise, and tells `observe` just when the calls begin and have ended.
   virtual void RunObserved(const std::function<void(bool is_running)>& observe) {
     observe(true);

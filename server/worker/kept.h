@@ -1,35 +1,40 @@
-// The copies of a reference's outputs, as far as Python needs more of them than a Buffer offers.
+// The copies of references' outputs.
 #pragma once
 
+#include <cstdint>
 #include <map>
-#include <span>
+#include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "server/worker/buffer.h"
-#include "server/worker/python/function.h"
+#include "server/worker/array.h"
 
 namespace gpubench::worker {
 
-// Keeps the leaves itself. The device and the buffers must outlive it.
+// Sets of copies, by the slots that the daemon names. The device must outlive it.
 class Kept {
  public:
-  Kept(Device& device, std::span<Buffer> buffers) : device_(device), buffers_(buffers) {}
+  explicit Kept(Device& device) : device_(device) {}
 
-  // Does the rest of a check of a Python program: its leaves, and its `check`.
-  void Check(const python::Function& function, const wire::CheckRequest& request,
-             wire::CheckReply& reply);
+  void Empty(std::uint32_t slot) { slots_.erase(slot); }
+  void Keep(std::uint32_t slot, const Array& array);
+  // The copy that has the name, the type and the shape of `spec`, if there is one.
+  std::optional<Array> Find(std::uint32_t slot, const wire::Buffer& spec);
+  std::vector<Array> All(std::uint32_t slot);
 
   wire::CarryReply Carry(const wire::CarryRequest& request);
 
  private:
-  Buffer& At(std::uint32_t index);
-  Buffer NewLeaf(const wire::Buffer& spec);
-  std::optional<std::string> Judge(const python::Function& function,
-                                   const wire::CheckRequest::Judgement& judgement);
+  struct Copy {
+    wire::Buffer spec;
+    std::unique_ptr<Memory> memory;
+  };
+
+  Address Add(std::uint32_t slot, const wire::Buffer& spec);
 
   Device& device_;
-  std::span<Buffer> buffers_;
-  std::map<std::string, Buffer> leaves_;
+  std::map<std::uint32_t, std::map<std::string, Copy>> slots_;
 };
 
 }  // namespace gpubench::worker

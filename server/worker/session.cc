@@ -113,6 +113,9 @@ wire::Reply Session::Dispatch(const wire::Request& request) {
     case wire::Request::kCarry:
       *reply.mutable_carry() = kept_.value().Carry(request.carry());
       break;
+    case wire::Request::kWatch:
+      *reply.mutable_watch() = Start(request.watch().program()).Watch(request.watch());
+      break;
     case wire::Request::KIND_NOT_SET:
       throw Invalid("The worker does not know this request. Install it together with the daemon.");
   }
@@ -149,12 +152,7 @@ void Session::Allocate(const wire::LoadRequest& request) {
                               "has free. Choose a smaller shape.",
                               bytes, device_id_));
   }
-}
-
-void Session::Seed(std::uint64_t seed) {
-  if (seed_ == seed) return;
-  for (Buffer& buffer : buffers_) buffer.Reset(seed, kFirstPoison);
-  seed_ = seed;
+  for (Buffer& buffer : buffers_) buffer.Reset(request.seed(), kFirstPoison);
 }
 
 wire::PythonReply Session::StartPython(const wire::PythonRequest& request) {
@@ -173,7 +171,7 @@ Session::Slot Session::LoadProgram(const wire::Program& program) {
     if (!artifact.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
       throw Invalid("The blob {} is no artifact.", program.artifact());
     }
-    return {.trial = std::make_unique<Trial>(*device_, program, artifact, buffers_, *seed_)};
+    return {.trial = std::make_unique<Trial>(*device_, program, artifact, buffers_, seed_)};
   } catch (const Failure& failure) {
     if (IsFatal(failure.kind())) throw;
     return {.failure = ToWire(failure.kind(), failure.what())};
@@ -182,19 +180,16 @@ Session::Slot Session::LoadProgram(const wire::Program& program) {
 
 Session::Slot Session::LoadFunction(const wire::Program& program) {
   if (host_ == nullptr) throw Invalid("This worker is not Python.");
-  Slot slot;
   const auto load = [&](const wire::Program& spec, const Bindings& bindings) {
-    auto function = std::make_unique<python::Function>(*host_, *device_, spec, bindings);
-    slot.function = function.get();
-    return function;
+    return std::make_unique<python::Function>(*host_, *device_, spec, bindings);
   };
-  slot.trial = std::make_unique<Trial>(*device_, program, load, buffers_, *seed_);
+  Slot slot{.trial = std::make_unique<Trial>(*device_, program, load, buffers_, seed_)};
   slot.trial->Run();
   // A second call may still load kernels or record a graph, which cannot be done behind the stream
   // blocker.
   if (device_->stream() != nullptr) slot.trial->Run();
   if (program.python().weigh()) {
-    slot.function->Weigh();
+    slot.trial->function()->Weigh();
     slot.trial->Run();
   }
   return slot;
@@ -205,7 +200,7 @@ wire::LoadReply Session::Load(const wire::LoadRequest& request) {
     if (slots_.back().trial) Announce(slots_.size() - 1);
   }
   if (!request.keep_buffers()) {
-    kept_.reset();
+    if (request.programs().empty()) kept_.reset();
     buffers_.clear();
     if (host_ != nullptr) host_->Clear();
   }
@@ -213,18 +208,17 @@ wire::LoadReply Session::Load(const wire::LoadRequest& request) {
   if (request.buffers().empty() && request.programs().empty()) return reply;
 
   Open(request.device());
-  if (!kept_) {
-    seed_.reset();
-    Allocate(request);
-    kept_.emplace(*device_, buffers_);
-  }
-  Seed(request.seed());
+  if (!kept_) kept_.emplace(*device_);
+  if (buffers_.empty()) Allocate(request);
+  seed_ = request.seed();
+  for (Buffer& buffer : buffers_) buffer.Renew(seed_);
   for (const wire::Program& program : request.programs()) {
     Announce(slots_.size());
     const Slot& slot = slots_.emplace_back(LoadProgram(program));
     wire::LoadReply::Loaded& loaded = *reply.add_programs();
     if (!slot.trial) *loaded.mutable_failure() = slot.failure;
-    if (slot.function != nullptr) *loaded.mutable_first_call() = slot.function->first_call();
+    if (slot.trial && program.has_python())
+      *loaded.mutable_first_call() = slot.trial->function()->first_call();
   }
   return reply;
 }
@@ -235,28 +229,26 @@ void Session::Announce(std::uint32_t program) {
   channel_.Send(notice);
 }
 
-Session::Slot& Session::Start(std::uint32_t program) {
+Trial& Session::Start(std::uint32_t program) {
   if (program >= slots_.size()) throw Invalid("The load has no program {}.", program);
   Announce(program);
   Slot& slot = slots_[program];
   if (!slot.trial) throw Failure(slot.failure.kind(), slot.failure.message());
-  return slot;
+  return *slot.trial;
 }
 
 wire::CheckReply Session::Check(const wire::CheckRequest& request) {
-  const Slot& slot = Start(request.program());
-  Seed(request.seed());
-  wire::CheckReply reply = slot.trial->Check(request);
-  if (slot.function != nullptr) kept_.value().Check(*slot.function, request, reply);
-  return reply;
+  seed_ = request.seed();
+  Trial& trial = Start(request.program());
+  return trial.Check(request, kept_.value());
 }
 
 wire::SampleReply Session::Sample(const wire::SampleRequest& request) {
   if (request.has_core()) MoveToCore(request.core());
   wire::SampleReply reply;
   for (const wire::SampleRequest::Turn& turn : request.turns()) {
-    Trial& trial = *Start(turn.program()).trial;
-    *reply.add_turns() = trial.Sample(request.mode(), turn, *seed_);
+    Trial& trial = Start(turn.program());
+    *reply.add_turns() = trial.Sample(request.mode(), turn, seed_, kept_.value());
     device_->Observe(*reply.mutable_state());
   }
   reply.set_core(::sched_getcpu());

@@ -29,8 +29,6 @@ class Session {
   // A program of the load, or why it could not be loaded.
   struct Slot {
     std::unique_ptr<Trial> trial;
-    // The trial's program, if that is Python.
-    python::Function* function = nullptr;
     wire::Failure failure;
   };
 
@@ -38,12 +36,11 @@ class Session {
   std::string_view Blob(const std::string& digest) const;
   Device& Open(const std::string& id);
   void Allocate(const wire::LoadRequest& request);
-  void Seed(std::uint64_t seed);
   Slot LoadProgram(const wire::Program& program);
   Slot LoadFunction(const wire::Program& program);
   // Tells the daemon which program's code is about to run.
   void Announce(std::uint32_t program);
-  Slot& Start(std::uint32_t program);
+  Trial& Start(std::uint32_t program);
   wire::PythonReply StartPython(const wire::PythonRequest& request);
   wire::CheckReply Check(const wire::CheckRequest& request);
   wire::LoadReply Load(const wire::LoadRequest& request);
@@ -56,7 +53,8 @@ class Session {
   std::string device_id_;
   std::shared_ptr<Device> device_;
   std::vector<Buffer> buffers_;
-  std::optional<std::uint64_t> seed_;
+  // Of the last load or check.
+  std::uint64_t seed_ = 0;
   std::optional<Kept> kept_;
   std::vector<Slot> slots_;
 };

@@ -37,6 +37,7 @@ Trial::Trial(Device& device, wire::Program spec, const Loader& load, std::span<B
     for (const std::uint32_t index : spec_.buffers()) addresses_.at(index) = AddHostCopy(At(index));
   }
   program_ = load(spec_, {.buffers = buffer_specs_, .addresses = addresses_});
+  function_ = dynamic_cast<python::Function*>(program_.get());
   Prepare(seed);
 }
 
@@ -77,8 +78,7 @@ void Trial::Restore() {
   CopyToHost();
 }
 
-void Trial::Prepare(std::uint64_t seed) {
-  if (prepared_ == seed) return;
+void Trial::FillSymbols() {
   for (int i = 0; i < spec_.symbols_size(); ++i) {
     const wire::Argument& symbol = spec_.symbols(i);
     std::vector<std::byte> value = ScalarBytes(symbol.scalar());
@@ -88,6 +88,10 @@ void Trial::Prepare(std::uint64_t seed) {
     }
     program_->SetSymbol(i, value);
   }
+}
+
+void Trial::Prepare(std::uint64_t seed) {
+  FillSymbols();
   if (spec_.has_setup()) {
     Restore();
     program_->Setup(seed);
@@ -99,6 +103,36 @@ void Trial::Prepare(std::uint64_t seed) {
     }
   }
   prepared_ = seed;
+}
+
+bool Trial::Renew(std::uint64_t seed) {
+  for (const std::uint32_t index : spec_.buffers()) At(index).Renew(seed);
+  if (prepared_ == seed) return false;
+  prepared_ = seed;
+  FillSymbols();
+  if (!spec_.has_setup()) return false;
+  Restore();
+  bool was_rebound = false;
+  if (function_ != nullptr) {
+    was_rebound = function_->Renew(seed);
+  } else {
+    program_->Setup(seed);
+  }
+  // A setup may have written to an input.
+  for (const std::uint32_t index : spec_.buffers()) {
+    if (!spec_.setup().name().empty() && At(index).spec().has_init()) At(index).Restore();
+  }
+  if (was_rebound) Run();
+  // As after a load, a second call may still load kernels.
+  if (was_rebound && device_.stream() != nullptr) Run();
+  return was_rebound;
+}
+
+void Trial::Rehearse() {
+  if (function_ != nullptr) function_->Rehearse();
+  for (const std::uint32_t index : spec_.buffers()) {
+    if (DependsOnSeed(At(index).spec())) At(index).Restore();
+  }
 }
 
 void Trial::Run() {
@@ -114,18 +148,21 @@ void Trial::Profile() {
   program_->RunObserved([this](bool is_running) { device_.SetProfiling(is_running); });
 }
 
-std::set<std::uint32_t> Trial::PassingUntouched(const wire::CheckRequest& request) {
+std::set<std::uint32_t> Trial::PassingUntouched(const wire::CheckRequest& request, Kept& kept) {
   std::set<std::uint32_t> passing;
   for (const wire::Comparison& comparison : request.compare()) {
     if (!comparison.leaf().empty()) continue;
     Buffer& buffer = At(comparison.buffer());
     if (buffer.spec().role() != wire::Buffer::ROLE_INOUT) continue;
-    if (!buffer.Compare(comparison) && buffer.Compare({})) passing.insert(comparison.buffer());
+    const Address expected = OutputsWith(kept).ExpectedOf(buffer, request).address;
+    if (buffer.array().Compare(expected, comparison).count == 0 &&
+        buffer.array().Compare(expected, {}).count > 0)
+      passing.insert(comparison.buffer());
   }
   return passing;
 }
 
-wire::CheckReply Trial::Check(const wire::CheckRequest& request) {
+wire::CheckReply Trial::Check(const wire::CheckRequest& request, Kept& kept) {
   const auto reset = [&](std::uint64_t seed, bool keep_stale) {
     for (const std::uint32_t index : spec_.buffers()) {
       if (!keep_stale || !MayBeStale(At(index).spec())) At(index).Reset(seed, request.poison());
@@ -138,14 +175,14 @@ wire::CheckReply Trial::Check(const wire::CheckRequest& request) {
     reset(*prepared_, /*keep_stale=*/false);
     Run();
   }
-  // Samples are not inspected, and may have damaged anything.
+  // Most samples are not inspected, and may have damaged anything.
   reset(request.seed(), stale);
   if (prepared_ != request.seed()) {
     Prepare(request.seed());
     // Or a setup could write the outputs, and leave the calls nothing to do.
     if (spec_.has_setup()) reset(request.seed(), stale);
   }
-  const std::set<std::uint32_t> passing = PassingUntouched(request);
+  const std::set<std::uint32_t> passing = PassingUntouched(request, kept);
   Run();
 
   wire::CheckReply reply;
@@ -154,44 +191,9 @@ wire::CheckReply Trial::Check(const wire::CheckRequest& request) {
     report.set_buffer(index);
     report.set_passes_untouched(passing.contains(index));
     At(index).Inspect(report);
-    for (const wire::Comparison& comparison : request.compare()) {
-      if (comparison.buffer() != index || !comparison.leaf().empty()) continue;
-      if (const auto wrong = At(index).Compare(comparison)) *report.mutable_wrong() = *wrong;
-    }
   }
-  for (const std::uint32_t index : request.keep()) At(index).Keep();
-  return reply;
-}
-
-wire::SampleReply::Turn Trial::Sample(v1::Mode mode, const wire::SampleRequest::Turn& turn,
-                                      std::uint64_t seed) {
-  const std::uint32_t launches = std::max(turn.launches(), 1U);
-  for (const std::uint32_t index : spec_.buffers()) {
-    if (launches == 1 || !IsRestored(At(index).spec())) continue;
-    throw Failure(wire::Failure::KIND_UNSUPPORTED,
-                  fmt::format("Warm mode cannot restore {} between the launches of one sample. Use "
-                              "--mode cold.",
-                              At(index).spec().name()));
-  }
-  Prepare(seed);
-  if (!has_run_) Run();
-  // Or what this program leaves unwritten would hold the values of the one before it.
-  for (const std::uint32_t index : turn.reduce()) At(index).Restore();
-
-  wire::SampleReply::Turn reply;
-  while (std::cmp_less(reply.seconds_size(), turn.samples())) {
-    Restore();
-    const worker::Sample sample = program_->Time(mode, launches);
-    if (sample.is_discarded) continue;
-    reply.add_seconds(sample.time.count() / launches);
-    if (sample.clock_hz) reply.add_clock_hz(*sample.clock_hz);
-    reply.set_includes_host(reply.includes_host() || sample.includes_host);
-    for (const auto& [name, time] : sample.kernels)
-      (*reply.mutable_kernel_seconds())[name] += time.count() / launches;
-  }
-  // What Python returns reaches the buffers only in an untimed run.
-  if (!turn.reduce().empty()) spec_.has_python() ? Run() : CopyToDevice();
-  for (const std::uint32_t index : turn.reduce()) *reply.add_reductions() = At(index).Reduce();
+  OutputsWith(kept).Examine(request, Outputs::Detail::kReductions, reply);
+  reply.set_has_new_arguments(function_ != nullptr && function_->has_new_arguments());
   return reply;
 }
 

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "server/worker/buffer.h"
+#include "server/worker/outputs.h"
 
 namespace gpubench::worker {
 
@@ -24,11 +24,14 @@ class Trial {
   Trial(Device& device, wire::Program spec, const Loader& load, std::span<Buffer> buffers,
         std::uint64_t seed);
 
-  // The buffers hold the values of the request's seed.
-  wire::CheckReply Check(const wire::CheckRequest& request);
-  // The buffers hold the values of `seed`.
+  // Null unless the program is Python.
+  python::Function* function() const { return function_; }
+
+  wire::CheckReply Check(const wire::CheckRequest& request, Kept& kept);
+  // `seed` serves if the turn has none.
   wire::SampleReply::Turn Sample(v1::Mode mode, const wire::SampleRequest::Turn& turn,
-                                 std::uint64_t seed);
+                                 std::uint64_t seed, Kept& kept);
+  wire::WatchReply Watch(const wire::WatchRequest& request);
   // Runs it once, untimed.
   void Run();
   // Runs it twice, so that what it does only at first stays out of the profile.
@@ -47,9 +50,17 @@ class Trial {
   void CopyToHost();
   void CopyToDevice();
   void Restore();
+  void FillSymbols();
   void Prepare(std::uint64_t seed);
+  // Gives the inputs the values of `seed`, and does no more than the program needs for those. Says
+  // whether that has taken an untimed run.
+  bool Renew(std::uint64_t seed);
+  void Rehearse();
+  Outputs OutputsWith(Kept& kept) { return {device_, buffers_, function_, kept}; }
   // The `inout` buffers whose comparison cannot tell the expected update from none.
-  std::set<std::uint32_t> PassingUntouched(const wire::CheckRequest& request);
+  std::set<std::uint32_t> PassingUntouched(const wire::CheckRequest& request, Kept& kept);
+  void SpoilOutputs(const wire::TimedCheck& check);
+  void CheckSample(const wire::TimedCheck& check, Kept& kept, wire::SampleReply::Turn& turn);
 
   Device& device_;
   wire::Program spec_;
@@ -58,6 +69,7 @@ class Trial {
   std::vector<Address> addresses_;
   std::vector<HostCopy> host_copies_;
   std::unique_ptr<Program> program_;
+  python::Function* function_ = nullptr;
   // The seed for which the symbols were filled and the setup ran.
   std::optional<std::uint64_t> prepared_;
   bool has_run_ = false;

@@ -59,6 +59,12 @@ class PythonSession final : public WorkerSession {
            "It returns a view of an input, or an array that is not in C order, so its time leaves "
            "out work that a kernel which fills the buffer has to do. Return a contiguous copy.");
     }
+    if (state.live() && !state.record.rounds.empty() && !state.first_call->lazy_type().empty()) {
+      Warn(state.result, v1::Warning::KIND_LAZY,
+           fmt::format("It returns a {}, which can compute when it is read, so its time includes "
+                       "reading it. Return plain arrays.",
+                       Abridge(state.first_call->lazy_type(), 100)));
+    }
   }
 
  private:

@@ -2,8 +2,10 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/container_hash/hash.hpp>
 #include <cstring>
+#include <utility>
 
 #include "proto/common/error.h"
 #include "proto/common/findings.h"
@@ -23,12 +25,23 @@ using elements::Bits;
 
 std::byte* Pointer(Address address) { return reinterpret_cast<std::byte*>(address); }
 
-elements::Differences FindFailing(std::uint64_t count, const auto& passes) {
+// With the type as a constant, the loop is several times as fast. Timed calls are checked by it.
+template <std::size_t kType>
+[[gnu::flatten]] elements::Differences CompareAs(const std::byte* actual, const std::byte* expected,
+                                                 std::uint64_t count,
+                                                 elements::Tolerance tolerance) {
+  tolerance.type = static_cast<elements::Type>(kType);
   elements::Differences found;
   for (Bits i = 0; i < count; ++i) {
-    if (!passes(i) && found.count++ == 0) found.first = i;
+    elements::Compare(found, elements::Read(actual, i, tolerance.type),
+                      elements::Read(expected, i, tolerance.type), i, tolerance);
   }
   return found;
+}
+
+template <std::size_t... kTypes>
+constexpr auto ComparisonsOf(std::index_sequence<kTypes...> /*types*/) {
+  return std::array{&CompareAs<kTypes>...};
 }
 
 // Pages that count against a budget for as long as they exist.
@@ -79,17 +92,19 @@ class CpuDevice : public Device {
 
   elements::Differences Verify(Address at, std::uint64_t count,
                                const elements::Pattern& pattern) override {
-    return FindFailing(count, [&](Bits i) {
-      return elements::Read(Pointer(at), i, pattern.type) == elements::Generate(pattern, i);
-    });
+    elements::Differences found;
+    for (Bits i = 0; i < count; ++i) {
+      if (elements::Read(Pointer(at), i, pattern.type) != elements::Generate(pattern, i))
+        elements::AddFailure(found, i);
+    }
+    return found;
   }
 
   elements::Differences Compare(Address actual, Address expected, std::uint64_t count,
                                 const elements::Tolerance& tolerance) override {
-    return FindFailing(count, [&](Bits i) {
-      return elements::Passes(elements::Read(Pointer(actual), i, tolerance.type),
-                              elements::Read(Pointer(expected), i, tolerance.type), tolerance);
-    });
+    static constexpr auto kByType = ComparisonsOf(std::make_index_sequence<wire::Type_ARRAYSIZE>());
+    return kByType.at(static_cast<std::size_t>(tolerance.type))(Pointer(actual), Pointer(expected),
+                                                                count, tolerance);
   }
 
   elements::Totals Reduce(Address at, std::uint64_t count, elements::Type type,

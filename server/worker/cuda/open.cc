@@ -18,10 +18,6 @@ unsigned BlocksFor(std::uint64_t count) {
   return std::min(kMaxBlocks, (count + kThreads - 1) / kThreads);
 }
 
-void Merge(elements::Differences& all, const elements::Differences& part) {
-  all = {.count = all.count + part.count, .first = std::min(all.first, part.first)};
-}
-
 class Allocation final : public Memory {
  public:
   explicit Allocation(DeviceMemory memory) : memory_(std::move(memory)) {}

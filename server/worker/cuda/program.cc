@@ -40,6 +40,20 @@ void GpuProgram::Run() {
   });
 }
 
+void GpuProgram::RunThen(const std::function<void()>& next) {
+  // The other timers wait for all streams.
+  if (timer_kind_ != v1::TIMER_DEVICE) return Program::RunThen(next);
+  Finish([&] {
+    // This lets the host queue everything before the GPU starts.
+    constexpr unsigned kHeadStartCycles = 1'000'000;
+    timer_.Spin(stream(), kHeadStartCycles);
+    QueueCalls();
+    // This stands for the timer's last event, which on the default stream waits for other streams.
+    timer_.Spin(stream(), 0);
+    next();
+  });
+}
+
 Sample GpuProgram::Time(v1::Mode mode, std::uint32_t launches) {
   const auto queue = [&] {
     for (std::uint32_t i = 0; i < launches; ++i) QueueCalls();

@@ -16,6 +16,7 @@ class GpuProgram : public Program {
 
   void Setup(std::uint64_t seed) final;
   void Run() final;
+  void RunThen(const std::function<void()>& next) final;
   Sample Time(v1::Mode mode, std::uint32_t launches) final;
 
  protected:

@@ -46,7 +46,7 @@ class StreamBlocker {
 };
 
 Failure Unjoined(const Work& work) {
-  return {wire::Failure::KIND_UNLAUNCHABLE,
+  return {wire::Failure::KIND_WRONG,
           fmt::format("{} leaves work running on a stream of its own, which the timer would miss. "
                       "Make the `stream` that it is passed wait for that one, or set "
                       "timer = \"wall\".",

@@ -21,7 +21,7 @@ struct Work {
   CUstream stream;
   // Puts it on that stream, or on one that takes turns with it.
   std::function<void()> queue;
-  // Part of it once outlasted the stream. If it does so again, it is KIND_UNLAUNCHABLE.
+  // Part of it once outlasted the stream. If it does so again, it is KIND_WRONG.
   bool suspect = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "server/common/types.h"
 
@@ -79,9 +80,9 @@ Function::Function(const Host& host, Device& device, wire::Program spec, const B
   const bool makes_graphs = Ask(std::move(request)).makes_graphs();
   calls_layout_.emplace(spec_.python().heap_layout());
   const auto bind = [this] {
-    wire::HostRequest binding;
-    binding.set_bind(seed_);
-    Ask(std::move(binding));
+    const wire::HostReply reply = Ask(next_setup_);
+    was_rebound_ = reply.was_rebound();
+    has_new_arguments_ |= reply.has_new_arguments();
   };
   Callbacks callbacks{.setup = bind, .call = [this] { Call(); }};
   if (makes_graphs)
@@ -106,16 +107,49 @@ wire::HostReply Function::Ask(wire::HostRequest request) const {
 }
 
 void Function::Setup(std::uint64_t seed) {
-  seed_ = seed;
+  next_setup_.set_bind(seed);
   timed_->Setup(seed);
 }
 
-void Function::Call() {
-  if (!weighs_) return host_.Call(number_);
-  weighs_ = false;
+bool Function::Renew(std::uint64_t seed) {
+  next_setup_.set_renew(seed);
+  timed_->Setup(seed);
+  return was_rebound_;
+}
+
+void Function::Rehearse() const {
   wire::HostRequest request;
-  request.set_weigh(true);
-  first_call_.MergeFrom(Ask(std::move(request)).first_call());
+  request.set_rehearse(true);
+  Ask(std::move(request));
+}
+
+void Function::Scribble() const {
+  wire::HostRequest request;
+  request.set_scribble(true);
+  Ask(std::move(request));
+}
+
+std::vector<wire::View> Function::Inputs() const {
+  wire::HostRequest request;
+  request.set_list_inputs(true);
+  const wire::HostReply reply = Ask(std::move(request));
+  return {reply.outputs().begin(), reply.outputs().end()};
+}
+
+void Function::Call() {
+  if (!next_call_) return host_.Call(number_);
+  first_call_.MergeFrom(Ask(*std::exchange(next_call_, std::nullopt)).first_call());
+}
+
+std::string Function::Watch(const std::function<void()>& wait) {
+  Scribble();
+  host_.Rewind(number_);
+  next_call_.emplace().set_watch(true);
+  timed_->RunThen([] {});
+  wait();
+  wire::HostRequest request;
+  request.set_end_watch(true);
+  return Ask(std::move(request)).late_output();
 }
 
 void Function::Run() {
@@ -127,7 +161,11 @@ void Function::Run() {
   timed_->Run();
   if (first_call_.seconds() == 0)
     first_call_.set_seconds(Seconds(std::chrono::steady_clock::now() - start).count());
+  Collect();
+}
 
+void Function::Collect() {
+  wire::HostRequest request;
   request.set_take(true);
   const wire::HostReply reply = Ask(request);
   restores_ = reply.restores();

@@ -26,11 +26,26 @@ class Function final : public Program {
   void RunObserved(const std::function<void(bool is_running)>& observe) override;
   Sample Time(v1::Mode mode, std::uint32_t launches) override;
 
+  // As Setup(), but the arguments keep their memory if they can. True if they could not.
+  bool Renew(std::uint64_t seed);
+  // Does the work of Renew() for the last seed, in a way that the function cannot notice.
+  void Rehearse() const;
+  // Whether its setup has ever made other arrays than the first time.
+  bool has_new_arguments() const { return has_new_arguments_; }
+  // Overwrites the memory in which the next call is likely to make its result.
+  void Scribble() const;
+  // After Time(), delivers the outputs as Run() does.
+  void Collect();
+  // Runs it, and gives the name of an output that changes during `wait`; empty if none does.
+  std::string Watch(const std::function<void()>& wait);
+  // The arrays that its setup has made, and that the call only reads.
+  std::vector<wire::View> Inputs() const;
+
   // Makes the next Run() find out how much the call allocates.
-  void Weigh() { weighs_ = true; }
+  void Weigh() { next_call_.emplace().set_weigh(true); }
   const wire::FirstCall& first_call() const { return first_call_; }
 
-  // Of the last Run(). They last until any other method is called.
+  // Of the last Run() or Collect(). They last until the next call.
   const std::vector<wire::View>& leaves() const { return leaves_; }
 
   // What the suite's `check` finds wrong with the last Run(), which may be nothing. Empty if it
@@ -47,8 +62,11 @@ class Function final : public Program {
   const wire::Program spec_;
   const int number_;
   std::vector<wire::View> buffers_;
-  std::uint64_t seed_ = 0;
-  bool weighs_ = false;
+  // What the device's next setup is to ask, and what its next call is to ask in place of calling.
+  wire::HostRequest next_setup_;
+  std::optional<wire::HostRequest> next_call_;
+  bool was_rebound_ = false;
+  bool has_new_arguments_ = false;
   bool restores_ = false;
   wire::FirstCall first_call_;
   std::vector<wire::View> leaves_;

@@ -23,6 +23,7 @@ namespace fs = std::filesystem;
 std::string KeyOf(const wire::PythonRequest& request) {
   wire::PythonRequest key;
   key.set_side(request.side());
+  key.set_is_for_references(request.is_for_references());
   if (!request.build().empty()) {
     *key.mutable_build() = request.build();
     *key.mutable_environment() = request.environment();

@@ -73,6 +73,8 @@ struct Tolerance {
 struct Differences {
   Bits count = 0;
   Bits first = kNoIndex;
+  // Of a comparison: the largest error among the elements that passed, as a share of its tolerance.
+  double worst = 0;
 };
 
 // As wire::Reduction. `min` and `max` mean nothing while `numbers` is 0.
@@ -221,13 +223,29 @@ GPUBENCH_ELEMENT Bits Generate(const Pattern& pattern, Bits index) {
   }
 }
 
-GPUBENCH_ELEMENT bool Passes(Bits actual, Bits expected, const Tolerance& tolerance) {
-  const bool exact = !IsFloat(tolerance.type) && tolerance.rtol == 0 && tolerance.atol == 0;
-  if (tolerance.bitwise || exact) return actual == expected;
+GPUBENCH_ELEMENT void Merge(Differences& all, const Differences& other) {
+  all.count += other.count;
+  if (other.first < all.first) all.first = other.first;
+  if (other.worst > all.worst) all.worst = other.worst;
+}
+
+GPUBENCH_ELEMENT void AddFailure(Differences& found, Bits index) { Merge(found, {1, index, 0}); }
+
+GPUBENCH_ELEMENT void Compare(Differences& found, Bits actual, Bits expected, Bits index,
+                              const Tolerance& tolerance) {
+  if (tolerance.bitwise ||
+      (!IsFloat(tolerance.type) && tolerance.rtol == 0 && tolerance.atol == 0)) {
+    if (actual != expected) AddFailure(found, index);
+    return;
+  }
   const double a = Decode(actual, tolerance.type);
   const double e = Decode(expected, tolerance.type);
-  return a == e || (IsFinite(a) && IsFinite(e) &&
-                    Magnitude(a - e) <= tolerance.atol + Times(tolerance.rtol, Magnitude(e)));
+  const double error = Magnitude(a - e);
+  const double allowed = tolerance.atol + Times(tolerance.rtol, Magnitude(e));
+  // Nearly all elements end here. An infinity or a NaN does not.
+  if (error < Times(found.worst, allowed) || a == e) return;
+  if (!IsFinite(a) || !IsFinite(e) || error > allowed) return AddFailure(found, index);
+  found.worst = error / allowed;
 }
 
 // The lesser of two magnitudes, where 0 stands for none.

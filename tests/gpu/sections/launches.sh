@@ -17,7 +17,7 @@ expect_between "a launcher's 200 us on the default stream" "$(microseconds cold 
 expect_between "a launcher's 200 us, by the wall timer" "$(microseconds cold stream/wall)" 198.9 260 us
 if grep -F ,stream/waits, cold.csv | grep -q 'timer = ""wall""'; then result=passed; else result=FAILED; fi
 row "$result" "a launcher that waits is told of the wall timer" "$(status cold stream/waits)"
-expect_status "a stream that is not joined" cold stream/aside skipped "a stream of its own"
+expect_status "a stream that is not joined" cold stream/aside wrong_result "a stream of its own"
 
 measure warm launches stream --mode warm
 expect_between "warm: 200 us on the given stream" "$(microseconds warm stream/given)" 198.9 210 us

@@ -18,6 +18,12 @@ std::set<double> Values(Type type, double min, double max) {
   return values;
 }
 
+bool Passes(Bits actual, Bits expected, const Tolerance& tolerance) {
+  Differences found;
+  Compare(found, actual, expected, 0, tolerance);
+  return found.count == 0;
+}
+
 TEST(Elements, NormalValuesHaveTheMomentsOfANormalDistribution) {
   constexpr int kCount = 200000;
   const Pattern pattern{.type = Type::kF64, .kind = Pattern::Kind::kNormal, .key = 7};

@@ -13,11 +13,6 @@ namespace {
 __device__ Bits FirstIndex() { return Bits{blockIdx.x} * kThreads + threadIdx.x; }
 __device__ Bits Stride() { return Bits{gridDim.x} * kThreads; }
 
-__device__ void Merge(elements::Differences& all, const elements::Differences& other) {
-  all.count += other.count;
-  if (other.first < all.first) all.first = other.first;
-}
-
 template <typename Part>
 __device__ void MergeBlock(const Part& mine, Part* parts) {
   // Shared variables cannot have initialisers, which Part's members do.
@@ -29,15 +24,6 @@ __device__ void MergeBlock(const Part& mine, Part* parts) {
     if (threadIdx.x < half) Merge(tree[threadIdx.x], tree[threadIdx.x + half]);
   }
   if (threadIdx.x == 0) parts[blockIdx.x] = tree[0];
-}
-
-template <typename Test>
-__device__ void FindFailures(Bits count, elements::Differences* parts, const Test& passes) {
-  elements::Differences found;
-  for (Bits i = FirstIndex(); i < count; i += Stride()) {
-    if (!passes(i)) Merge(found, {1, i});
-  }
-  MergeBlock(found, parts);
 }
 
 }  // namespace
@@ -53,18 +39,23 @@ extern "C" __global__ void __launch_bounds__(kThreads)
 extern "C" __global__ void __launch_bounds__(kThreads)
     gpubench_verify(const void* data, Bits count, const elements::Pattern* pattern,
                     elements::Differences* parts) {
-  FindFailures(count, parts, [&](Bits i) {
-    return elements::Read(data, i, pattern->type) == elements::Generate(*pattern, i);
-  });
+  elements::Differences found;
+  for (Bits i = FirstIndex(); i < count; i += Stride()) {
+    if (elements::Read(data, i, pattern->type) != elements::Generate(*pattern, i))
+      elements::AddFailure(found, i);
+  }
+  MergeBlock(found, parts);
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads)
     gpubench_compare(const void* actual, const void* expected, Bits count,
                      const elements::Tolerance* tolerance, elements::Differences* parts) {
-  FindFailures(count, parts, [&](Bits i) {
-    return elements::Passes(elements::Read(actual, i, tolerance->type),
-                            elements::Read(expected, i, tolerance->type), *tolerance);
-  });
+  elements::Differences found;
+  for (Bits i = FirstIndex(); i < count; i += Stride()) {
+    elements::Compare(found, elements::Read(actual, i, tolerance->type),
+                      elements::Read(expected, i, tolerance->type), i, *tolerance);
+  }
+  MergeBlock(found, parts);
 }
 
 extern "C" __global__ void __launch_bounds__(kThreads)

@@ -9,7 +9,7 @@ import sys
 
 __version__ = "0.stand-in"
 float32, uint8 = "torch.float32", "torch.uint8"
-strided = Parameter = None
+strided = None
 cuda = nn = sys.modules[__name__]
 driver = ctypes.CDLL("libcuda.so.1")
 word = ctypes.c_uint64
@@ -63,6 +63,10 @@ class Tensor:
         to = blocks[self.nbytes]
         assert driver.cuMemcpyDtoDAsync_v2(to, word(self.address), word(self.nbytes), stream) == 0
         return Tensor(to.value, self.shape)
+
+
+class Parameter(Tensor):
+    pass
 
 
 class Module:

@@ -89,7 +89,7 @@ TEST_F(CudaLauncher, StreamsOfItsOwnGiveNeitherAWrongResultNorAShortTime) {
   for (const v1::Mode mode : {v1::MODE_COLD, v1::MODE_WARM}) {
     LoadOnly(kStrays, kY + kStream);
     EXPECT_THAT(gpu.Sample(mode, 0, 1).failure(),
-                FailsAs(wire::Failure::KIND_UNLAUNCHABLE, "a stream of its own"));
+                FailsAs(wire::Failure::KIND_WRONG, "a stream of its own"));
   }
   LoadOnly(kStrays, kY + kStream, "timer: TIMER_WALL ");
   EXPECT_GE(Time(v1::MODE_COLD, 0), 20e-3);

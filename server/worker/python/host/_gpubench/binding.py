@@ -1,51 +1,39 @@
-"""A case's function with its arguments, as one seed makes them."""
+"""A case's function with its arguments."""
 
 from __future__ import annotations
 
-import functools
-import sys
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container
 from typing import Any
 
-from . import frameworks, gradients, layers, modules, spoil, trees
+from . import layers, modules, trees
+from .arguments import Arguments
 from .code import Code
 from .faults import Mismatch
-from .inputs import Inputs
 
 
 class Binding:
-    def __init__(
-        self, spec: dict[str, Any], code: Code, inputs: Inputs, seed: int, stale: set[spoil.Block]
-    ) -> None:
-        """`stale` are the blocks that may hold a right answer when the setup allocates."""
-        self.inputs = inputs
-        options = spec["python"]
-        name, passed = spec["calls"][0]["name"], spec["calls"][0]["arguments"]
+    def __init__(self, spec: dict[str, Any], code: Code, made: Arguments, seed: int) -> None:
+        """`seed` is for the parameters of an nn.Module."""
+        self.made = made
+        self.inputs = inputs = made.inputs
+        options, name = spec["python"], spec["calls"][0]["name"]
         self.function: Callable[..., Any] = code.find(name)
-        self.arguments = list(map(inputs.passed, passed))
-        self.keywords = {a["name"]: inputs.axes[a["name"]] for a in options["axes"] if a["passed"]}
+        self.arguments, self.keywords = made.by_place, dict(made.by_keyword)
         # Of an nn.Module, by name.
         self.parameters: dict[str, Any] = {}
+        # Whether the function was constructed from an input, and so suits no other values.
+        self.holds_input = False
         # The names that some function of the case has a parameter for.
-        self._taken = set(self.keywords)
-        labels = [argument["text"] for argument in passed]
-        hint = "Name its arguments in `pass`."
-        if spec["setup"]["name"]:
-            self._run_setup(code, spec["setup"]["name"], labels, seed, stale)
-            labels = [f"setup[{place}]" for place in range(len(self.arguments))]
-            hint = "It gets the setup's tuple by place, or its dict by keyword."
-        if options["backward"]:
-            self.arguments = list(gradients.as_leaf_tensors(tuple(self.arguments)))
-            self.keywords = gradients.as_leaf_tensors(self.keywords)
+        self._taken = set(made.taken)
         if options["check"]:
             self._taken.update(modules.open_names(code.find(options["check"]), 1))
         called = self.function
         if layers.is_layer(self.function):
-            # Not the setup's seed, or weights and inputs would be the same numbers.
-            self.function, taken = layers.instance(code, name, inputs.offers(), seed + 1)
+            self.function, taken = layers.instance(code, name, inputs.offers(), seed)
+            self.holds_input = not taken.isdisjoint(inputs.buffers)
             self._taken |= taken
             self.parameters = layers.share_parameters(
-                code, self.function, options["reference"], inputs.offers(), seed + 1
+                code, self.function, options["reference"], inputs.offers(), seed
             )
             called = self.function.forward
         self._add_axes(
@@ -54,34 +42,7 @@ class Binding:
             [a["name"] for a in options["axes"] if a["must_be_taken"]],
             withheld=code.shape if code.problem else (),
         )
-        modules.require_fit(name, called, labels, self.keywords, hint)
-
-    def _run_setup(
-        self, code: Code, name: str, labels: list[str], seed: int, stale: set[spoil.Block]
-    ) -> None:
-        setup = code.find(name)
-        offered = self.inputs.offers() | {"seed": lambda: seed}
-        wanted = modules.open_names(setup, len(labels))
-        if modules.takes_any_keyword(setup):
-            taken = set(modules.open_names(setup, 0)) - set(wanted)
-            wanted += [key for key in [*self.inputs.axes, "seed"] if key not in taken]
-        keywords = self.keywords | {key: offered[key]() for key in wanted if key in offered}
-        self._taken.update(keywords)
-        modules.require_fit(name, setup, labels, keywords, f"It may take {', '.join(offered)}.")
-        # Many a setup takes no seed, and both sides must get the same inputs all the same.
-        frameworks.seed_all(seed)
-        spoil.spoil(stale)
-        call = functools.partial(setup, *self.arguments, **keywords)
-        made = self.inputs.framework.awaited(call)()
-        self.keywords = dict(made) if isinstance(made, Mapping) else {}
-        if (decorators := sys.modules.get("gpubench._suite")) and type(
-            made
-        ) is decorators.Arguments:
-            self.arguments, self.keywords = list(made.by_place), dict(made.by_keyword)
-        elif isinstance(made, Mapping) or made is None:
-            self.arguments = []
-        else:
-            self.arguments = list(made) if isinstance(made, (tuple, list)) else [made]
+        modules.require_fit(name, called, made.labels, self.keywords, made.hint)
 
     def _add_axes(
         self, name: str, called: Callable[..., Any], tunings: list[str], withheld: Container[str]

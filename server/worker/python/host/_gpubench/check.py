@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from . import faults, frameworks, modules
+from . import faults, frameworks, modules, trees
 from .views import View
 
 
-def like(actual: Any, expected: View) -> Any:
+def _like(actual: Any, expected: View) -> Any:
     """The reference's output, as the same sort of thing as `actual`."""
     if framework := frameworks.owner_of(actual):
         return framework.copy_beside(expected, actual)
@@ -17,6 +17,22 @@ def like(actual: Any, expected: View) -> Any:
     if isinstance(actual, (str, bytes)):
         return bytes(numbers).decode() if isinstance(actual, str) else bytes(numbers)
     return numbers if expected.shape else numbers[0]
+
+
+def unwrapped(values: dict[str, Any]) -> Any:
+    """One output is given as it is, and several as a dict."""
+    return next(iter(values.values())) if len(values) == 1 else values
+
+
+def expected_like(actual: dict[str, Any], kept: Mapping[str, View], compared: set[str]) -> Any:
+    """The reference's outputs, in the form of `actual`."""
+
+    def counterpart(path: str, value: Any) -> Any:
+        if path in compared and path not in kept:
+            raise faults.Wrong(f"It has {path}, and the reference has not.")
+        return _like(value, kept[path]) if path in kept else None
+
+    return unwrapped({n: trees.rebuild(value, n, counterpart) for n, value in actual.items()})
 
 
 def judge(

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 import traceback
+from collections.abc import Iterator
 from typing import Any
 
 _root = os.devnull
@@ -48,6 +50,21 @@ def trace(error: BaseException) -> str:
     return "".join(report.format()).replace(root(), "").rstrip()
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    classes = {ancestor.__name__ for ancestor in type(error).__mro__}
+    return bool(classes & _TOO_LARGE) or str(error).startswith("RESOURCE_EXHAUSTED")
+
+
+@contextlib.contextmanager
+def if_there_is_room() -> Iterator[None]:
+    """For work that only makes a check stronger, and must not make a case fail to fit."""
+    try:
+        yield
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+
+
 def describe(error: BaseException) -> dict[str, Any]:
     """As a HostReply."""
     kind, message = Fault.kind, trace(error)
@@ -60,7 +77,7 @@ def describe(error: BaseException) -> dict[str, Any]:
             f"{sys.executable} has no module {error.name}. Install it there or choose another "
             f"`environment`; or, if it is the suite's own, add its folder to `include`.\n{message}"
         )
-    elif classes & _TOO_LARGE or str(error).startswith("RESOURCE_EXHAUSTED"):
+    elif is_out_of_memory(error):
         kind, message = "FAULT_NO_ROOM", f"{_NO_ROOM}\n{message}"
     elif classes & {"SyntaxError", "CompilationError"}:
         kind = Mismatch.kind

@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from . import frameworks, results, trees
+from . import frameworks, reach, results, trees
 from .faults import Mismatch
 
 
@@ -23,6 +23,13 @@ _names: dict[int, tuple[weakref.ref[Any], str]] = {}
 
 def forget_names() -> None:
     _names.clear()
+
+
+def name_weights_of(reference: Any) -> None:
+    """Gives them the names that they have in the reference's own process."""
+    gradients = Gradients()
+    gradients.add([("parameters", reference)])
+    gradients.add_weights(reach.arrays(reference))
 
 
 class Gradients:
@@ -111,6 +118,9 @@ class BackwardPass:
         self.seeded: list[Any] = []
         self.outputs: list[Any] = []
         self.given: list[Any] = []
+
+    def reseed(self, seed: int) -> None:
+        self.seed, self.seeded = seed, []
 
     def prepare(self) -> None:
         self.outputs, self.given = [], []

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
-from . import frameworks, gradients
+from . import frameworks, gradients, patches
 from .host import Host, load_library
 from .program import Program
 
@@ -83,6 +83,7 @@ class Guest(Host):
     def clear(self) -> None:
         Program.setups_footprint.clear()
         gradients.forget_names()
+        patches.forget()
 
     def refuse_shared_code(self) -> None:
         """There is no other side."""

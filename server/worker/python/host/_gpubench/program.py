@@ -5,6 +5,7 @@ Each public method but `call`, `rewind` and `restore` answers the HostRequest of
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import platform
 import sys
@@ -12,7 +13,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from . import check, frameworks, live, reach, results, spoil, trees
+from . import check, faults, frameworks, gradients, lazy, live, patches, reach, results, spoil
+from .arguments import Arguments
 from .binding import Binding
 from .code import Code
 from .faults import Mismatch, Wrong, printable
@@ -21,6 +23,7 @@ from .gradients import BackwardPass, Gradients
 from .inputs import Inputs
 from .spoil import Block
 from .views import View
+from .watch import Watch
 
 # Every framework takes a seed of so many bits.
 _SEED_BITS = 31
@@ -48,6 +51,13 @@ class Program:
         self.inputs = Inputs(framework, spec, buffers)
         self.buffers = self.inputs.buffers
         self.picks = {pick["name"]: pick["path"] for pick in self.options["outputs"]}
+        # Of the first binding. An nn.Module keeps the parameters that it gives.
+        self.first_seed: int | None = None
+        self.first_excerpt: list[Any] = []
+        self.has_new_arguments = False
+        self.seed = 0
+        # The type that makes reading the result a part of the call; empty if there is none.
+        self.lazy_type = ""
         self._forget()
 
     def _forget(self) -> None:
@@ -56,6 +66,8 @@ class Program:
         self.bound: Callable[[], Any] = lambda: None
         self.backward: BackwardPass | None = None
         self.result: Any = None
+        self.reading: results.Reading | None = None
+        self.watched: Watch | None = None
         self.cuda_graph: Any = None
         # Arrays of the setup's, each with a copy of its first values. Once a call has been made,
         # these two have only what it changes.
@@ -63,19 +75,22 @@ class Program:
         self.gradients = Gradients()
         self.has_run = False
         self.outputs: list[View] = []
+        self.inputs_shown: list[View] = []
         self.footprint: list[Block] = []
 
     def call(self) -> None:
         # Or the function would need room for two results.
-        self.result = None
+        self.result = self.reading = None
         # In warm mode, nothing else comes between two calls.
         if self.gradients.tensors:
             self.gradients.reset()
         self.result = self.bound()
+        if self.lazy_type:
+            self.reading = self._read()
 
     def restore(self) -> None:
-        self.result = None
-        self.outputs = []
+        self.result = self.reading = self.watched = None
+        self.outputs, self.inputs_shown = [], []
         self.gradients.reset()
         for _, framework, array, original in self.originals:
             framework.assign(array, original)
@@ -98,14 +113,32 @@ class Program:
             if not self.has_run:
                 self.gradients.add_weights(self.backward.leaves())
 
-    def bind(self, seed: str) -> None:
+    def _make_arguments(self, seed: int) -> Arguments:
+        frameworks.before_calls(self.framework)
+        return Arguments(self.spec, self.code, self.inputs, seed, self.setups_footprint)
+
+    def bind(self, seed: str) -> dict[str, Any]:
         self._take_turn()
         self._forget()
-        own_seed = int(seed) % (1 << _SEED_BITS)
-        frameworks.before_calls(self.framework)
-        self.binding = binding = Binding(
-            self.spec, self.code, self.inputs, own_seed, self.setups_footprint
-        )
+        self.seed = int(seed) % (1 << _SEED_BITS)
+        made = self._make_arguments(self.seed)
+        if self.first_seed is None:
+            self.first_seed, self.first_excerpt = self.seed, made.excerpt()
+        reply = self._compare_with_first(made)
+        self._bind_to(made, self.first_seed)
+        return reply
+
+    def _compare_with_first(self, made: Arguments) -> dict[str, Any]:
+        if self.seed != self.first_seed and not self.has_new_arguments:
+            self.has_new_arguments = made.excerpt() != self.first_excerpt
+        return {"has_new_arguments": self.has_new_arguments}
+
+    def _bind_to(self, made: Arguments, first_seed: int) -> None:
+        # Not the setup's seed, or weights and inputs would be the same numbers.
+        self.binding = binding = Binding(self.spec, self.code, made, first_seed + 1)
+        if self.options["imports_reference"] and not frameworks.is_guest():
+            with contextlib.suppress(Exception):
+                gradients.name_weights_of(self.code.find(self.options["reference"]))
         frameworks.before_calls(self.framework)
         self.gradients = Gradients(keeps_given=not self.options["backward"])
         self.gradients.add(binding.differentiable())
@@ -125,7 +158,72 @@ class Program:
             functools.partial(binding.function, *binding.arguments, **binding.keywords)
         )
         if self.options["backward"]:
-            self.bound = self.backward = BackwardPass(self.bound, self.picks, own_seed + 2)
+            self.bound = self.backward = BackwardPass(self.bound, self.picks, self.seed + 2)
+
+    def renew(self, seed: str) -> dict[str, Any]:
+        self._take_turn()
+        self.seed = int(seed) % (1 << _SEED_BITS)
+        is_alike = False
+        with faults.if_there_is_room():
+            made = self._make_arguments(self.seed)
+            is_alike = self.binding.made.is_like(made) and not self.binding.holds_input
+            if is_alike and self.framework.writes and self._take_values(made):
+                return self._compare_with_first(made)
+            del made
+        # JAX's arrays never change, and new ones of the same shapes cause no one-off work.
+        return self.bind(seed) | {"was_rebound": not is_alike or self.framework.writes}
+
+    def _take_values(self, made: Arguments) -> bool:
+        if not self.binding.made.take_values(made, is_noticed=True):
+            return False
+        for _, framework, array, original in self.originals:
+            framework.assign(original, array)
+        for name, array in self.inputs.lent.items():
+            if self.buffers[name].role != "out":
+                self.framework.mark_changed(array)
+        if self.backward:
+            self.backward.reseed(self.seed + 2)
+        return True
+
+    def rehearse(self, _: bool) -> None:
+        self._take_turn()
+        with faults.if_there_is_room():
+            made = self._make_arguments(self.seed)
+            if self.framework.writes and self.binding.made.is_like(made):
+                self.binding.made.take_values(made, is_noticed=False)
+
+    def scribble(self, _: bool) -> None:
+        self._take_turn()
+        spoil.spoil(self.footprint, spoil.SCRIBBLE_BYTE)
+
+    def watch(self, _: bool) -> None:
+        self.call()
+        # The other timers wait for all streams.
+        if self.spec["timer"] != "TIMER_DEVICE":
+            self.framework.finish()
+        self.watched = Watch(self._written())
+
+    def end_watch(self, _: bool) -> dict[str, Any]:
+        assert self.watched
+        return {"late_output": printable(self.watched.changed(self._written()))}
+
+    def _written(self) -> list[tuple[str, Any]]:
+        """All that the last call has returned or written to."""
+        roles = {name: view.role for name, view in self.buffers.items()}
+        lent = [(n, a) for n, a in self.inputs.lent.items() if roles[n] in ("out", "inout")]
+        returned = (self.reading or self._read()).leaves
+        return returned + lent + self._side_effects(self.gradients.left())
+
+    def list_inputs(self, _: bool) -> dict[str, Any]:
+        sizes = {view.nbytes for view in self.outputs}
+        written = {id(array) for _, _, array, _ in self.originals}
+        lent = {id(array) for array in self.inputs.lent.values()}
+        self.inputs_shown = []
+        for path, _framework, array in _arrays(self.binding.values()):
+            with contextlib.suppress(Exception):
+                if id(array) not in written | lent and array.nbytes in sizes:
+                    self.inputs_shown.append(results.export(printable(path)[:40], array))
+        return {"outputs": [view.wire() for view in self.inputs_shown]}
 
     def spoil(self, _: bool) -> None:
         spoil.spoil(self.footprint)
@@ -161,8 +259,10 @@ class Program:
             )
         return {"first_call": first_call}
 
+    def _read(self) -> results.Reading:
+        return results.Reading(self._returned(), is_lazy=bool(self.lazy_type))
+
     def _returned(self) -> dict[str, Any]:
-        """By the names of outputs, or by those at which the leaves' paths start."""
         if self.backward:
             return {}
         if self.options["leaves"]:
@@ -176,6 +276,22 @@ class Program:
         return results.match(self.result, owed, self.picks)
 
     def take(self, _: bool) -> dict[str, Any]:
+        with patches.undone():
+            self._notice_laziness()
+            return self._take()
+
+    def _notice_laziness(self) -> None:
+        """A result that is lazy from the first call on is read within each later call."""
+        if not self.lazy_type and not self.has_run:
+            self.lazy_type = lazy.type_in(self.result, self.picks)
+        late = "" if self.lazy_type else lazy.type_in(self.result, self.picks)
+        if late := late or lazy.type_in([one for _, one in self.gradients.left()], {}):
+            raise Wrong(
+                f"It gives a {late}, which can compute when it is read, after the timer has "
+                "stopped. Give plain arrays."
+            )
+
+    def _take(self) -> dict[str, Any]:
         if not self.has_run:
             self.originals = [one for one in self.originals if not one[1].same(one[2], one[3])]
             self.setups_footprint.update(spoil.blocks_of(one[2] for one in self.originals))
@@ -184,12 +300,12 @@ class Program:
                 self.gradients.drop_those_added_to()
                 self.originals = [one for one in self.originals if not one[0].endswith(".grad")]
             self.gradients.keep_only_changed()
-        returned = self._returned()
-        values = [leaf for name, value in returned.items() for leaf in trees.leaves(value, name)]
+        self.reading = self.reading or self._read()
+        returned, values = self.reading.returned, self.reading.leaves
         if not self.has_run:
             self._require_timeable([value for _, value in values])
         self.has_run = True
-        first_call: dict[str, Any] = {}
+        first_call: dict[str, Any] = {"lazy_type": printable(self.lazy_type)}
         left = self.gradients.left()
         if self.options["leaves"]:
             compared = values + self._side_effects(left)
@@ -242,34 +358,24 @@ class Program:
     def judge(self, request: dict[str, Any]) -> dict[str, Any]:
         kept = {view.name: view for view in map(View.parse, request["expected"])}
         if self.options["leaves"]:
-            actual = self._returned()
+            actual = self.reading.returned if self.reading else {}
         else:
             outputs = [view for view in self.buffers.values() if view.role in ("out", "inout")]
             actual = {view.name: self.framework.lend(view) for view in outputs}
             kept = {n: replace(view, shape=self.buffers[n].shape) for n, view in kept.items()}
         compared = {view.name for view in self.outputs} if self.options["leaves"] else set(kept)
-
-        def counterpart(path: str, value: Any) -> Any:
-            if path in compared and path not in kept:
-                raise Wrong(f"It has {path}, and the reference has not.")
-            return check.like(value, kept[path]) if path in kept else None
-
-        def plain(values: dict[str, Any]) -> Any:
-            return next(iter(values.values())) if len(values) == 1 else values
-
-        def expected() -> Any:
-            return plain({n: trees.rebuild(value, n, counterpart) for n, value in actual.items()})
-
+        expected = functools.partial(check.expected_like, actual, kept, compared)
         given = {"arguments": tuple(self.binding.arguments), **self.binding.keywords}
         offered = self.inputs.offers() | {n: functools.partial(given.get, n) for n in given}
         # The function may have given its own arrays away.
         lent, self.inputs.lent = self.inputs.lent, {}
-        complaint = check.judge(
-            self.options["check"],
-            self.code.find(self.options["check"]),
-            plain(actual),
-            expected if request["has_reference"] else None,
-            offered,
-        )
+        with patches.undone():
+            complaint = check.judge(
+                self.options["check"],
+                self.code.find(self.options["check"]),
+                check.unwrapped(actual),
+                expected if request["has_reference"] else None,
+                offered,
+            )
         self.inputs.lent = lent
         return {"judged": complaint is not None, "message": printable(complaint or "")}

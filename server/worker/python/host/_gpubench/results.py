@@ -5,12 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from . import frameworks, trees
+from . import frameworks, lazy, trees
 from .faults import Mismatch, Wrong, printable
 from .views import View
 
 MAX_LEAVES = 1000
 _MAX_NAME = 150
+
+
+class Reading:
+    """What a call has returned, by outputs' names or by those at which the leaves' paths start."""
+
+    def __init__(self, returned: dict[str, Any], is_lazy: bool) -> None:
+        self.returned = returned
+        self.leaves = [leaf for name, one in returned.items() for leaf in trees.leaves(one, name)]
+        if is_lazy:
+            found = {path: lazy.settled(value) for path, value in self.leaves}
+            self.leaves = list(found.items())
+            self.returned = {
+                name: trees.rebuild(one, name, lambda path, _: found[path])
+                for name, one in returned.items()
+            }
 
 
 def export(name: str, value: Any, word: str | None = None) -> View:

@@ -11,6 +11,9 @@ from .frameworks import Framework
 
 # An allocation: whose, how many bytes, and whether on the host.
 Block = tuple[Framework, int, bool]
+NAN_BYTE = 0xFF
+# As a float of any type, this is finite and not far from 1, and so looks like an answer.
+SCRIBBLE_BYTE = 0x3D
 
 
 def blocks_of(values: Iterable[Any]) -> list[Block]:
@@ -21,9 +24,9 @@ def blocks_of(values: Iterable[Any]) -> list[Block]:
     ]
 
 
-def spoil(blocks: Iterable[Block]) -> None:
+def spoil(blocks: Iterable[Block], byte: int = NAN_BYTE) -> None:
     held = [
-        framework.spoilt(size, on_host)
+        framework.spoilt(size, on_host, byte)
         for framework, size, on_host in blocks
         for _ in range(3 if size < 1 << 28 else 1)
     ]

@@ -9,12 +9,14 @@ from typing import Any
 
 from .faults import Wrong
 
+_ABSENT = object()
+
 
 def is_number(value: object) -> bool:
     return type(value) in (bool, int, float)
 
 
-def _branches(value: Any) -> list[tuple[str, Any, Any]] | None:
+def branches(value: Any) -> list[tuple[str, Any, Any]] | None:
     """Each one's part of a path, its key and its value. None for a leaf: a list of numbers too."""
     if isinstance(value, Mapping):
         return [(f"[{key!r}]", key, item) for key, item in value.items()]
@@ -26,19 +28,19 @@ def _branches(value: Any) -> list[tuple[str, Any, Any]] | None:
 
 
 def leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
-    branches = _branches(value)
-    if branches is None:
+    own = branches(value)
+    if own is None:
         yield path, value
-    for step, _, item in branches or []:
+    for step, _, item in own or []:
         yield from leaves(item, path + step)
 
 
 def rebuild(value: Any, path: str, replace: Callable[[str, Any], Any]) -> Any:
     """The same nesting, with other leaves."""
-    branches = _branches(value)
-    if branches is None:
+    own = branches(value)
+    if own is None:
         return replace(path, value)
-    items = {key: rebuild(item, path + step, replace) for step, key, item in branches}
+    items = {key: rebuild(item, path + step, replace) for step, key, item in own}
     if isinstance(value, Mapping):
         return items
     if isinstance(value, (tuple, list)):
@@ -53,8 +55,8 @@ def pick(result: Any, name: str, path: str) -> Any:
             result = result[step]
         elif isinstance(result, (tuple, list)) and step.isdigit() and int(step) < len(result):
             result = result[int(step)]
-        elif hasattr(result, step):
-            result = getattr(result, step)
+        elif (found := getattr(result, step, _ABSENT)) is not _ABSENT:
+            result = found
         else:
             raise Wrong(
                 f"outputs.{name}: the {type(result).__name__} that it returns has no {step}."

@@ -32,13 +32,6 @@ void Walk(const Launch& launch, Bits count, const Visit& visit) {
   for (Bits i = 0; i < count; ++i) visit(parts[i / kThreads % launch.grid[0]], i);
 }
 
-template <typename Test>
-void FindFailures(const Launch& launch, Bits count, const Test& passes) {
-  Walk<elements::Differences>(launch, count, [&](elements::Differences& part, Bits i) {
-    if (!passes(i) && part.count++ == 0) part.first = i;
-  });
-}
-
 void Fill(const Launch& launch) {
   const auto& args = launch.arguments;
   const auto& pattern = *Objects<elements::Pattern>(args[2]);
@@ -56,8 +49,9 @@ void Verify(const Launch& launch) {
   const auto& args = launch.arguments;
   const auto& pattern = *Objects<elements::Pattern>(args[2]);
   const std::byte* data = Elements(args[0], args[1], pattern.type);
-  FindFailures(launch, args[1], [&](Bits i) {
-    return elements::Generate(pattern, i) == elements::Read(data, i, pattern.type);
+  Walk<elements::Differences>(launch, args[1], [&](elements::Differences& part, Bits i) {
+    if (elements::Generate(pattern, i) != elements::Read(data, i, pattern.type))
+      elements::AddFailure(part, i);
   });
 }
 
@@ -66,9 +60,9 @@ void Compare(const Launch& launch) {
   const auto& rule = *Objects<elements::Tolerance>(args[3]);
   const std::byte* actual = Elements(args[0], args[2], rule.type);
   const std::byte* expected = Elements(args[1], args[2], rule.type);
-  FindFailures(launch, args[2], [&](Bits i) {
-    return elements::Passes(elements::Read(actual, i, rule.type),
-                            elements::Read(expected, i, rule.type), rule);
+  Walk<elements::Differences>(launch, args[2], [&](elements::Differences& part, Bits i) {
+    elements::Compare(part, elements::Read(actual, i, rule.type),
+                      elements::Read(expected, i, rule.type), i, rule);
   });
 }
 

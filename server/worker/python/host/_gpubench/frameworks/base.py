@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -34,7 +35,7 @@ class Framework(ABC):
     gpu = False
     stream = 0
 
-    @property
+    @functools.cached_property
     def module(self) -> Any:
         return sys.modules[self.name]
 
@@ -57,6 +58,37 @@ class Framework(ABC):
     def new_graph(self) -> Any:
         """Something with the methods `capture_begin`, `capture_end` and `replay`."""
         raise NotImplementedError
+
+    def finish(self) -> None:  # noqa: B027
+        """Waits for the work on all of the GPU's streams."""
+
+    def patchable_types(self) -> list[type]:
+        """Those of its arrays' types whose methods can be replaced."""
+        return []
+
+    def foreign_mode(self) -> str:
+        """The name of an active hook into all its operators that is not its own; else empty."""
+        return ""
+
+    def is_plain(self, array: Any) -> bool:
+        """Whether `export` reads it without calling a user's code."""
+        return True
+
+    def settled(self, array: Any) -> Any:
+        """A plain array with the values of one that is not."""
+        raise NotImplementedError
+
+    def excerpt(self, array: Any) -> list[Any]:
+        """Some of its elements, from the first on and evenly spaced."""
+        flat = array.reshape(-1)
+        return list(flat[:: 1 + len(flat) // 61].tolist())
+
+    def can_stand_for(self, array: Any, other: Any) -> bool:
+        """Whether `assign` would make it just like `other`, which has its type and shape."""
+        return bool(self.writable_address(array))
+
+    def mark_changed(self, array: Any) -> None:  # noqa: B027
+        """Lets code that keeps track of writes to it know of one."""
 
     def on_host(self, array: Any) -> bool:
         return True
@@ -104,6 +136,6 @@ class Framework(ABC):
     def assign(self, array: Any, copy: Any) -> None:
         raise NotImplementedError
 
-    def spoilt(self, size: int, on_host: bool) -> Any:
-        """A new array of so many bytes, all of which are 0xff."""
+    def spoilt(self, size: int, on_host: bool, byte: int) -> Any:
+        """A new array of so many such bytes."""
         raise NotImplementedError

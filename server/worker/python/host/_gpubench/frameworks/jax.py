@@ -28,6 +28,9 @@ class Jax(Framework):
                 f"The JAX {self.module.__version__} of {sys.executable} cannot use this device. "
                 f"Install its CUDA plugin, or choose another `environment`. {error}"
             ) from None
+        # Taken now, before a variant could replace it.
+        self._array_type = type(self.module.device_put(0))
+        self._wait = self._array_type.block_until_ready
 
     def _arrays(self, value: Any, depth: int = 3) -> list[Any]:
         """Also those in objects that JAX itself cannot look into."""
@@ -40,15 +43,19 @@ class Jax(Framework):
         return arrays
 
     def awaited(self, call: Callable[[], Any]) -> Callable[[], Any]:
-        array_type = self.module.Array
+        array_type, wait = self._array_type, self._wait
 
         def call_and_wait() -> Any:
             result = call()
-            for array in [result] if isinstance(result, array_type) else self._arrays(result):
-                array.block_until_ready()
+            for array in [result] if type(result) is array_type else self._arrays(result):
+                (wait if type(array) is array_type else type(array).block_until_ready)(array)
             return result
 
         return call_and_wait
+
+    def excerpt(self, array: Any) -> list[Any]:
+        # JAX would compile the slicing.
+        return super().excerpt(NumPy().module.asarray(array))
 
     def on_host(self, array: Any) -> bool:
         return all(device.platform == "cpu" for device in array.devices())

@@ -20,6 +20,10 @@ class NumPy(Framework):
         is_plain = isinstance(array, self.module.ndarray) and not array.dtype.hasobject
         return int(array.ctypes.data) if is_plain and array.flags.writeable else 0
 
+    def can_stand_for(self, array: Any, other: Any) -> bool:
+        is_plain = type(array) is self.module.ndarray and self.writable_address(array) != 0
+        return is_plain and array.strides == other.strides
+
     def owns(self, value: object) -> bool:
         return isinstance(value, (self.module.ndarray, self.module.generic))
 
@@ -64,5 +68,5 @@ class NumPy(Framework):
     def assign(self, array: Any, copy: Any) -> None:
         array[...] = copy
 
-    def spoilt(self, size: int, on_host: bool) -> Any:
-        return self.module.full(size, 0xFF, "uint8")
+    def spoilt(self, size: int, on_host: bool, byte: int) -> Any:
+        return self.module.full(size, byte, "uint8")

@@ -13,6 +13,9 @@ from . import triton
 from .base import Call, Framework
 
 
+_HOOKS = ("__torch_function__", "__torch_dispatch__", "__getattribute__")
+
+
 class Torch(Framework):
     name = "torch"
     makes_graphs = True
@@ -51,6 +54,45 @@ class Torch(Framework):
         # A capture allocates from a pool of its own, and cannot free the cache to make room.
         self.module.cuda.empty_cache()
         return self.module.cuda.CUDAGraph()
+
+    def finish(self) -> None:
+        if self.gpu:
+            self.module.cuda.synchronize()
+
+    def patchable_types(self) -> list[type]:
+        return [self.module.Tensor]
+
+    def foreign_mode(self) -> str:
+        if "torch.utils._python_dispatch" not in sys.modules:
+            return ""
+        modes = [
+            *self.module.overrides._get_current_function_mode_stack(),
+            *self.module.utils._python_dispatch._get_current_dispatch_mode_stack(),
+        ]
+        foreign = (type(mode) for mode in modes if not type(mode).__module__.startswith("torch."))
+        return next((kind.__name__ for kind in foreign), "")
+
+    def is_plain(self, array: Any) -> bool:
+        # A subclass's attribute, or the tensor's own, could take the place of a method.
+        own = set(type(array).__mro__) - set(self.module.nn.Parameter.__mro__)
+        names = [name for holder in [array, *own] for name in vars(holder)]
+        return not any(
+            name in _HOOKS or (name[0] != "_" and hasattr(self.module.Tensor, name))
+            for name in names
+        )
+
+    def settled(self, array: Any) -> Any:
+        return self.module.Tensor.as_subclass(self._plain(array), self.module.Tensor)
+
+    def can_stand_for(self, array: Any, other: Any) -> bool:
+        if not self.writable_address(array) or not other.is_leaf or other.grad is not None:
+            return False
+        is_alike = array.stride() == other.stride() and array.device == other.device
+        return bool(is_alike and not vars(other))
+
+    def mark_changed(self, array: Any) -> None:
+        if "torch.autograd.graph" in sys.modules and not array.is_inference():
+            self.module.autograd.graph.increment_version(array)
 
     def on_host(self, array: Any) -> bool:
         return not array.is_cuda
@@ -120,8 +162,8 @@ class Torch(Framework):
         once = tuple(slice(None if stride else 1) for stride in array.stride())
         # Autograd does not see this, and so does not take a saved tensor for changed.
         with self.module.inference_mode(array.is_inference()):
-            array.data[once].copy_(copy[once])
+            array.data[once].copy_(copy.detach()[once])
 
-    def spoilt(self, size: int, on_host: bool) -> Any:
+    def spoilt(self, size: int, on_host: bool, byte: int) -> Any:
         device = "cpu" if on_host else "cuda"
-        return self.module.full((size,), 0xFF, dtype=self.module.uint8, device=device)
+        return self.module.full((size,), byte, dtype=self.module.uint8, device=device)

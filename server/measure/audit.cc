@@ -1,0 +1,202 @@
+#include "server/measure/audit.h"
+
+#include <algorithm>
+
+#include "server/analysis/repeats.h"
+#include "server/measure/checks.h"
+#include "server/measure/metrics.h"
+#include "server/measure/weak_checks.h"
+
+namespace gpubench::measure {
+namespace {
+
+using Before = TimedChecks::Before;
+
+// The checks may take this long even if the rounds have spent the budget.
+constexpr Seconds kLeastAllowance(0.02);
+// A thread that starts later than this leaves wrong outputs for the other checks to find.
+constexpr Seconds kLateWritePatience(0.002);
+// A first launch that is far too slow is tried so often, since the machine may have disturbed it.
+constexpr std::uint32_t kFirstLaunches = 3;
+// As many launches on new values as a round may have.
+constexpr std::uint32_t kMostLeadIn = 20;
+
+// A processor learns the branches of repeated inputs, and an interpreter is slower after other
+// work. Neither is worth a warning.
+constexpr Seconds kHostFloor(2e-6);
+constexpr Seconds kPythonFloor(10e-6);
+
+// Thrown when a check has ended the case.
+struct Ended : std::exception {};
+
+class Auditor {
+ public:
+  Auditor(GroupWorkers& workers, TimedChecks& checks, CaseState& state)
+      : workers_(workers),
+        checks_(checks),
+        answers_(checks.answers()),
+        state_(state),
+        reported_(TimeMetric(state, {}).value()),
+        likeness_{.are_rounds_warm = workers.settings().config.mode() == v1::MODE_WARM,
+                  .is_timed_on_host = workers.context().traits().runs_on_host ||
+                                      state.plan.program.timer() == v1::TIMER_WALL},
+        floor_(!likeness_.is_timed_on_host
+                   ? TimeFloor(workers.lease().device(), workers.lease().Calibration())
+               : state.plan.Is<PythonKind>() ? kPythonFloor
+                                             : kHostFloor) {}
+
+  void AuditRepeats() {
+    Seconds first = TimeFirstLaunch(0);
+    CheckInAlternation();
+    CheckForLateWrites(workers_, 0, checks_.NewSeed(), kLateWritePatience);
+    if (state_.scrutiny.was_rebound || !HasFreshValues(state_, workers_.group()) ||
+        !analysis::IsRepeatFaster({first, reported_}, floor_))
+      return;
+    state_.scrutiny.is_suspect = AreRepeatsFaster();
+    for (std::uint32_t i = 1;
+         !state_.scrutiny.is_suspect && analysis::IsFarSlower(first, reported_, likeness_); ++i) {
+      state_.scrutiny.is_suspect = i == kFirstLaunches;
+      if (i < kFirstLaunches) first = TimeFirstLaunch(i);
+    }
+  }
+
+  // Its rounds were on new values throughout, for which there are no answers. So launches like
+  // those are checked now.
+  void AuditFreshValues() {
+    if (!checks_.CanCheck(state_)) return;
+    Repeat(kEnoughChecks, Seconds(workers_.settings().config.max_seconds()), [&](std::uint32_t i) {
+      const Inputs inputs = answers_.fresh(kFirstLaunches + i);
+      const Expected* expected = LoadWithAnswer(inputs);
+      wire::SampleRequest request;
+      for (std::uint32_t lead = checks_.Draw(kMostLeadIn); lead > 0; --lead)
+        AddTurn(request, checks_.NewSeed());
+      checks_.CheckLast(AddTurn(request, inputs.seed), inputs, expected, Before::kLastAnswer);
+      Take(request);
+    });
+  }
+
+ private:
+  static wire::SampleRequest::Turn& AddTurn(wire::SampleRequest& request, std::uint64_t seed) {
+    // A graph would be replayed once before it is timed.
+    request.set_mode(v1::MODE_COLD);
+    wire::SampleRequest::Turn& turn = *request.add_turns();
+    turn.set_samples(1);
+    turn.set_launches(1);
+    turn.set_seed(seed);
+    return turn;
+  }
+
+  // The time of the request's turns, by their last samples.
+  std::vector<Seconds> Take(const wire::SampleRequest& request) {
+    const std::optional<wire::SampleReply> reply = checks_.Take(request);
+    if (!reply) throw Ended();
+    std::vector<Seconds> times;
+    for (const wire::SampleReply::Turn& turn : reply->turns()) {
+      times.emplace_back(*turn.seconds().rbegin());
+      state_.scrutiny.has_new_arguments |= turn.has_new_arguments();
+    }
+    return times;
+  }
+
+  // Takes up to `most` steps, and at least one, for as long as another is likely to fit
+  // `allowance`.
+  template <typename Step>
+  void Repeat(std::size_t most, Seconds allowance, const Step& step) {
+    const auto start = workers_.settings().now();
+    for (std::uint32_t i = 0; i < most; ++i) {
+      step(i);
+      if (Seconds(workers_.settings().now() - start) * (i + 2.0) / (i + 1.0) > allowance) return;
+    }
+  }
+
+  const Expected* LoadWithAnswer(const Inputs& inputs) {
+    const Expected* expected =
+        checks_.CanCheck(state_) ? answers_.Of(state_.plan.side, inputs) : nullptr;
+    workers_.Load({&state_}, Buffers::kKept);
+    return expected;
+  }
+
+  // The launch finds its own answer to the seeded inputs in its outputs, and whatever else it has
+  // kept.
+  Seconds TimeFirstLaunch(std::uint32_t number) {
+    const Inputs inputs = answers_.fresh(number);
+    const Expected* expected = LoadWithAnswer(inputs);
+    wire::SampleRequest request;
+    wire::SampleRequest::Turn& turn = AddTurn(request, inputs.seed);
+    if (checks_.CanCheck(state_)) checks_.CheckLast(turn, inputs, expected, Before::kLastAnswer);
+    // Python's variants share their modules, and another may have left its answer to those inputs
+    // there.
+    if (state_.plan.Is<PythonKind>()) AddTurn(request, checks_.NewSeed());
+    const auto start = workers_.settings().now();
+    const Seconds time = std::ranges::max(Take(request));
+    first_launch_cost_ = workers_.settings().now() - start;
+    return time;
+  }
+
+  // On repeated inputs, a call that gives its last answer again is right. Here each follows one on
+  // other values.
+  void CheckInAlternation() {
+    const Seconds budget(workers_.settings().config.max_seconds());
+    const Seconds allowance = std::max(kLeastAllowance, budget - state_.record.spent);
+    if (!checks_.CanCheck(state_) || first_launch_cost_ > allowance) return;
+    const v1::Side side = state_.plan.side;
+    const Expected* seeded = answers_.has_room() ? answers_.Of(side, answers_.seeded()) : nullptr;
+    const Expected* fresh = answers_.Of(side, answers_.fresh());
+    if (&workers_.Loaded(0) != &state_) workers_.Load({&state_}, Buffers::kKept);
+    Repeat(answers_.has_room() ? kEnoughChecks / 2 : kEnoughChecks, allowance,
+           [&](std::uint32_t /*step*/) {
+             wire::SampleRequest request;
+             wire::SampleRequest::Turn& back = AddTurn(request, answers_.seeded().seed);
+             if (answers_.has_room())
+               checks_.CheckLast(back, answers_.seeded(), seeded, Before::kScribble);
+             checks_.CheckLast(AddTurn(request, answers_.fresh().seed), answers_.fresh(), fresh,
+                               Before::kScribble);
+             Take(request);
+           });
+  }
+
+  bool AreRepeatsFaster() {
+    // Both launches follow so many others, which also serve a cache that fills only after a few
+    // calls.
+    const auto lead_in =
+        static_cast<std::uint32_t>(std::clamp(Seconds(1e-3) / reported_, 0.0, 8.0));
+    std::uint64_t seed = checks_.NewSeed();
+    std::vector<analysis::FirstAndRepeat> pairs;
+    while (true) {
+      if (const std::optional<bool> answer = analysis::AreRepeatsFaster(pairs, floor_))
+        return *answer;
+      wire::SampleRequest request;
+      if (lead_in > 0) AddTurn(request, seed).set_samples(lead_in);
+      seed = checks_.NewSeed();
+      AddTurn(request, seed);
+      if (lead_in > 0) AddTurn(request, seed).set_samples(lead_in);
+      AddTurn(request, seed).set_rehearses(true);
+      const std::vector<Seconds> times = Take(request);
+      pairs.push_back({times[lead_in > 0 ? 1 : 0], times.back()});
+    }
+  }
+
+  GroupWorkers& workers_;
+  TimedChecks& checks_;
+  Answers& answers_;
+  CaseState& state_;
+  const Seconds reported_;
+  const analysis::Likeness likeness_;
+  const Seconds floor_;
+  Seconds first_launch_cost_{};
+};
+
+}  // namespace
+
+void Audit(GroupWorkers& workers, TimedChecks& checks, CaseState& state) {
+  Auditor auditor(workers, checks, state);
+  try {
+    if (state.scrutiny.needs_fresh_values) return auditor.AuditFreshValues();
+    if (!checks.CanCheck(state)) CheckOnFreshInputs(workers, checks.answers(), state);
+    if (state.live()) auditor.AuditRepeats();
+  } catch (const Ended&) {
+    return;
+  }
+}
+
+}  // namespace gpubench::measure
