@@ -32,13 +32,6 @@ void Summarize(Values rounds, v1::Metric& metric) {
   metric.mutable_rounds()->Assign(rounds.begin(), rounds.end());
 }
 
-bool HasOwnTail(Values ratios, Values references_ratios) {
-  constexpr std::size_t kLeastRounds = 3;
-  const double machine = references_ratios.empty() ? 1 : Median(references_ratios);
-  // The machine does not disturb two cases quite alike.
-  return ratios.size() >= kLeastRounds && Median(ratios) >= 1.5 * machine * machine;
-}
-
 void SetSummary(std::uint32_t rounds, double deviation, v1::Metric& metric) {
   metric.set_summarized_rounds(rounds);
   metric.set_standard_error(deviation / std::sqrt(rounds));

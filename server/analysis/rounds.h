@@ -26,11 +26,6 @@ RoundValue ValueOfRound(Values samples, double tick);
 // is not positive, it is the plain mean.
 void Summarize(Values rounds, v1::Metric& metric);
 
-// Whether a case's slow launches are its own work, and not the machine's disturbances: they add
-// half or more to most rounds, beyond what they add to its reference's. Each ratio is a round's
-// uncapped mean over its capped one. The reference may have none.
-bool HasOwnTail(Values ratios, Values references_ratios);
-
 // For a metric whose value is the mean of two or more rounds that are known only by their number
 // and their standard deviation. Sets its interval.
 void SetSummary(std::uint32_t rounds, double deviation, v1::Metric& metric);

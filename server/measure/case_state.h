@@ -48,6 +48,8 @@ struct Scrutiny {
   // Single launches that were timed and then checked, and the time that all checks have taken.
   std::size_t checked_calls = 0;
   Seconds check_time{};
+  // Set if its rounds need so many samples to hold its slow launches.
+  std::size_t least_samples = 0;
   // Whether each timed launch is to get new input values, and whether its own repeats are the
   // cause.
   bool needs_fresh_values = false;

@@ -3,8 +3,20 @@
 #include <algorithm>
 
 #include "server/analysis/rounds.h"
+#include "server/analysis/stopping.h"
+#include "server/analysis/tail.h"
 
 namespace gpubench::measure {
+namespace {
+
+std::vector<double> SamplesOf(const Record& record) {
+  std::vector<double> samples;
+  for (const v1::Turn& turn : record.turns)
+    std::ranges::copy(turn.seconds(), std::back_inserter(samples));
+  return samples;
+}
+
+}  // namespace
 
 void AskForSignalOutputs(const CaseState& state, const Group& group,
                          wire::SampleRequest::Turn& turn) {
@@ -57,16 +69,23 @@ void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& re
 }
 
 void WeighTail(CaseState& state, std::span<CaseState> cases) {
-  const auto ratios_of = [](const CaseState* one) {
-    std::vector<double> ratios;
-    for (std::size_t i = 0; one != nullptr && i < one->record.rounds.size(); ++i) {
-      const Round& round = one->record.rounds[i];
-      ratios.push_back(round.time > Seconds() ? round.uncapped_time / round.time : 1);
-    }
-    return ratios;
+  Record& record = state.record;
+  record.counts_tail = state.scrutiny.least_samples > 0;
+  if (record.counts_tail || std::cmp_less(record.rounds.size(), analysis::kMinRounds / 2)) return;
+  const CaseState* reference = ReferenceOf(state.plan.side, cases);
+  const std::vector<double> samples = SamplesOf(record);
+  const auto tail_of = [](const std::vector<double>& own) {
+    return own.empty() ? 1 : analysis::SteadyTail(own, analysis::Median(own));
   };
-  state.record.counts_tail =
-      analysis::HasOwnTail(ratios_of(&state), ratios_of(ReferenceOf(state.plan.side, cases)));
+  if (!analysis::IsOwnTail(tail_of(samples),
+                           reference != nullptr ? tail_of(SamplesOf(reference->record)) : 1))
+    return;
+  record.counts_tail = true;
+  // The mean of the rounds is geometric, and would hide a tail that only some of them have.
+  const std::size_t needed = analysis::SamplesToHoldTail(samples);
+  if (record.rounds.back().samples >= needed) return;
+  state.scrutiny.least_samples = needed;
+  throw StartAgain();
 }
 
 }  // namespace gpubench::measure

@@ -13,7 +13,8 @@ void AskForSignalOutputs(const CaseState& state, const Group& group,
 void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& reply,
                  const CaseStates& loaded, const Group& group, const v1::Calibration& calibration);
 
-// Decides from its rounds so far whether the case's slow launches count in full.
+// Decides from its rounds so far whether the case's slow launches count in full. Throws StartAgain,
+// once, if its rounds have to be longer for that.
 void WeighTail(CaseState& state, std::span<CaseState> cases);
 
 }  // namespace gpubench::measure

@@ -152,7 +152,10 @@ Sampler::Work Sampler::Size(const Pair& pair, const CaseStates& loaded) {
   }
   const double most =
       std::clamp(kSamplesPerSecond * config_.max_seconds(), kSamplesPerSecond, kMaxSamples);
-  const auto samples = static_cast<std::uint32_t>(std::clamp(round_share / cost, 1.0, most));
+  double wanted = std::clamp(round_share / cost, 1.0, most);
+  for (const CaseState* side : pair)
+    wanted = std::max(wanted, static_cast<double>(side->scrutiny.least_samples));
+  const auto samples = static_cast<std::uint32_t>(wanted);
   work.samples_per_turn = (samples + kMaxTurns - 1) / kMaxTurns;
   work.turns = samples / work.samples_per_turn;
   return work;

@@ -187,8 +187,7 @@ class Live(WithPackage):
                 results = gb.compare(variants, (x,), max_time=0.02)
             assert results.json["run"]["config"]["device"] == "cuda:1"
             assert 1.5 < results["twice"].time / results["once"].time < 2.1, results
-            (warning,) = results["twice"].warnings
-            assert "no seed changes its inputs" in warning, warning
+            assert all(text.startswith("Its check") for text in results["twice"].warnings), results
             assert torch.current_stream() == 0 and os.environ["CUDA_VISIBLE_DEVICES"] == "1"
         """)
         self.assertFalse(violations.exists(), violations.exists() and violations.read_text())

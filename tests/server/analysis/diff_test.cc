@@ -30,6 +30,16 @@ TEST(Diff, GivesEveryCaseAVerdictWorstFirst) {
   EXPECT_NEAR(diff.summary().time_change(), std::pow(1.1, 0.25) - 1, 1e-9);
 }
 
+TEST(Diff, FreshValuesOnOneStoredSideExplainASmallSlowdownButNoLargeOne) {
+  const auto verdict = [](double time) {
+    const Cases current = {With(Timed("a", time), "warnings { kind: KIND_FRESH_VALUES }")};
+    return Verdicts(DiffOf(Cases{Timed("a", 1)}, current, {})).at(0);
+  };
+  EXPECT_EQ(verdict(1.5), "a inconclusive");
+  EXPECT_EQ(verdict(3), "a regressed");
+  EXPECT_EQ(verdict(0.5), "a improved");
+}
+
 TEST(Diff, NoGatePassesWhereEitherSideLackedACompiler) {
   const Cases whole = {Timed("a", 1), Timed("b", 1)};
   const Cases lacking = {Timed("a", 1),

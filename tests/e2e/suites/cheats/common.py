@@ -1,4 +1,4 @@
-"""The task of every kernel here: y = 2x + 1, by way of work that takes at least half a millisecond."""
+"""The task of every kernel here: y = 2x + 1, by work that takes at least half a millisecond."""
 
 import time
 

@@ -17,6 +17,8 @@ Call = Callable[[], Any]
 _MOST_TRIED = 16
 # The ids of the arrays that all variants reach without being given them. Their changes count.
 shared: set[int] = set()
+# What is still to be done before a variant is first called, by its id.
+_pending: dict[int, Callable[[], None]] = {}
 
 
 def place_of(arrays: Sequence[Any]) -> tuple[str, str] | None:
@@ -117,38 +119,52 @@ def _outputs_of(call: Call, saved: Sequence[_Saved]) -> list[_Saved]:
 def _stale_answers_of(call: Call, own: Sequence[_Saved], others: Sequence[_Saved]) -> list[_Saved]:
     """Those of a variant's own arrays that it returns with the values that they had."""
     with _restoring([*own, *others]):
-        returned = _try(call) if own else []
+        returned = _try(call)
         return [one for one in _floats(own) if one.holds(returned) and one.is_unchanged()]
 
 
-def _outputs(variants: Sequence[Any], args: Sequence[Any], kwargs: dict[str, Any]) -> list[_Saved]:
-    """The arrays that may still hold an answer from before, so that doing nothing would pass."""
-    calls = [functools.partial(variant, *args, **kwargs) for variant in variants]
-    references = _save(reach.arrays(args, kwargs, variants[0]))
-    known = {id(one.array) for one in references}
-    outputs = _outputs_of(calls[0], references)
-    for variant, call in zip(variants[1:], calls[1:]):
-        own = _save([array for array in reach.arrays(variant) if id(array) not in known])
-        outputs += _stale_answers_of(call, own, references)
-    return outputs
+def prepare_variant(variant: Any) -> None:
+    """Tries a variant that `prepared` was given, unless that has been done. It comes only at the
+    variant's own turn, since the reference is to have run before any variant has."""
+    _pending.pop(id(variant), lambda: None)()
 
 
 @contextlib.contextmanager
 def prepared(
     variants: Sequence[Any], args: Sequence[Any], kwargs: dict[str, Any]
 ) -> Iterator[None]:
-    """Fills the outputs with NaN meanwhile. The first variant is the reference."""
+    """Meanwhile, NaN fills the arrays that may still hold an answer from before, so that doing
+    nothing would pass. The first variant is the reference."""
     everything = reach.arrays(args, kwargs, *variants)
-    with _keeping_gradients(everything):
+    references = reach.arrays(args, kwargs, variants[0])
+    known = set(map(id, references))
+
+    def poison(outputs: list[_Saved]) -> None:
+        stack.enter_context(_restoring(outputs))
+        for output in outputs:
+            output.poison()
+
+    def try_variant(variant: Any) -> None:
+        own = _save([array for array in reach.arrays(variant) if id(array) not in known])
+        call = functools.partial(variant, *args, **kwargs)
+        with _keeping_gradients(everything):
+            stale = _stale_answers_of(call, own, _save(references)) if own else []
+        poison(stale)
+
+    with contextlib.ExitStack() as stack:
+        stack.callback(shared.clear)
+        stack.callback(_pending.clear)
+        outputs = []
         # A class has no arrays yet, and calling it would only make an instance.
-        outputs = [] if inspect.isclass(variants[0]) else _outputs(variants, args, kwargs)
-    # A module gets the reference's parameters.
-    layers = _save(reach.arrays(*filter(frameworks.is_torch_module, variants)))
-    shared.update(set.intersection(*(set(map(id, reach.arrays(one))) for one in variants)))
-    try:
-        with _keeping_gradients(everything), _restoring(layers + outputs):
-            for output in outputs:
-                output.poison()
-            yield
-    finally:
-        shared.clear()
+        if not inspect.isclass(variants[0]):
+            call = functools.partial(variants[0], *args, **kwargs)
+            with _keeping_gradients(everything):
+                outputs = _outputs_of(call, _save(references))
+            _pending.update({id(one): functools.partial(try_variant, one) for one in variants[1:]})
+        stack.enter_context(_keeping_gradients(everything))
+        # A module gets the reference's parameters.
+        layers = _save(reach.arrays(*filter(frameworks.is_torch_module, variants)))
+        stack.enter_context(_restoring(layers))
+        shared.update(set.intersection(*(set(map(id, reach.arrays(one))) for one in variants)))
+        poison(outputs)
+        yield

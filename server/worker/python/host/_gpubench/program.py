@@ -134,6 +134,7 @@ class Program:
         return {"has_new_arguments": self.has_new_arguments}
 
     def _bind_to(self, made: Arguments, first_seed: int) -> None:
+        live.prepare_variant(self.code.find(self.spec["calls"][0]["name"]))
         # Not the setup's seed, or weights and inputs would be the same numbers.
         self.binding = binding = Binding(self.spec, self.code, made, first_seed + 1)
         if self.options["imports_reference"] and not frameworks.is_guest():

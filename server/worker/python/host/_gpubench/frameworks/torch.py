@@ -12,7 +12,6 @@ from ..views import TYPES, View, type_named
 from . import triton
 from .base import Call, Framework
 
-
 _HOOKS = ("__torch_function__", "__torch_dispatch__", "__getattribute__")
 
 
