@@ -184,6 +184,8 @@ void Sampler::AddTurns(const Pair& pair, const Work& work, const CaseStates& loa
                        bool is_last_pass, wire::SampleRequest& request) {
   const bool is_fresh = pair[0]->scrutiny.needs_fresh_values;
   const std::uint64_t seed = is_fresh ? checks_.NewSeed() : 0;
+  // With a fixed number, every other call could be slow and never be counted.
+  const std::uint32_t lead_in = work.leads_in ? 1 + random_() % 2 : 0;
   for (const CaseState* side : pair) {
     if (IndexIn(loaded, side) == loaded.size()) continue;
     wire::SampleRequest::Turn turn;
@@ -191,7 +193,7 @@ void Sampler::AddTurns(const Pair& pair, const Work& work, const CaseStates& loa
     turn.set_launches(work.launches);
     wire::SampleRequest::Turn& timed = *request.add_turns() = turn;
     timed.set_samples(work.samples_per_turn);
-    timed.set_leads_in(work.leads_in);
+    timed.set_lead_in(lead_in);
     if (is_fresh) timed.set_seed(seed);
     // Signals always come from the seeded inputs.
     if (is_last_pass) AskForSignalOutputs(*side, workers_.group(), is_fresh ? turn : timed);

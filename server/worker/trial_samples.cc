@@ -75,7 +75,7 @@ wire::SampleReply::Turn Trial::Sample(v1::Mode mode, const wire::SampleRequest::
       if (!sample.is_discarded) return sample;
     }
   };
-  if (turn.leads_in()) time(false);
+  for (std::uint32_t lead = 0; lead < turn.lead_in(); ++lead) time(false);
   for (std::uint32_t place = 0; place < turn.samples(); ++place) {
     const bool is_checked = std::ranges::count(turn.check().samples(), place) > 0;
     worker::Sample sample = time(is_checked);
