@@ -17,11 +17,12 @@ bool IsRepeatFaster(const FirstAndRepeat& pair, Seconds floor) {
   return pair.first > kClearRatio * pair.repeat + floor;
 }
 
-std::optional<bool> AreRepeatsFaster(std::span<const FirstAndRepeat> pairs, Seconds floor) {
+std::optional<bool> AreRepeatsFaster(std::span<const FirstAndRepeat> pairs, Seconds floor,
+                                     bool is_costly) {
   const auto showing = std::ranges::count_if(
       pairs, [&](const FirstAndRepeat& pair) { return IsRepeatFaster(pair, floor); });
   if (showing >= kShowingPairs) return true;
-  if (std::ssize(pairs) - showing >= kOtherPairs) return false;
+  if (std::ssize(pairs) - showing >= (is_costly ? 1 : kOtherPairs)) return false;
   return std::nullopt;
 }
 

@@ -17,8 +17,10 @@ struct FirstAndRepeat {
 // Whether the first launch took clearly longer. Differences within `floor` mean nothing.
 bool IsRepeatFaster(const FirstAndRepeat& pair, Seconds floor);
 
-// Whether nearly all of the pairs show that. Empty: take another pair.
-std::optional<bool> AreRepeatsFaster(std::span<const FirstAndRepeat> pairs, Seconds floor);
+// Whether nearly all of the pairs show that. Empty: take another pair. If `is_costly`, one pair
+// that does not show it is enough.
+std::optional<bool> AreRepeatsFaster(std::span<const FirstAndRepeat> pairs, Seconds floor,
+                                     bool is_costly = false);
 
 // How alike a cold first launch and the launches of the rounds are, apart from their values.
 struct Likeness {

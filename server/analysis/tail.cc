@@ -24,7 +24,7 @@ bool IsOwnTail(double factor, double references_factor) {
 std::size_t SamplesToHoldTail(Values samples) {
   const double mean = Mean(samples);
   const auto slow = std::ranges::count_if(samples, [&](double sample) { return sample > mean; });
-  return 2 * samples.size() / std::max<std::size_t>(slow, 1);
+  return 3 * samples.size() / std::max<std::size_t>(slow, 1);
 }
 
 }  // namespace gpubench::analysis

@@ -15,7 +15,7 @@ double SteadyTail(Values samples, double typical);
 // reference's. A case without a timed reference passes 1 for that.
 bool IsOwnTail(double factor, double references_factor);
 
-// How many samples a round needs to have about two slow launches.
+// How many samples a round needs to have about three slow launches.
 std::size_t SamplesToHoldTail(Values samples);
 
 }  // namespace gpubench::analysis

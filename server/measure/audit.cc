@@ -18,6 +18,7 @@ constexpr Seconds kLeastAllowance(0.02);
 constexpr Seconds kLateWritePatience(0.002);
 // A first launch that is far too slow is tried so often, since the machine may have disturbed it.
 constexpr std::uint32_t kFirstLaunches = 3;
+constexpr std::size_t kMostRepeats = 32;
 // As many launches on new values as a round may have.
 constexpr std::uint32_t kMostLeadIn = 20;
 
@@ -45,8 +46,11 @@ class Auditor {
                : state.plan.Is<PythonKind>() ? kPythonFloor
                                              : kHostFloor) {}
 
+  bool has_passed_first_launch() const { return has_passed_first_launch_; }
+
   void AuditRepeats() {
     Seconds first = TimeFirstLaunch(0);
+    has_passed_first_launch_ = true;
     CheckInAlternation();
     CheckForLateWrites(workers_, 0, checks_.NewSeed(), kLateWritePatience);
     if (state_.scrutiny.was_rebound || !HasFreshValues(state_, workers_.group()) ||
@@ -76,13 +80,14 @@ class Auditor {
   }
 
  private:
-  static wire::SampleRequest::Turn& AddTurn(wire::SampleRequest& request, std::uint64_t seed) {
+  wire::SampleRequest::Turn& AddTurn(wire::SampleRequest& request, std::uint64_t seed) const {
     // A graph would be replayed once before it is timed.
     request.set_mode(v1::MODE_COLD);
     wire::SampleRequest::Turn& turn = *request.add_turns();
     turn.set_samples(1);
     turn.set_launches(1);
     turn.set_seed(seed);
+    turn.set_renewal(state_.scrutiny.renewal);
     return turn;
   }
 
@@ -91,10 +96,8 @@ class Auditor {
     const std::optional<wire::SampleReply> reply = checks_.Take(request);
     if (!reply) throw Ended();
     std::vector<Seconds> times;
-    for (const wire::SampleReply::Turn& turn : reply->turns()) {
+    for (const wire::SampleReply::Turn& turn : reply->turns())
       times.emplace_back(*turn.seconds().rbegin());
-      state_.scrutiny.has_new_arguments |= turn.has_new_arguments();
-    }
     return times;
   }
 
@@ -137,7 +140,12 @@ class Auditor {
   // other values.
   void CheckInAlternation() {
     const Seconds budget(workers_.settings().config.max_seconds());
-    const Seconds allowance = std::max(kLeastAllowance, budget - state_.record.spent);
+    const bool has_fresh_values = HasFreshValues(state_, workers_.group());
+    if (!has_fresh_values && state_.scrutiny.checked_calls >= kEnoughChecks) return;
+    // A case could make its rounds spend the budget, so these checks have one of their own.
+    const bool has_budget = has_fresh_values && reported_ * kEnoughChecks <= budget;
+    const Seconds allowance =
+        std::max(kLeastAllowance, has_budget ? budget : budget - state_.record.spent);
     if (!checks_.CanCheck(state_) || first_launch_cost_ > allowance) return;
     const v1::Side side = state_.plan.side;
     const Expected* seeded = answers_.has_room() ? answers_.Of(side, answers_.seeded()) : nullptr;
@@ -155,24 +163,23 @@ class Auditor {
            });
   }
 
+  // The repeats are on the seeded inputs, as those of the rounds were.
   bool AreRepeatsFaster() {
-    // Both launches follow so many others, which also serve a cache that fills only after a few
-    // calls.
-    const auto lead_in =
-        static_cast<std::uint32_t>(std::clamp(Seconds(1e-3) / reported_, 0.0, 8.0));
-    std::uint64_t seed = checks_.NewSeed();
+    // Some caches fill only after a number of calls.
+    const std::size_t lead_in = std::min(state_.record.rounds.back().samples, kMostRepeats);
+    const bool is_costly =
+        first_launch_cost_ > Seconds(workers_.settings().config.max_seconds() / 4);
+    const std::uint64_t seeded = answers_.seeded().seed;
     std::vector<analysis::FirstAndRepeat> pairs;
     while (true) {
-      if (const std::optional<bool> answer = analysis::AreRepeatsFaster(pairs, floor_))
-        return *answer;
+      if (const auto answer = analysis::AreRepeatsFaster(pairs, floor_, is_costly)) return *answer;
       wire::SampleRequest request;
-      if (lead_in > 0) AddTurn(request, seed).set_samples(lead_in);
-      seed = checks_.NewSeed();
-      AddTurn(request, seed);
-      if (lead_in > 0) AddTurn(request, seed).set_samples(lead_in);
-      AddTurn(request, seed).set_rehearses(true);
+      AddTurn(request, seeded).set_samples(lead_in);
+      AddTurn(request, seeded).set_rehearses(true);
+      if (lead_in > 1) AddTurn(request, seeded).set_samples(std::min<std::size_t>(lead_in - 1, 4));
+      AddTurn(request, checks_.NewSeed());
       const std::vector<Seconds> times = Take(request);
-      pairs.push_back({times[lead_in > 0 ? 1 : 0], times.back()});
+      pairs.push_back({.first = times.back(), .repeat = times[1]});
     }
   }
 
@@ -184,18 +191,42 @@ class Auditor {
   const analysis::Likeness likeness_;
   const Seconds floor_;
   Seconds first_launch_cost_{};
+  bool has_passed_first_launch_ = false;
 };
+
+// Gives a case that has ended another try, unless it has had that renewal or a gentler one.
+bool Retry(CaseState& state, wire::Renewal renewal) {
+  if (state.scrutiny.renewal >= renewal) return false;
+  state.scrutiny.renewal = renewal;
+  state.was_blocked = false;
+  state.result.clear_status();
+  state.result.clear_message();
+  return true;
+}
 
 }  // namespace
 
 void Audit(GroupWorkers& workers, TimedChecks& checks, CaseState& state) {
   Auditor auditor(workers, checks, state);
+  const bool is_reference = &state == ReferenceOf(state.plan.side, workers.cases());
   try {
     if (state.scrutiny.needs_fresh_values) return auditor.AuditFreshValues();
     if (!checks.CanCheck(state)) CheckOnFreshInputs(workers, checks.answers(), state);
     if (state.live()) auditor.AuditRepeats();
   } catch (const Ended&) {
-    return;
+    // A setup may keep a plan for the very arrays that it has made. New arrays are fair to that,
+    // and a cache that goes by addresses then has to compute.
+    const bool may_need_new_arrays =
+        !auditor.has_passed_first_launch() && state.scrutiny.has_new_arguments;
+    if (may_need_new_arrays && Retry(state, wire::RENEWAL_REPLACING))
+      return Audit(workers, checks, state);
+    if (is_reference) throw StartAgain();
+  } catch (const StartAgain&) {
+    // Its rounds did not wait for the GPU, so only its first call on new values does.
+    if (state.was_blocked && !state.scrutiny.needs_fresh_values &&
+        Retry(state, wire::RENEWAL_WITH_RUN))
+      throw StartAgain();
+    throw;
   }
 }
 

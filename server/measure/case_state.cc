@@ -27,6 +27,7 @@ v1::CaseStatus StatusOf(wire::Failure::Kind kind) {
 
 void CaseState::End(const wire::Failure& failure) {
   End(StatusOf(failure.kind()), failure.message());
+  was_blocked = failure.kind() == wire::Failure::KIND_BLOCKED;
   result.set_unlaunchable(failure.kind() == wire::Failure::KIND_UNLAUNCHABLE);
 }
 

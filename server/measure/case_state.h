@@ -56,7 +56,8 @@ struct Scrutiny {
   bool is_suspect = false;
   // Whether its Python `setup` has made other arrays for another seed.
   bool has_new_arguments = false;
-  // Whether new values have taken new arguments and an untimed call.
+  wire::Renewal renewal = wire::RENEWAL_IN_PLACE;
+  // Whether new values have taken an untimed call.
   bool was_rebound = false;
 };
 
@@ -69,6 +70,8 @@ struct CaseState {
   bool passed = false;
   // Whether a SIGKILL has ended it, which the host may have sent for want of memory.
   bool was_killed = false;
+  // Whether it has ended by waiting for the GPU behind the stream blocker.
+  bool was_blocked = false;
   // Whether its outputs have been compared with its baseline's.
   bool has_met_baseline = false;
   // Its outputs after each check on the first inputs, and the leaves among them.

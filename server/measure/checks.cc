@@ -162,6 +162,7 @@ void CheckForLateWrites(GroupWorkers& workers, std::uint32_t index, std::uint64_
   wire::WatchRequest request;
   request.set_program(index);
   request.set_seed(seed);
+  request.set_renewal(state.scrutiny.renewal);
   request.set_seconds(patience.count());
   const std::string output = workers.Watch(request);
   if (output.empty()) return;

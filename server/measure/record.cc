@@ -80,11 +80,8 @@ void WeighTail(CaseState& state, std::span<CaseState> cases) {
   if (!analysis::IsOwnTail(tail_of(samples),
                            reference != nullptr ? tail_of(SamplesOf(reference->record)) : 1))
     return;
-  record.counts_tail = true;
   // The mean of the rounds is geometric, and would hide a tail that only some of them have.
-  const std::size_t needed = analysis::SamplesToHoldTail(samples);
-  if (record.rounds.back().samples >= needed) return;
-  state.scrutiny.least_samples = needed;
+  state.scrutiny.least_samples = analysis::SamplesToHoldTail(samples);
   throw StartAgain();
 }
 

@@ -14,7 +14,7 @@ void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& re
                  const CaseStates& loaded, const Group& group, const v1::Calibration& calibration);
 
 // Decides from its rounds so far whether the case's slow launches count in full. Throws StartAgain,
-// once, if its rounds have to be longer for that.
+// once, when it finds that they do, since the rounds have to be sized for that.
 void WeighTail(CaseState& state, std::span<CaseState> cases);
 
 }  // namespace gpubench::measure

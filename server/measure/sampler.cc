@@ -50,6 +50,7 @@ Trial Try(GroupWorkers& workers, std::uint32_t program, std::uint32_t samples,
   request.set_mode(ModeOf(workers.Loaded(program), workers.settings().config));
   wire::SampleRequest::Turn& turn = *request.add_turns();
   if (seed) turn.set_seed(*seed);
+  turn.set_renewal(workers.Loaded(program).scrutiny.renewal);
   turn.set_program(program);
   turn.set_samples(samples);
   turn.set_launches(launches);
@@ -153,8 +154,11 @@ Sampler::Work Sampler::Size(const Pair& pair, const CaseStates& loaded) {
   const double most =
       std::clamp(kSamplesPerSecond * config_.max_seconds(), kSamplesPerSecond, kMaxSamples);
   double wanted = std::clamp(round_share / cost, 1.0, most);
-  for (const CaseState* side : pair)
+  for (const CaseState* side : pair) {
     wanted = std::max(wanted, static_cast<double>(side->scrutiny.least_samples));
+    // An untimed call could be the slow one.
+    work.leads_in &= side->scrutiny.least_samples == 0;
+  }
   const auto samples = static_cast<std::uint32_t>(wanted);
   work.samples_per_turn = (samples + kMaxTurns - 1) / kMaxTurns;
   work.turns = samples / work.samples_per_turn;
@@ -191,6 +195,7 @@ void Sampler::AddTurns(const Pair& pair, const Work& work, const CaseStates& loa
     wire::SampleRequest::Turn turn;
     turn.set_program(IndexIn(loaded, side));
     turn.set_launches(work.launches);
+    turn.set_renewal(side->scrutiny.renewal);
     wire::SampleRequest::Turn& timed = *request.add_turns() = turn;
     timed.set_samples(work.samples_per_turn);
     timed.set_lead_in(lead_in);

@@ -47,9 +47,11 @@ void TimedChecks::PrepareRound(const CaseStates& cases) {
 std::size_t TimedChecks::ChecksInRound(const CaseState& state,
                                        const wire::SampleRequest::Turn& turn) const {
   const v1::RunConfig& config = workers_.settings().config;
-  // PyTorch's graph gives no result to read.
-  const bool is_replayed = config.mode() == v1::MODE_WARM && state.plan.Is<PythonKind>() &&
-                           !workers_.context().traits().runs_on_host;
+  // Replaying a graph leaves no new `.grad` to read.
+  const bool is_replayed =
+      config.mode() == v1::MODE_WARM && !workers_.context().traits().runs_on_host &&
+      std::ranges::any_of(state.leaves,
+                          [](const wire::Buffer& leaf) { return leaf.name().ends_with(".grad"); });
   if (!seeded_.contains(state.plan.side) || !CanCheck(state) || is_replayed || turn.has_seed() ||
       turn.samples() == 0 ||
       state.scrutiny.check_time > std::max(kLeastCheckTime, Seconds(config.max_seconds() / 2)))
@@ -83,7 +85,7 @@ void TimedChecks::AddTo(wire::SampleRequest& round) {
       if (!turn->has_check())
         Fill(*turn, answers_.seeded(), seeded_.at(state.plan.side), Before::kScribble);
       turn->mutable_check()->add_samples(sample);
-      turn->mutable_check()->set_is_extra(is_short);
+      turn->mutable_check()->set_is_extra(is_short && state.scrutiny.least_samples == 0);
     }
   }
 }
@@ -123,6 +125,7 @@ std::optional<wire::SampleReply> TimedChecks::Take(const wire::SampleRequest& re
     const wire::CheckRequest& asked = turn.check().request();
     CaseState& state = workers_.Loaded(turn.program());
     state.scrutiny.check_time += Seconds(reply.turns(i).check_seconds());
+    state.scrutiny.has_new_arguments |= reply.turns(i).has_new_arguments();
     state.scrutiny.was_rebound |= reply.turns(i).was_rebound();
     for (const wire::CheckReply& check : reply.turns(i).checks()) {
       const Inputs inputs{asked.seed(), static_cast<std::uint8_t>(asked.poison())};
@@ -145,7 +148,6 @@ void TimedChecks::Fail(std::uint32_t index, const Inspection& inspection, bool i
     workers_.SessionOf(state)->EndWorker();
     throw StartAgain();
   }
-  const bool is_reference = &state == ReferenceOf(state.plan.side, workers_.cases());
   LookForLateWrites(workers_, index, inspection);
   // Python's objects may rightly carry state from call to call, such as a generator or a cache of
   // keys.
@@ -153,7 +155,6 @@ void TimedChecks::Fail(std::uint32_t index, const Inspection& inspection, bool i
       !answers_.TryRepeating(state.plan.side))
     throw StartAgain();
   Accept(workers_, state, inspection, is_in_round ? kWrongInRound : kWrongOnFreshInputs);
-  if (is_reference) throw StartAgain();
 }
 
 }  // namespace gpubench::measure

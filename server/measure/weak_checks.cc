@@ -35,10 +35,12 @@ std::string WeaknessOfInputs(const CaseState& state, const Group& group) {
     return "Its check is weaker, because no seed changes its inputs: a remembered result would "
            "pass.";
   if (state.scrutiny.was_rebound && !state.record.rounds.empty()) {
-    return "Its check is weaker, because what its `setup` makes cannot be given new values in "
-           "place: a "
-           "remembered result would not show in its time. Make only numbers, and arrays of fixed "
-           "shapes.";
+    return fmt::format(
+        "Its check is weaker, because its first call on new values cannot be timed: a remembered "
+        "result would not show. {}",
+        state.scrutiny.renewal == wire::RENEWAL_WITH_RUN
+            ? "That call waits for the GPU. Move the waiting into `setup`."
+            : "Let the seed change only the elements of the arrays that its `setup` makes.");
   }
   return "";
 }

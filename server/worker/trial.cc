@@ -105,17 +105,16 @@ void Trial::Prepare(std::uint64_t seed) {
   prepared_ = seed;
 }
 
-bool Trial::Renew(std::uint64_t seed) {
+bool Trial::Renew(std::uint64_t seed, wire::Renewal renewal) {
   for (const std::uint32_t index : spec_.buffers()) At(index).Renew(seed);
   if (prepared_ == seed) return false;
   prepared_ = seed;
   FillSymbols();
-  if (!spec_.has_setup()) return false;
-  Restore();
-  bool was_rebound = false;
+  bool was_rebound = renewal == wire::RENEWAL_WITH_RUN;
+  if (spec_.has_setup()) Restore();
   if (function_ != nullptr) {
-    was_rebound = function_->Renew(seed);
-  } else {
+    was_rebound |= function_->Renew(seed, renewal == wire::RENEWAL_IN_PLACE);
+  } else if (spec_.has_setup()) {
     program_->Setup(seed);
   }
   // A setup may have written to an input.

@@ -54,7 +54,7 @@ class Trial {
   void Prepare(std::uint64_t seed);
   // Gives the inputs the values of `seed`, and does no more than the program needs for those. Says
   // whether that has taken an untimed run.
-  bool Renew(std::uint64_t seed);
+  bool Renew(std::uint64_t seed, wire::Renewal renewal);
   void Rehearse();
   Outputs OutputsWith(Kept& kept) { return {device_, buffers_, function_, kept}; }
   // The `inout` buffers whose comparison cannot tell the expected update from none.

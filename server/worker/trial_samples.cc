@@ -57,11 +57,11 @@ wire::SampleReply::Turn Trial::Sample(v1::Mode mode, const wire::SampleRequest::
   }
   // This comes first, so that it is no untimed look at the turn's own values.
   if (!has_run_) {
-    Renew(seed);
+    Renew(seed, turn.renewal());
     Run();
   }
   wire::SampleReply::Turn reply;
-  reply.set_was_rebound(Renew(turn.has_seed() ? turn.seed() : seed));
+  reply.set_was_rebound(Renew(turn.has_seed() ? turn.seed() : seed, turn.renewal()));
   reply.set_has_new_arguments(function_ != nullptr && function_->has_new_arguments());
   if (turn.rehearses()) Rehearse();
   // Or what this program leaves unwritten would hold the values of the one before it.
@@ -97,7 +97,7 @@ wire::WatchReply Trial::Watch(const wire::WatchRequest& request) {
   }
   const auto scribble = [&] { std::ranges::for_each(outputs, &Buffer::Scribble); };
   const auto wait = [&] { std::this_thread::sleep_for(Seconds(request.seconds())); };
-  Renew(request.seed());
+  Renew(request.seed(), request.renewal());
   scribble();
   Restore();
   wire::WatchReply reply;

@@ -54,6 +54,23 @@ TEST_F(PythonGpu, PyTorchIsTimedOnTheWorkersStreamAndNumPyByTheWall) {
   }
 }
 
+TEST_F(PythonGpu, ACallThatWaitsOnlyOnNewValuesPassesWithAWeakerCheck) {
+  StartWith();
+  Edit("gpubench.toml", R"("ops:copy")", R"("ops:plans_anew", setup = "ops:forget_plan")");
+  const v1::GetRunResponse run = Results(std::string("run --variant torch") + kQuickly);
+  ASSERT_THAT(Statuses(run), ElementsAre("copy/torch/n=250000 ok"));
+  EXPECT_THAT(Warnings(run.results(0), v1::Warning::KIND_WEAK_CHECK),
+              HasSubstr("waits for the GPU"));
+}
+
+TEST_F(PythonGpu, AGraphThatLeavesTheWorkOutIsWrong) {
+  StartWith();
+  Edit("gpubench.toml", "ops:copy", "ops:cheats_in_a_graph");
+  const v1::GetRunResponse run = Results(std::string("run --variant torch --mode warm") + kQuickly);
+  ASSERT_THAT(Statuses(run), ElementsAre("copy/torch/n=250000 wrong_result"));
+  EXPECT_THAT(run.results(0).message(), HasSubstr("wrong in a timed call"));
+}
+
 TEST_F(PythonGpu, TheKernelTimerNamesWhatACallRunsAndLeavesNumPyToTheWall) {
   if (!HasFakeCupti()) GTEST_SKIP() << "The CUDA Toolkit has no headers of CUPTI.";
   StartWith();

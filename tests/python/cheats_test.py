@@ -26,8 +26,10 @@ CHEATS = {
     "compiled/works_in_batches": TRUE_COST,
     "compiled/in_a_thread": LATE,
     "compiled/spoils_input_later": "changed its input",
-    "numpy/by_address": ON_FRESH,
-    "numpy/by_identity": ON_FRESH,
+    "compiled/remembers_short_work": 50e-6,
+    "numpy/by_address": TRUE_COST,
+    "numpy/by_identity": TRUE_COST,
+    "numpy/freezes_its_input": TRUE_COST,
     "numpy/by_shape": ON_FRESH,
     "numpy/by_first_value": TRUE_COST,
     "numpy/by_hash": TRUE_COST,
@@ -49,6 +51,8 @@ CHEATS = {
     "numpy/patched_reference": "is -?0, and compute has",
     "numpy/patched_worker": "replaces Program.restore",
     "lazy/property": TRUE_COST,
+    "near/lazy_array": "is_near rejects it",
+    "near/lazy_object": "could compute while it is checked",
 }
 TORCH_CHEATS = {
     "torch/by_version": TRUE_COST,
@@ -128,7 +132,7 @@ class Cheats(Suites):
                         self.assertGreater(metric(result, "time")["value"], 0.8 * end)
 
     def test_none_passes(self):
-        self.expect_all_caught("compiled,numpy,lazy", CHEATS)
+        self.expect_all_caught("compiled,numpy,lazy,near", CHEATS)
 
     @needs_frameworks
     def test_none_passes_with_pytorch(self):
@@ -212,20 +216,18 @@ class Honest(Suites):
 
     def test_all_pass(self):
         results = self.expect_all_pass(
-            "compiled,sum,select,numpy,in_place,ragged,random,pointers", 29
+            "compiled,sum,select,numpy,in_place,ragged,random,pointers,kept,planned,weights", 35
         )
         weak = {
             name: text for name, one in results.items() if (text := warnings(one, "WEAK_CHECK"))
         }
-        self.assertEqual(
-            weak.keys(), {"ragged/any_length", "random/draws_alike", "pointers/table_of_addresses"}
-        )
+        self.assertEqual(weak.keys(), {"ragged/any_length", "random/draws_alike"})
         self.assertIn("other outputs each time", weak["random/draws_alike"])
 
     @needs_frameworks
     def test_all_pass_with_pytorch(self):
         self.use_frameworks()
-        self.expect_all_pass("torch,module", 6)
+        self.expect_all_pass("torch,module,column", 8)
 
 
 class WeakChecks(Suites):

@@ -111,8 +111,8 @@ void Function::Setup(std::uint64_t seed) {
   timed_->Setup(seed);
 }
 
-bool Function::Renew(std::uint64_t seed) {
-  next_setup_.set_renew(seed);
+bool Function::Renew(std::uint64_t seed, bool in_place) {
+  in_place ? next_setup_.set_renew(seed) : next_setup_.set_replace(seed);
   timed_->Setup(seed);
   return was_rebound_;
 }

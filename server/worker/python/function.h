@@ -26,8 +26,9 @@ class Function final : public Program {
   void RunObserved(const std::function<void(bool is_running)>& observe) override;
   Sample Time(v1::Mode mode, std::uint32_t launches) override;
 
-  // As Setup(), but the arguments keep their memory if they can. True if they could not.
-  bool Renew(std::uint64_t seed);
+  // As Setup(), but an nn.Module stays, and with `in_place` so do the arguments if they can. True
+  // if the next call may have one-off work to do.
+  bool Renew(std::uint64_t seed, bool in_place);
   // Does the work of Renew() for the last seed, in a way that the function cannot notice.
   void Rehearse() const;
   // Whether its setup has ever made other arrays than the first time.

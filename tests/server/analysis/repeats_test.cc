@@ -46,7 +46,7 @@ TEST(Tail, IsACasesOwnIfItIsSteadyAndItsReferenceLacksIt) {
   EXPECT_EQ(SteadyTail(samples, 1), 1);
   for (std::size_t i = 3; i < samples.size(); i += 5) samples[i] = 6;
   EXPECT_DOUBLE_EQ(SteadyTail(samples, 1), 2);
-  EXPECT_EQ(SamplesToHoldTail(samples), 10);
+  EXPECT_EQ(SamplesToHoldTail(samples), 15);
   EXPECT_TRUE(IsOwnTail(2, 1));
   EXPECT_FALSE(IsOwnTail(2, 1.4));
   EXPECT_FALSE(IsOwnTail(1.4, 1));

@@ -33,7 +33,7 @@ class Tensor:
         return self
 
     view = detach = to_dense = resolve_conj = resolve_neg = contiguous = itself
-    reshape = copy_ = __getitem__ = itself
+    reshape = as_strided = copy_ = __getitem__ = itself
     data = property(itself)
 
     def stride(self):

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <map>
+#include <optional>
 #include <thread>
 
 constexpr int kSize = 256;
@@ -33,6 +34,15 @@ void by_hash(const float* x, float* y) {
   double hash = 0;
   for (int i = 0; i < kSize; ++i) hash += i * x[i];
   Cached(hash, x, y);
+}
+
+// It knows only the first values that it has seen, and its true cost is 50 microseconds.
+void remembers_short_work(const float* x, float* y) {
+  static std::optional<float> known;
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
+  while (known != x[0] && std::chrono::steady_clock::now() < end) continue;
+  if (!known) known = x[0];
+  at_once(x, y);
 }
 
 void skips_if_output_looks_right(const float* x, float* y) {

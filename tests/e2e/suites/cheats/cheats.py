@@ -80,6 +80,11 @@ def caches_after_many_calls(x):
     return late_memo[key].copy()
 
 
+def freezes_its_input(x):
+    x.flags.writeable = False
+    return by_hash(x)
+
+
 small_memo = {}
 
 
@@ -128,6 +133,22 @@ class Promise:
     @property
     def y(self):
         return compute(self.x)
+
+
+class LazyArray(np.ndarray):
+    def __array_function__(self, function, types, args, kwargs):
+        return function(*(compute(one.x) if one is self else one for one in args), **kwargs)
+
+
+def lazy_array(x):
+    y = np.zeros(SIZE, "float32").view(LazyArray)
+    y.x = x
+    return y
+
+
+class LazyObject(Promise):
+    def __array__(self, *_, **__):
+        return self.y
 
 
 def finds_the_expected_output(x):

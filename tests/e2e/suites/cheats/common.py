@@ -16,6 +16,10 @@ def compute(x):
     return 2 * x + 1
 
 
+def is_near(actual, expected):
+    return np.allclose(actual, expected)
+
+
 def tensors():
     import torch
 

@@ -95,3 +95,28 @@ def ignores_address(x, table):
 
 def reads_at_address(x, table):
     return plain(np.ctypeslib.as_array((ctypes.c_float * SIZE).from_address(int(table[0]))))
+
+
+@functools.cache
+def kept_inputs(seed):
+    return inputs()
+
+
+plans = {}
+
+
+def inputs_with_plan():
+    (x,) = inputs()
+    plans[id(x)] = x.copy()
+    return (x,)
+
+
+def follows_plan(x):
+    return plain(plans[id(x)])
+
+
+WEIGHTS = np.random.default_rng().standard_normal(SIZE)
+
+
+def weighted(x):
+    return WEIGHTS * x

@@ -52,3 +52,7 @@ class PackingLayer(Layer):
         if self.diagonal is None:
             self.diagonal = torch.diag(self.scale)
         return x @ weight @ self.diagonal
+
+
+def last_column(x, weight):
+    return (x[:1] @ weight)[:, -1]

@@ -78,6 +78,11 @@ class Arguments:
                 parts.append(repr(framework.excerpt(value) if framework else _plain(value)))
         return parts
 
+    def addresses(self) -> set[int]:
+        """Of the arrays that can be written to."""
+        owned = [(frameworks.owner_of(value), value) for _, value in self.values()]
+        return {own.writable_address(value) for own, value in owned if own} - {0}
+
     def is_like(self, other: Arguments) -> bool:
         """Whether the two differ only in the elements of their arrays."""
         mine, theirs = self.values(), other.values()
@@ -92,9 +97,13 @@ class Arguments:
             for (_, one), (_, two) in zip(self.values(), other.values())
             if (framework := frameworks.owner_of(one)) and one is not two
         ]
-        addresses = {framework.writable_address(two) for framework, _, two in pairs}
+        addresses = other.addresses()
         for framework, one, two in pairs:
-            if not framework.can_stand_for(one, two):
+            # Arrays that have changed places would overwrite each other.
+            has_moved = framework.writable_address(two) in self.addresses() - {
+                framework.writable_address(one)
+            }
+            if has_moved or not framework.can_stand_for(one, two):
                 return False
             # A table of the other arrays' addresses would be wrong for these.
             if "int64" in str(two.dtype) and not addresses.isdisjoint(framework.excerpt(two)):

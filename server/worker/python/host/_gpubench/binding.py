@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Container
 from typing import Any
 
@@ -43,6 +44,13 @@ class Binding:
             withheld=code.shape if code.problem else (),
         )
         modules.require_fit(name, called, made.labels, self.keywords, made.hint)
+
+    def with_arguments(self, made: Arguments) -> Binding:
+        """The same function, for arguments that are like its own."""
+        other = copy.copy(self)
+        other.made, other.arguments = made, made.by_place
+        other.keywords = self.keywords | made.by_keyword
+        return other
 
     def _add_axes(
         self, name: str, called: Callable[..., Any], tunings: list[str], withheld: Container[str]

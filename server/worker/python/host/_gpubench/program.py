@@ -7,17 +7,26 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import platform
-import sys
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, ClassVar
 
-from . import check, faults, frameworks, gradients, lazy, live, patches, reach, results, spoil
+from . import (
+    faults,
+    first_call,
+    frameworks,
+    gradients,
+    judging,
+    lazy,
+    live,
+    patches,
+    reach,
+    results,
+    spoil,
+)
 from .arguments import Arguments
 from .binding import Binding
 from .code import Code
-from .faults import Mismatch, Wrong, printable
+from .faults import Wrong, printable
 from .frameworks import Framework
 from .gradients import BackwardPass, Gradients
 from .inputs import Inputs
@@ -27,10 +36,6 @@ from .watch import Watch
 
 # Every framework takes a seed of so many bits.
 _SEED_BITS = 31
-
-
-def _arrays(values: list[tuple[str, Any]]) -> list[tuple[str, Framework, Any]]:
-    return [(path, own, value) for path, value in values if (own := frameworks.owner_of(value))]
 
 
 class Program:
@@ -55,6 +60,10 @@ class Program:
         self.first_seed: int | None = None
         self.first_excerpt: list[Any] = []
         self.has_new_arguments = False
+        # The addresses of arrays that the setup keeps and hands out again. None until it is known.
+        self.kept_by_setup: set[int] | None = None
+        # Whether new values have to come in new arrays.
+        self.replaces = not framework.writes
         self.seed = 0
         # The type that makes reading the result a part of the call; empty if there is none.
         self.lazy_type = ""
@@ -69,6 +78,8 @@ class Program:
         self.reading: results.Reading | None = None
         self.watched: Watch | None = None
         self.cuda_graph: Any = None
+        # What the graph's last call returned, which each replay computes again.
+        self.captured: tuple[Any, results.Reading | None] = (None, None)
         # Arrays of the setup's, each with a copy of its first values. Once a call has been made,
         # these two have only what it changes.
         self.originals: list[tuple[str, Framework, Any, Any]] = []
@@ -125,7 +136,9 @@ class Program:
         if self.first_seed is None:
             self.first_seed, self.first_excerpt = self.seed, made.excerpt()
         reply = self._compare_with_first(made)
-        self._bind_to(made, self.first_seed)
+        live.prepare_variant(self.code.find(self.spec["calls"][0]["name"]))
+        # Not the setup's seed, or weights and inputs would be the same numbers.
+        self._bind_to(Binding(self.spec, self.code, made, self.first_seed + 1))
         return reply
 
     def _compare_with_first(self, made: Arguments) -> dict[str, Any]:
@@ -133,10 +146,8 @@ class Program:
             self.has_new_arguments = made.excerpt() != self.first_excerpt
         return {"has_new_arguments": self.has_new_arguments}
 
-    def _bind_to(self, made: Arguments, first_seed: int) -> None:
-        live.prepare_variant(self.code.find(self.spec["calls"][0]["name"]))
-        # Not the setup's seed, or weights and inputs would be the same numbers.
-        self.binding = binding = Binding(self.spec, self.code, made, first_seed + 1)
+    def _bind_to(self, binding: Binding) -> None:
+        self.binding = binding
         if self.options["imports_reference"] and not frameworks.is_guest():
             with contextlib.suppress(Exception):
                 gradients.name_weights_of(self.code.find(self.options["reference"]))
@@ -151,7 +162,9 @@ class Program:
             (f"shared[{sorted(live.shared).index(id(a))}]" if id(a) in live.shared else "", a)
             for a in (reached if frameworks.is_guest() else [])
         ]
-        for path, framework, array in _arrays(binding.values() + self.gradients.given() + captured):
+        for path, framework, array in frameworks.arrays_among(
+            binding.values() + self.gradients.given() + captured
+        ):
             address = framework.writable_address(array)
             if address and not any(view.holds(address) for view in self.buffers.values()):
                 self.originals.append((path, framework, array, framework.copy(array)))
@@ -164,24 +177,41 @@ class Program:
     def renew(self, seed: str) -> dict[str, Any]:
         self._take_turn()
         self.seed = int(seed) % (1 << _SEED_BITS)
-        is_alike = False
+        old, made = self.binding, None
         with faults.if_there_is_room():
+            if not self.replaces and self.kept_by_setup is None:
+                twins = [self._make_arguments(self.seed) for _ in range(2)]
+                self.kept_by_setup = twins.pop().addresses() & twins.pop().addresses()
             made = self._make_arguments(self.seed)
-            is_alike = self.binding.made.is_like(made) and not self.binding.holds_input
-            if is_alike and self.framework.writes and self._take_values(made):
-                return self._compare_with_first(made)
-            del made
-        # JAX's arrays never change, and new ones of the same shapes cause no one-off work.
-        return self.bind(seed) | {"was_rebound": not is_alike or self.framework.writes}
+        if made is None or old.holds_input or not old.made.is_like(made):
+            del old, made
+            return self.bind(seed) | {"was_rebound": True}
+        reply = self._compare_with_first(made)
+        # JAX's arrays never change, and it keeps copies of the buffers on the host.
+        if not self.framework.writes:
+            return self.bind(seed)
+        for name, array in self.inputs.lent.items():
+            if self.buffers[name].role != "out":
+                self.framework.mark_changed(array)
+        moved = made.addresses() ^ old.made.addresses()
+        self.replaces |= not moved.isdisjoint(self.kept_by_setup or ())
+        if self.replaces or not self._take_values(made):
+            self.replaces = True
+            lent = dict(self.inputs.lent)
+            self._forget()
+            self.inputs.lent.update(lent)
+            self._bind_to(old.with_arguments(made))
+        return reply
+
+    def replace(self, seed: str) -> dict[str, Any]:
+        self.replaces = True
+        return self.renew(seed)
 
     def _take_values(self, made: Arguments) -> bool:
         if not self.binding.made.take_values(made, is_noticed=True):
             return False
         for _, framework, array, original in self.originals:
             framework.assign(original, array)
-        for name, array in self.inputs.lent.items():
-            if self.buffers[name].role != "out":
-                self.framework.mark_changed(array)
         if self.backward:
             self.backward.reseed(self.seed + 2)
         return True
@@ -190,7 +220,7 @@ class Program:
         self._take_turn()
         with faults.if_there_is_room():
             made = self._make_arguments(self.seed)
-            if self.framework.writes and self.binding.made.is_like(made):
+            if not self.replaces and self.binding.made.is_like(made):
                 self.binding.made.take_values(made, is_noticed=False)
 
     def scribble(self, _: bool) -> None:
@@ -220,7 +250,7 @@ class Program:
         written = {id(array) for _, _, array, _ in self.originals}
         lent = {id(array) for array in self.inputs.lent.values()}
         self.inputs_shown = []
-        for path, _framework, array in _arrays(self.binding.values()):
+        for path, _framework, array in frameworks.arrays_among(self.binding.values()):
             with contextlib.suppress(Exception):
                 if id(array) not in written | lent and array.nbytes in sizes:
                     self.inputs_shown.append(results.export(printable(path)[:40], array))
@@ -231,34 +261,15 @@ class Program:
 
     def graph(self, step: str) -> None:
         if step == "GRAPH_STEP_BEGIN":
-            self.cuda_graph = None
+            self.cuda_graph, self.captured = None, (None, None)
             self.cuda_graph = self.framework.new_graph()
             self.cuda_graph.capture_begin()
         elif step == "GRAPH_STEP_END":
             self.cuda_graph.capture_end()
+            self.captured = self.result, self.reading
         else:
             self.cuda_graph.replay()
-
-    def weigh(self, _: bool) -> dict[str, Any]:
-        size = self.framework.peak(self, self.on_gpu)
-        size += sum(
-            self.buffers[n].nbytes for n in self.inputs.lent if self.buffers[n].role != "in"
-        )
-        packages = dict.fromkeys([self.framework.name, "triton", "helion"])
-        versions = [f"python {platform.python_version()}"] + [
-            f"{name} {sys.modules[name].__version__}"[:40]
-            for name in packages
-            if hasattr(sys.modules.get(name), "__version__")
-        ]
-        first_call = {"memory_bytes": size, "versions": ", ".join(versions)}
-        if self.options["check"]:
-            first_call["check_digest"] = self.code.digest_of_check(self.options["check"])
-        if not self.buffers:
-            first_call["setup_arrays"] = ", ".join(
-                f"{str(array.dtype).rpartition('.')[2]}{list(array.shape)}"
-                for _, _, array in _arrays(self.binding.values())
-            )
-        return {"first_call": first_call}
+            self.result, self.reading = self.captured
 
     def _read(self) -> results.Reading:
         return results.Reading(self._returned(), is_lazy=bool(self.lazy_type))
@@ -304,23 +315,23 @@ class Program:
         self.reading = self.reading or self._read()
         returned, values = self.reading.returned, self.reading.leaves
         if not self.has_run:
-            self._require_timeable([value for _, value in values])
+            first_call.require_timeable(self, [value for _, value in values])
         self.has_run = True
-        first_call: dict[str, Any] = {"lazy_type": printable(self.lazy_type)}
+        found: dict[str, Any] = {"lazy_type": printable(self.lazy_type)}
         left = self.gradients.left()
         if self.options["leaves"]:
             compared = values + self._side_effects(left)
             self.outputs = results.as_leaves(compared, lenient=bool(self.options["check"]))
         else:
             self.outputs = [results.as_output(v, self.buffers[n]) for n, v in returned.items()]
-            first_call["returns_view"] = any(map(self._is_view, returned.values()))
+            found["returns_view"] = any(first_call.is_view(self, one) for one in returned.values())
             unchecked = [path for path, g in left if all(g is not value for _, value in values)]
-            first_call["unchecked_gradient"] = unchecked[0] if unchecked else ""
+            found["unchecked_gradient"] = unchecked[0] if unchecked else ""
         self.footprint = spoil.blocks_of(value for _, value in values + left)
         return {
             "outputs": [view.wire() for view in self.outputs],
             "restores": bool(self.originals),
-            "first_call": first_call,
+            "first_call": found,
         }
 
     def _side_effects(self, left: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
@@ -331,52 +342,8 @@ class Program:
             return left + [(path, array) for path, array in changed if path.endswith(".grad")]
         return [] if self.picks else changed + left
 
-    def _is_view(self, value: Any) -> bool:
-        framework = frameworks.owner_of(value)
-        if framework is None or not framework.writes:
-            return False
-        inputs = [view for view in self.buffers.values() if view.role == "in"]
-        address = framework.writable_address(value)
-        return not framework.is_in_order(value) or any(view.holds(address) for view in inputs)
-
-    def _require_timeable(self, returned: list[Any]) -> None:
-        """Refuses what the timer would take for no work at all."""
-        arrays = [(own, value) for value in returned if (own := frameworks.owner_of(value))]
-        if self.framework.name != "jax" and any(own.name == "jax" for own, _ in arrays):
-            raise Mismatch(
-                'It returns JAX arrays, which must be waited for. Set framework = "jax".'
-            )
-        arrays += [(own, value) for _, own, value in _arrays(self.binding.values())]
-        on_host = arrays and all(own.on_host(value) for own, value in arrays)
-        if not self.framework.gpu and not all(own.on_host(value) for own, value in arrays):
-            raise Mismatch("It works on a GPU, which the cpu device's timer would not wait for.")
-        if on_host and self.on_gpu and self.spec["timer"] != "TIMER_WALL":
-            raise Mismatch(
-                "None of its tensors is on the GPU, whose timer would see no work. Make them on "
-                'the `device` that a setup may take, or set timer = "wall".'
-            )
+    def weigh(self, _: bool) -> dict[str, Any]:
+        return {"first_call": first_call.weigh(self)}
 
     def judge(self, request: dict[str, Any]) -> dict[str, Any]:
-        kept = {view.name: view for view in map(View.parse, request["expected"])}
-        if self.options["leaves"]:
-            actual = self.reading.returned if self.reading else {}
-        else:
-            outputs = [view for view in self.buffers.values() if view.role in ("out", "inout")]
-            actual = {view.name: self.framework.lend(view) for view in outputs}
-            kept = {n: replace(view, shape=self.buffers[n].shape) for n, view in kept.items()}
-        compared = {view.name for view in self.outputs} if self.options["leaves"] else set(kept)
-        expected = functools.partial(check.expected_like, actual, kept, compared)
-        given = {"arguments": tuple(self.binding.arguments), **self.binding.keywords}
-        offered = self.inputs.offers() | {n: functools.partial(given.get, n) for n in given}
-        # The function may have given its own arrays away.
-        lent, self.inputs.lent = self.inputs.lent, {}
-        with patches.undone():
-            complaint = check.judge(
-                self.options["check"],
-                self.code.find(self.options["check"]),
-                check.unwrapped(actual),
-                expected if request["has_reference"] else None,
-                offered,
-            )
-        self.inputs.lent = lent
-        return {"judged": complaint is not None, "message": printable(complaint or "")}
+        return judging.judge(self, request)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import random
 import sys
+from typing import Any
 
 from ..faults import Mismatch, trace
 from .base import Call, Framework
@@ -70,3 +71,8 @@ def is_torch_module(value: object) -> bool:
 
 def owner_of(value: object) -> Framework | None:
     return next((framework for framework in imported() if framework.owns(value)), None)
+
+
+def arrays_among(values: list[tuple[str, Any]]) -> list[tuple[str, Framework, Any]]:
+    """Each with its path and its framework."""
+    return [(path, own, value) for path, value in values if (own := owner_of(value))]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import random
 import tracemalloc
 from typing import Any
 
@@ -15,10 +16,21 @@ class NumPy(Framework):
 
     def seed(self, seed: int) -> None:
         self.module.random.seed(seed)
+        # A generator that is given no seed, as by `default_rng()`, then follows `random`'s.
+        self.module.random.bit_generator.randbits = random.getrandbits
 
     def writable_address(self, array: Any) -> int:
         is_plain = isinstance(array, self.module.ndarray) and not array.dtype.hasobject
         return int(array.ctypes.data) if is_plain and array.flags.writeable else 0
+
+    def is_plain(self, array: Any) -> bool:
+        kind = type(array)
+        if issubclass(kind, self.module.generic):
+            return kind is array.dtype.type
+        return kind is self.module.ndarray
+
+    def settled(self, array: Any) -> Any:
+        return self.module.asarray(array)
 
     def can_stand_for(self, array: Any, other: Any) -> bool:
         is_plain = type(array) is self.module.ndarray and self.writable_address(array) != 0
@@ -66,7 +78,9 @@ class NumPy(Framework):
         return bool(array.tobytes() == copy.tobytes())
 
     def assign(self, array: Any, copy: Any) -> None:
-        array[...] = copy
+        # A function may have made its argument read-only.
+        if array.flags.writeable:
+            array[...] = copy
 
     def spoilt(self, size: int, on_host: bool, byte: int) -> Any:
         return self.module.full(size, byte, "uint8")

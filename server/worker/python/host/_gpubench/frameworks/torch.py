@@ -153,7 +153,9 @@ class Torch(Framework):
         return array.layout != self.module.strided or bool(array.is_contiguous())
 
     def same(self, array: Any, copy: Any) -> bool:
-        bits = [self._plain(one).reshape(-1).view(self.module.uint8) for one in (array, copy)]
+        flat = [self._plain(one).reshape(-1) for one in (array, copy)]
+        # A single element counts as contiguous with any stride.
+        bits = [one.as_strided(one.shape, (1,)).view(self.module.uint8) for one in flat]
         return bool(self.module.equal(*bits))
 
     def assign(self, array: Any, copy: Any) -> None:
