@@ -32,8 +32,6 @@ struct Record {
   v1::StopReason stop_reason = v1::STOP_REASON_UNSPECIFIED;
   // Whether the baseline can run no more, so that this is never discarded for a new measurement.
   bool is_final = false;
-  // Whether its slow launches are its own work, and so are not capped.
-  bool counts_tail = false;
   // How many of its turns had the host's delays between their kernels.
   std::size_t turns_with_host = 0;
   // A command leaves these three empty.
@@ -99,6 +97,8 @@ struct CaseState {
   bool live() const { return result.status() == v1::CASE_STATUS_UNSPECIFIED; }
   // Whether it is to get a time.
   bool timed() const { return live() && plan.timed && plan.reported; }
+  // Whether its slow launches are its own work, and so are not capped.
+  bool counts_tail() const { return scrutiny.least_samples > 0; }
   // Whether it was not built, and might have been on a host with every compiler.
   bool lacks_compiler() const {
     return built.result.outcome() == wire::BuildResult::OUTCOME_NO_COMPILER ||

@@ -99,10 +99,10 @@ v1::Metric TimeMetric(const CaseState& state, Seconds floor) {
   v1::Metric metric = MetricOf("time", "s", v1::METRIC_KIND_TIME, v1::BETTER_LOWER);
   for (const Round& round : state.record.rounds) {
     rounds.push_back(
-        std::max((state.record.counts_tail ? round.uncapped_time : round.time).count(), kShortest));
+        std::max((state.counts_tail() ? round.uncapped_time : round.time).count(), kShortest));
     metric.add_uncapped_rounds(std::max(round.uncapped_time.count(), kShortest));
   }
-  metric.set_counts_tail(state.record.counts_tail);
+  metric.set_counts_tail(state.counts_tail());
   analysis::Summarize(rounds, metric);
   metric.set_floor(floor.count());
   if (state.plan.threshold) metric.set_threshold(*state.plan.threshold);

@@ -68,10 +68,9 @@ void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& re
   }
 }
 
-void WeighTail(CaseState& state, std::span<CaseState> cases) {
-  Record& record = state.record;
-  record.counts_tail = state.scrutiny.least_samples > 0;
-  if (record.counts_tail || std::cmp_less(record.rounds.size(), analysis::kMinRounds / 2)) return;
+void LookForTail(CaseState& state, std::span<CaseState> cases) {
+  const Record& record = state.record;
+  if (state.counts_tail() || std::cmp_less(record.rounds.size(), analysis::kMinRounds / 2)) return;
   const CaseState* reference = ReferenceOf(state.plan.side, cases);
   const std::vector<double> samples = SamplesOf(record);
   const auto tail_of = [](const std::vector<double>& own) {

@@ -13,8 +13,8 @@ void AskForSignalOutputs(const CaseState& state, const Group& group,
 void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& reply,
                  const CaseStates& loaded, const Group& group, const v1::Calibration& calibration);
 
-// Decides from its rounds so far whether the case's slow launches count in full. Throws StartAgain,
-// once, when it finds that they do, since the rounds have to be sized for that.
-void WeighTail(CaseState& state, std::span<CaseState> cases);
+// If its rounds so far show slow launches of its own, makes those count in full. Throws StartAgain
+// then, since the rounds have to be sized for that.
+void LookForTail(CaseState& state, std::span<CaseState> cases);
 
 }  // namespace gpubench::measure

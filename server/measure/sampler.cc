@@ -157,7 +157,7 @@ Sampler::Work Sampler::Size(const Pair& pair, const CaseStates& loaded) {
   for (const CaseState* side : pair) {
     wanted = std::max(wanted, static_cast<double>(side->scrutiny.least_samples));
     // An untimed call could be the slow one.
-    work.leads_in &= side->scrutiny.least_samples == 0;
+    work.leads_in &= !side->counts_tail();
   }
   const auto samples = static_cast<std::uint32_t>(wanted);
   work.samples_per_turn = (samples + kMaxTurns - 1) / kMaxTurns;
@@ -232,7 +232,10 @@ void Sampler::TakeRound(const CaseStates& cases, Purpose purpose) {
   const std::optional<wire::SampleReply> reply = checks_.Take(request);
   if (!reply) throw StartAgain();
   RecordRound(request, *reply, cases, workers_.group(), calibration_);
-  for (CaseState* state : cases) WeighTail(*state, workers_.cases());
+  // A new start during a confirmation would forget the change that is being confirmed.
+  if (purpose == Purpose::kFirst) {
+    for (CaseState* state : cases) LookForTail(*state, workers_.cases());
+  }
   is_in_round_ = false;
 }
 

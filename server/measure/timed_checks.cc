@@ -85,7 +85,7 @@ void TimedChecks::AddTo(wire::SampleRequest& round) {
       if (!turn->has_check())
         Fill(*turn, answers_.seeded(), seeded_.at(state.plan.side), Before::kScribble);
       turn->mutable_check()->add_samples(sample);
-      turn->mutable_check()->set_is_extra(is_short && state.scrutiny.least_samples == 0);
+      turn->mutable_check()->set_is_extra(is_short && !state.counts_tail());
     }
   }
 }

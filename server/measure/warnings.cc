@@ -34,7 +34,9 @@ void AddDeviceState(const Record& record, v1::CaseResult& result) {
   }
 }
 
-void AddOutliers(const Record& record, v1::CaseResult& result) {
+void AddOutliers(CaseState& state) {
+  const Record& record = state.record;
+  v1::CaseResult& result = state.result;
   double samples = 0;
   double capped = 0;
   Seconds time{};
@@ -46,9 +48,9 @@ void AddOutliers(const Record& record, v1::CaseResult& result) {
     uncapped_time += round.uncapped_time;
   }
   result.set_capped_share(capped / samples);
-  if (record.counts_tail) {
+  if (state.counts_tail()) {
     Warn(result, v1::Warning::KIND_OUTLIERS,
-         "Some of its launches are far slower than the rest, in most rounds, so its time includes "
+         "Some of its launches are far slower than the rest, again and again, so its time includes "
          "them in full. Look at `show --samples`.");
   } else if (result.capped_share() > 0.15 && uncapped_time > 1.05 * time) {
     Warn(
@@ -66,7 +68,7 @@ void AddConditions(CaseState& state) {
     std::ranges::copy(turn.clock_hz(), std::back_inserter(clocks));
   if (!clocks.empty()) state.result.mutable_conditions()->set_clock_hz(analysis::Median(clocks));
   AddDeviceState(state.record, state.result);
-  AddOutliers(state.record, state.result);
+  AddOutliers(state);
 }
 
 void WarnIfImprecise(CaseState& state, const v1::RunConfig& config) {

@@ -61,6 +61,8 @@ TEST_F(PythonGpu, ACallThatWaitsOnlyOnNewValuesPassesWithAWeakerCheck) {
   ASSERT_THAT(Statuses(run), ElementsAre("copy/torch/n=250000 ok"));
   EXPECT_THAT(Warnings(run.results(0), v1::Warning::KIND_WEAK_CHECK),
               HasSubstr("waits for the GPU"));
+  // The driver has seen the wait, too.
+  EXPECT_TRUE(std::filesystem::remove(violations_));
 }
 
 TEST_F(PythonGpu, AGraphThatLeavesTheWorkOutIsWrong) {
