@@ -139,13 +139,7 @@ class Auditor {
   // On repeated inputs, a call that gives its last answer again is right. Here each follows one on
   // other values.
   void CheckInAlternation() {
-    const Seconds budget(workers_.settings().config.max_seconds());
-    const bool has_fresh_values = HasFreshValues(state_, workers_.group());
-    if (!has_fresh_values && state_.scrutiny.checked_calls >= kEnoughChecks) return;
-    // A case could make its rounds spend the budget, so these checks have one of their own.
-    const bool has_budget = has_fresh_values && reported_ * kEnoughChecks <= budget;
-    const Seconds allowance =
-        std::max(kLeastAllowance, has_budget ? budget : budget - state_.record.spent);
+    const Seconds allowance = AllowanceOfAlternation();
     if (!checks_.CanCheck(state_) || first_launch_cost_ > allowance) return;
     const v1::Side side = state_.plan.side;
     const Expected* seeded = answers_.has_room() ? answers_.Of(side, answers_.seeded()) : nullptr;
@@ -161,6 +155,21 @@ class Auditor {
                                Before::kScribble);
              Take(request);
            });
+  }
+
+  Seconds AllowanceOfAlternation() const {
+    const Seconds budget(workers_.settings().config.max_seconds());
+    const auto missing =
+        static_cast<double>(kEnoughChecks - std::min(kEnoughChecks, state_.scrutiny.checked_calls));
+    const Seconds for_missing =
+        std::min(budget - state_.record.spent, missing * first_launch_cost_);
+    if (!HasFreshValues(state_, workers_.group()) && missing == 0) return {};
+    // A function can keep an old answer with one line of code, and can make its rounds spend the
+    // budget.
+    if (HasFreshValues(state_, workers_.group()) && !LaunchesKernels(state_.plan) &&
+        reported_ * kEnoughChecks <= budget)
+      return budget;
+    return std::max(kLeastAllowance, for_missing);
   }
 
   // The repeats are on the seeded inputs, as those of the rounds were.

@@ -1,5 +1,7 @@
 #include "server/measure/case_state.h"
 
+#include <algorithm>
+
 #include "proto/common/text.h"
 #include "proto/common/words.h"
 #include "server/pool/worker.h"
@@ -63,6 +65,10 @@ std::vector<CaseState> Enter(const Group& group, std::span<const Built> builds) 
     }
   }
   return cases;
+}
+
+bool LaunchesKernels(const Case& plan) {
+  return std::ranges::any_of(plan.program.calls(), &wire::Call::has_grid);
 }
 
 CaseStates LiveOn(v1::Side side, std::span<CaseState> cases) {

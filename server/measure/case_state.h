@@ -137,6 +137,9 @@ struct GroupContext {
 // One for each case. Those that are skipped, or did not build, have already ended.
 std::vector<CaseState> Enter(const Group& group, std::span<const Built> builds);
 
+// Whether its entries are `__global__` functions, so that none of its code runs on the host.
+bool LaunchesKernels(const Case& plan);
+
 // Those of one side that are live.
 CaseStates LiveOn(v1::Side side, std::span<CaseState> cases);
 

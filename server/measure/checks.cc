@@ -158,7 +158,7 @@ void CheckForLateWrites(GroupWorkers& workers, std::uint32_t index, std::uint64_
                         Seconds patience) {
   CaseState& state = workers.Loaded(index);
   // A kernel's launch has no way to leave work behind.
-  if (std::ranges::any_of(state.plan.program.calls(), &wire::Call::has_grid)) return;
+  if (LaunchesKernels(state.plan)) return;
   wire::WatchRequest request;
   request.set_program(index);
   request.set_seed(seed);

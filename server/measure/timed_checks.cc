@@ -8,8 +8,8 @@
 namespace gpubench::measure {
 namespace {
 
-// A case that spends its budget has 30 rounds. One that stops sooner has time left for the audit.
-constexpr std::size_t kChecksInRound = 3;
+// With so many, the fewest rounds that a case can have give it enough checks.
+constexpr std::size_t kChecksInRound = 7;
 // A slow Python `check` may take half of a case's budget, or this long.
 constexpr Seconds kLeastCheckTime(0.1);
 
