@@ -10,6 +10,8 @@ namespace {
 
 // With so many, the fewest rounds that a case can have give it enough checks.
 constexpr std::size_t kChecksInRound = 7;
+// Each check slows the next few short samples. The audit makes up for the rest.
+constexpr std::size_t kChecksOfShortSamples = 1;
 // A slow Python `check` may take half of a case's budget, or this long.
 constexpr Seconds kLeastCheckTime(0.1);
 
@@ -71,12 +73,13 @@ void TimedChecks::AddTo(wire::SampleRequest& round) {
   }
   for (const auto& [program, places] : by_program) {
     const CaseState& state = workers_.Loaded(program);
-    const std::size_t count = ChecksInRound(state, *places[0].first);
-    if (count == 0) continue;
     const std::vector<Round>& rounds = state.record.rounds;
     const bool is_short = rounds.empty()
                               ? places.size() > kManySamples
                               : rounds.back().time * places[0].first->launches() < kShortSample;
+    const std::size_t count = std::min(ChecksInRound(state, *places[0].first),
+                                       is_short ? kChecksOfShortSamples : kChecksInRound);
+    if (count == 0) continue;
     std::vector<Place> picked;
     std::ranges::sample(places, std::back_inserter(picked), static_cast<std::ptrdiff_t>(count),
                         random_);
