@@ -34,6 +34,9 @@ struct Record {
   bool is_final = false;
   // How many of its turns had the host's delays between their kernels.
   std::size_t turns_with_host = 0;
+  // The samples in which no thread lost its core. Threads that wait for each other stall when one
+  // does.
+  std::vector<double> undisturbed_samples;
   // A command leaves these three empty.
   std::vector<Round> rounds;
   // For each round, the outputs that signals read.

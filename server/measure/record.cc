@@ -7,17 +7,6 @@
 #include "server/analysis/tail.h"
 
 namespace gpubench::measure {
-namespace {
-
-std::vector<double> SamplesOf(const Record& record) {
-  std::vector<double> samples;
-  for (const v1::Turn& turn : record.turns)
-    std::ranges::copy(turn.seconds(), std::back_inserter(samples));
-  return samples;
-}
-
-}  // namespace
-
 void AskForSignalOutputs(const CaseState& state, const Group& group,
                          wire::SampleRequest::Turn& turn) {
   for (const std::uint32_t index : state.plan.program.buffers()) {
@@ -51,6 +40,10 @@ void RecordRound(const wire::SampleRequest& request, const wire::SampleReply& re
     *turn.mutable_clock_hz() = taken.clock_hz();
     state.record.turns_with_host += taken.includes_host() ? 1 : 0;
     std::ranges::copy(taken.seconds(), std::back_inserter(samples[asked.program()]));
+    for (int i = 0; i < taken.seconds_size(); ++i) {
+      if (i >= taken.was_preempted_size() || !taken.was_preempted(i))
+        state.record.undisturbed_samples.push_back(taken.seconds(i));
+    }
     for (const auto& [name, seconds] : taken.kernel_seconds())
       kernels[asked.program()][name] += Seconds(seconds);
   }
@@ -72,12 +65,13 @@ void LookForTail(CaseState& state, std::span<CaseState> cases) {
   const Record& record = state.record;
   if (state.counts_tail() || std::cmp_less(record.rounds.size(), analysis::kMinRounds / 2)) return;
   const CaseState* reference = ReferenceOf(state.plan.side, cases);
-  const std::vector<double> samples = SamplesOf(record);
+  const std::vector<double>& samples = record.undisturbed_samples;
   const auto tail_of = [](const std::vector<double>& own) {
     return own.empty() ? 1 : analysis::SteadyTail(own, analysis::Median(own));
   };
-  if (!analysis::IsOwnTail(tail_of(samples),
-                           reference != nullptr ? tail_of(SamplesOf(reference->record)) : 1))
+  if (!analysis::IsOwnTail(tail_of(samples), reference != nullptr
+                                                 ? tail_of(reference->record.undisturbed_samples)
+                                                 : 1))
     return;
   // The mean of the rounds is geometric, and would hide a tail that only some of them have.
   state.scrutiny.least_samples = analysis::SamplesToHoldTail(samples);

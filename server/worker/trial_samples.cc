@@ -1,4 +1,6 @@
 // The part of a Trial that takes samples, and checks what those calls have computed.
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <chrono>
 #include <thread>
@@ -10,6 +12,12 @@
 
 namespace gpubench::worker {
 namespace {
+
+std::int64_t Preemptions() {
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_nivcsw;
+}
 
 void AddSample(const Sample& sample, std::uint32_t launches, wire::SampleReply::Turn& reply) {
   reply.add_seconds(sample.time.count() / launches);
@@ -67,11 +75,14 @@ wire::SampleReply::Turn Trial::Sample(v1::Mode mode, const wire::SampleRequest::
   // Or what this program leaves unwritten would hold the values of the one before it.
   for (const std::uint32_t index : turn.reduce()) At(index).Restore();
 
+  bool was_preempted = false;
   const auto time = [&](bool is_checked) {
     while (true) {
       if (is_checked) SpoilOutputs(turn.check());
       Restore();
+      const std::int64_t preemptions = Preemptions();
       worker::Sample sample = program_->Time(mode, launches);
+      was_preempted = Preemptions() != preemptions;
       if (!sample.is_discarded) return sample;
     }
   };
@@ -83,6 +94,7 @@ wire::SampleReply::Turn Trial::Sample(v1::Mode mode, const wire::SampleRequest::
     for (int extra = 0; is_checked && turn.check().is_extra() && extra < 2; ++extra)
       sample = time(false);
     AddSample(sample, launches, reply);
+    reply.add_was_preempted(was_preempted);
   }
   // What Python returns reaches the buffers only in an untimed run or a check.
   if (!turn.reduce().empty()) spec_.has_python() || turn.samples() == 0 ? Run() : CopyToDevice();
