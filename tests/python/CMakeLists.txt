@@ -5,3 +5,5 @@ foreach(name api bad_day cheats compat completion dashboard docs doctor gate_pro
   set_tests_properties(python.${name} PROPERTIES
     LABELS python TIMEOUT 300 ENVIRONMENT "GPUBENCH_BIN_DIR=${PROJECT_BINARY_DIR}/bin")
 endforeach()
+# Each cheat that is caught makes its group start again.
+set_tests_properties(python.cheats PROPERTIES TIMEOUT 900)
