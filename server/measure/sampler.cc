@@ -137,13 +137,13 @@ Sampler::Work Sampler::Size(const Pair& pair, const CaseStates& loaded) {
         std::bit_floor(static_cast<std::uint32_t>(std::clamp(launches, 1.0, kMaxLaunches)));
   }
   // An interpreter's first call after another process's turn is slow.
-  work.leads_in = pair[0]->plan.Is<PythonKind>() && IsTimedOnHost(pair) &&
-                  slowest * work.launches < kShortSample;
+  work.leads_in = pair[0]->plan.Is<PythonKind>() && IsTimedOnHost(pair);
   Seconds cost{};
   for (CaseState* side : pair) {
     const Trial trial =
         Try(workers_, IndexIn(loaded, side), slowest > round_share / 4 ? 1 : 4, work.launches);
     cost += trial.cost;
+    work.leads_in &= trial.launch * work.launches < kShortSample;
     const auto kind = v1::Warning::KIND_PRINTS;
     if (trial.printed &&
         std::ranges::count(side->result.warnings(), kind, &v1::Warning::kind) == 0) {

@@ -8,6 +8,7 @@
 #include "server/common/failure.h"
 #include "server/common/types.h"
 #include "server/worker/base/command.h"
+#include "server/worker/cores.h"
 #include "server/worker/examine.h"
 #include "server/worker/python/become.h"
 #include "server/worker/python/diagnose.h"
@@ -31,16 +32,6 @@ Seconds ProcessorTime() {
     }
   }
   return total;
-}
-
-// The thread is not bound to that core afterwards, since the threads that it starts would be too.
-void MoveToCore(std::uint32_t core) {
-  cpu_set_t allowed;
-  if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0 || !CPU_ISSET(core, &allowed)) return;
-  cpu_set_t only{};
-  CPU_SET(core, &only);
-  ::sched_setaffinity(0, sizeof only, &only);
-  ::sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 wire::BuildResult Build(const wire::BuildSpec& spec, const BlobReader& blobs) {
@@ -245,6 +236,7 @@ wire::CheckReply Session::Check(const wire::CheckRequest& request) {
 
 wire::SampleReply Session::Sample(const wire::SampleRequest& request) {
   if (request.has_core()) MoveToCore(request.core());
+  ClearOwnCore();
   wire::SampleReply reply;
   for (const wire::SampleRequest::Turn& turn : request.turns()) {
     Trial& trial = Start(turn.program());

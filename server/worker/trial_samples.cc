@@ -1,5 +1,4 @@
 // The part of a Trial that takes samples, and checks what those calls have computed.
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
@@ -8,16 +7,11 @@
 
 #include "proto/common/error.h"
 #include "server/common/types.h"
+#include "server/worker/cores.h"
 #include "server/worker/trial.h"
 
 namespace gpubench::worker {
 namespace {
-
-std::int64_t Preemptions() {
-  rusage usage{};
-  ::getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_nivcsw;
-}
 
 void AddSample(const Sample& sample, std::uint32_t launches, wire::SampleReply::Turn& reply) {
   reply.add_seconds(sample.time.count() / launches);
@@ -83,6 +77,7 @@ wire::SampleReply::Turn Trial::Sample(v1::Mode mode, const wire::SampleRequest::
       const std::int64_t preemptions = Preemptions();
       worker::Sample sample = program_->Time(mode, launches);
       was_preempted = Preemptions() != preemptions;
+      if (was_preempted) ClearOwnCore();
       if (!sample.is_discarded) return sample;
     }
   };
