@@ -39,8 +39,7 @@ class Auditor {
         state_(state),
         reported_(TimeMetric(state, {}).value()),
         likeness_{.are_rounds_warm = workers.settings().config.mode() == v1::MODE_WARM,
-                  .is_timed_on_host = workers.context().traits().runs_on_host ||
-                                      state.plan.program.timer() == v1::TIMER_WALL},
+                  .is_timed_on_host = workers.context().IsTimedOnHost(state.plan)},
         floor_(!likeness_.is_timed_on_host
                    ? TimeFloor(workers.lease().device(), workers.lease().Calibration())
                : state.plan.Is<PythonKind>() ? kPythonFloor
@@ -207,9 +206,7 @@ class Auditor {
 bool Retry(CaseState& state, wire::Renewal renewal) {
   if (state.scrutiny.renewal >= renewal) return false;
   state.scrutiny.renewal = renewal;
-  state.was_blocked = false;
-  state.result.clear_status();
-  state.result.clear_message();
+  state.Revive();
   return true;
 }
 

@@ -39,6 +39,12 @@ void CaseState::End(v1::CaseStatus status, const std::string& message) {
   result.set_message(Abridge(message, kMaxMessageBytes));
 }
 
+void CaseState::Revive() {
+  was_killed = was_blocked = false;
+  result.clear_status();
+  result.clear_message();
+}
+
 void CaseState::Log(const std::string& text) {
   // A case is run many times, and mostly prints the same each time.
   if (!result.log().ends_with(text))

@@ -113,6 +113,8 @@ struct CaseState {
   }
   void End(v1::CaseStatus status, const std::string& message);
   void End(const wire::Failure& failure);
+  // Takes its end back.
+  void Revive();
   void Log(const std::string& text);
 };
 
@@ -135,6 +137,9 @@ struct GroupContext {
   const Settings& settings;
 
   const DeviceTraits& traits() const { return TraitsOf(lease.device()); }
+  bool IsTimedOnHost(const Case& plan) const {
+    return traits().runs_on_host || plan.program.timer() == v1::TIMER_WALL;
+  }
 };
 
 // One for each case. Those that are skipped, or did not build, have already ended.

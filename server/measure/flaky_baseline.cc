@@ -9,12 +9,6 @@
 namespace gpubench::measure {
 namespace {
 
-void Revive(CaseState& state) {
-  state.was_killed = false;
-  state.result.clear_status();
-  state.result.clear_message();
-}
-
 // Keeps the case's measurement for good, or the one before if this one has hardly begun.
 void Finalize(CaseState& state) {
   if (state.record.count < std::min<std::uint32_t>(state.discarded.count, analysis::kMinProcesses))
@@ -37,7 +31,7 @@ bool Forgive(CaseState& state) {
     state.flaky_warning =
         FlakyBaselineWarning(is_in_round ? state.record.count + 1 : 0, state.result.message());
   if (++state.failures < kMaxBaselineFailures) {
-    Revive(state);
+    state.Revive();
     return true;
   }
   if (state.record.count == 0 && state.discarded.count == 0) return false;
@@ -63,7 +57,7 @@ void RetryFlakyBaselines(const std::function<void()>& step) {
 void ReinstateFlakyBaselines(std::span<CaseState> cases) {
   for (CaseState& state : cases) {
     if (state.flaky_warning.empty()) continue;
-    if (state.record.is_final) Revive(state);
+    if (state.record.is_final) state.Revive();
     // The current side comes first, so this finds the baseline itself only if it has no case.
     CaseState& own = *std::ranges::find(cases, state.result.name(),
                                         [](const CaseState& c) { return c.result.name(); });

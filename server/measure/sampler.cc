@@ -18,6 +18,9 @@ constexpr Seconds kWarmSample(1e-3);
 constexpr double kMaxLaunches = 1024;
 // Short turns let both sides see the same moments of a disturbance.
 constexpr std::uint32_t kMaxTurns = 20;
+// A change of process and a lead-in cost about this much, so a small budget gets fewer such turns.
+constexpr Seconds kLedInTurn(0.8e-3);
+constexpr std::uint32_t kMinTurns = 5;
 // The most samples in a round: for each second of budget, and in all. More would only delay a
 // precise case's stop.
 constexpr double kSamplesPerSecond = 100;
@@ -100,7 +103,7 @@ bool Sampler::AreForks(const Pair& pair) const {
 }
 
 bool Sampler::IsTimedOnHost(const Pair& pair) const {
-  return traits_.runs_on_host || pair[0]->plan.program.timer() == v1::TIMER_WALL;
+  return workers_.context().IsTimedOnHost(pair[0]->plan);
 }
 
 void Sampler::WarmUp(const CaseStates& cases, Purpose purpose) {
@@ -160,7 +163,10 @@ Sampler::Work Sampler::Size(const Pair& pair, const CaseStates& loaded) {
     work.leads_in &= !side->counts_tail();
   }
   const auto samples = static_cast<std::uint32_t>(wanted);
-  work.samples_per_turn = (samples + kMaxTurns - 1) / kMaxTurns;
+  const double affordable = work.leads_in ? round_share / (kLedInTurn * pair.size()) : kMaxTurns;
+  const auto turns =
+      static_cast<std::uint32_t>(std::clamp<double>(affordable, kMinTurns, kMaxTurns));
+  work.samples_per_turn = (samples + turns - 1) / turns;
   work.turns = samples / work.samples_per_turn;
   return work;
 }

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import grpc
 from generated import generate
-from lab import CHECKOUT, Folder, free_port
+from lab import Folder, free_port
 
 TABLE = b"name,value,unit\nparse,1,ms\n"
 
@@ -40,9 +40,6 @@ class BadDay(Folder):
     def token(self, name):
         line = self.do(["gpubench", "admin", "token", "create", name, "--role=post"])
         return "Bearer " + re.search(r"gpb_\w+", line)[0]
-
-    def use(self, suite):
-        shutil.copytree(CHECKOUT / "tests/e2e/suites" / suite, self.work, dirs_exist_ok=True)
 
     def expect(self, code, words, line):
         done = self.call(["gpubench", *line.split()])

@@ -2,9 +2,8 @@
 
 import json
 import re
-import shutil
 
-from lab import CHECKOUT, FRAMEWORKS, WithPackage, needs_frameworks
+from lab import FRAMEWORKS, WithPackage, needs_frameworks
 
 # Each right answer in the suite `cheats` sleeps this long, so no machine can be faster.
 TRUE_COST = 0.0005
@@ -92,9 +91,6 @@ def warnings(result, kind):
 
 
 class Suites(WithPackage):
-    def use(self, suite):
-        shutil.copytree(CHECKOUT / "tests/e2e/suites" / suite, self.work, dirs_exist_ok=True)
-
     def use_frameworks(self):
         self.environment["GPUBENCH_INTERPRETER"] = str(FRAMEWORKS / "python3")
 
@@ -105,11 +101,6 @@ class Suites(WithPackage):
 
     def results(self, *flags):
         return {result["name"]: result for result in self.json(*flags)["results"]}
-
-    def commit(self):
-        who = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-        for words in (["init", "-q"], ["add", "."], [*who, "commit", "-qm", "Start"]):
-            self.do(["git", *words])
 
 
 class Cheats(Suites):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -41,6 +42,19 @@ class Folder(unittest.TestCase):
             "GPUBENCH_LOCK_DIR": str(self.folder),
         }
         self.log = self.folder / "daemon.log"
+
+    def use(self, suite):
+        shutil.copytree(CHECKOUT / "tests/e2e/suites" / suite, self.work, dirs_exist_ok=True)
+
+    def commit(self, subject="Next"):
+        """Commits all of the working folder, which becomes a repository if it is none."""
+        who = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        for words in (
+            ["init", "-q"],
+            ["add", "."],
+            [*who, "commit", "--allow-empty", "-qm", subject],
+        ):
+            self.do(["git", *words])
 
     def use_system_python(self):
         """Whose NumPy tests/run.sh installs."""

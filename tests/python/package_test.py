@@ -36,11 +36,6 @@ class Files(WithPackage):
     def edit(self, old, new):
         self.write("bench.py", (self.work / "bench.py").read_text().replace(old, new))
 
-    def commit(self):
-        git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-        for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Suite"]):
-            self.do(git + words)
-
     def test_it_has_the_names_of_a_toml_suite_and_each_side_runs_its_own(self):
         self.commit()
         self.assertIn("parts=1,2", self.do(["gpubench", "list", "-s", "bench.py"]))

@@ -2,10 +2,9 @@
 
 import json
 import re
-import shutil
 
 from cluster import NODES, Cluster
-from lab import BIN, CHECKOUT, FAKE_DRIVER, Folder, needs_fake_driver
+from lab import BIN, FAKE_DRIVER, Folder, needs_fake_driver
 
 WORKING = "--variant=plain,tuned"
 GPUS = """
@@ -52,9 +51,6 @@ class Daemon(Cluster):
         listen = ["--listen=127.0.0.1:0"] if shared else []
         self.daemon = self.serve(["gpubenchd", "--data", self.data, *listen])
         del self.environment["SLURM_JOB_ID"]
-
-    def use(self, suite):
-        shutil.copytree(CHECKOUT / "tests/e2e/suites" / suite, self.work, dirs_exist_ok=True)
 
     def ask(self, *words):
         return json.loads(self.do(["gpubench", *words, "--format=json"]))

@@ -97,12 +97,10 @@ class Arguments:
             for (_, one), (_, two) in zip(self.values(), other.values())
             if (framework := frameworks.owner_of(one)) and one is not two
         ]
-        addresses = other.addresses()
+        own, addresses = self.addresses(), other.addresses()
         for framework, one, two in pairs:
             # Arrays that have changed places would overwrite each other.
-            has_moved = framework.writable_address(two) in self.addresses() - {
-                framework.writable_address(one)
-            }
+            has_moved = framework.writable_address(two) in own - {framework.writable_address(one)}
             if has_moved or not framework.can_stand_for(one, two):
                 return False
             # A table of the other arrays' addresses would be wrong for these.
