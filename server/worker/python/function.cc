@@ -204,6 +204,7 @@ Sample Function::Time(v1::Mode mode, std::uint32_t launches) {
                   "--mode cold.");
   }
   host_.Rewind(number_);
+  if (!samples_layout_) samples_layout_.emplace(spec_.python().heap_layout());
   try {
     return timed_->Time(mode, launches);
   } catch (const Failure& failure) {

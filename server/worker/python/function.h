@@ -71,9 +71,11 @@ class Function final : public Program {
   bool restores_ = false;
   wire::FirstCall first_call_;
   std::vector<wire::View> leaves_;
-  // For what its modules allocate at their import, and for what its setup and calls do.
+  // For what its modules allocate at their import, what its setup and first calls do, and what its
+  // timed calls do.
   HeapLayout imports_layout_;
   std::optional<HeapLayout> calls_layout_;
+  std::optional<HeapLayout> samples_layout_;
   std::unique_ptr<Program> timed_;
 };
 
