@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <ranges>
 
 #include "proto/common/digest.h"
 #include "proto/common/error.h"
@@ -39,6 +40,10 @@ void ThrowIfWorkerFailed(const pool::Outcome& outcome) {
     throw Error(Code::kInternal, "A build failed on the daemon's host: {}", outcome.Describe());
 }
 
+bool LacksCompiler(const wire::DescribeReply& compilers, const wire::BuildSpec& spec) {
+  return TraitsOf(spec.arch()).uses_cuda_toolkit && !compilers.no_cuda_compiler().empty();
+}
+
 Built TimedOut(Seconds timeout) {
   return {v1::CASE_STATUS_TIMED_OUT,
           fmt::format(
@@ -56,7 +61,7 @@ Built BuiltOf(wire::BuildResult result, const std::string& key) {
     built.message = Abridge(result.log(), kMaxMessageBytes);
     built.message.erase(built.message.find_last_not_of('\n') + 1);
   }
-  result.clear_artifact();
+  if (result.has_artifact()) result.mutable_artifact()->clear_image();
   result.set_log(Abridge(result.log(), pool::kMaxLogBytes));
   built.result = std::move(result);
   return built;
@@ -118,31 +123,66 @@ std::optional<Built> BuildQueue::Find(const std::string& toolchain, const Build&
                                               : BuiltOf(std::move(*result), key);
 }
 
-Built BuildQueue::Compile(const wire::DescribeReply& compilers, const Build& build, Seconds timeout,
-                          const std::string& user, const std::stop_token& stop) {
-  if (TraitsOf(build.spec.arch()).uses_cuda_toolkit && !compilers.no_cuda_compiler().empty()) {
-    wire::BuildResult refusal;
-    refusal.set_outcome(wire::BuildResult::OUTCOME_NO_COMPILER);
-    refusal.set_log(compilers.no_cuda_compiler());
-    return BuiltOf(std::move(refusal), "");
-  }
+pool::Outcome BuildQueue::AskToBuild(const wire::DescribeReply& compilers, wire::BuildSpec spec,
+                                     Seconds timeout, const std::string& user,
+                                     const std::stop_token& stop) {
   const Turn turn(*this, user, stop);
   pool::Call call{.read = read_, .patience = timeout};
-  *call.request.mutable_build() = build.spec;
-  call.request.mutable_build()->set_toolkit(compilers.toolkit());
-  for (const v1::File& file : build.spec.files()) call.digests.push_back(file.digest());
-  pool::Outcome outcome = compilers_.ask(std::move(call), stop);
-  if (outcome.end == pool::Outcome::End::kTimedOut) return TimedOut(timeout);
-  ThrowIfWorkerFailed(outcome);
-  if (!outcome.ok()) return {v1::CASE_STATUS_COMPILE_ERROR, outcome.Describe()};
-  wire::BuildResult& result = *outcome.reply.mutable_build();
-  if (result.outcome() != wire::BuildResult::OUTCOME_BUILT) ThrowIfCompilerStarved(result.log());
+  for (const v1::File& file : spec.files()) call.digests.push_back(file.digest());
+  spec.set_toolkit(compilers.toolkit());
+  *call.request.mutable_build() = std::move(spec);
+  return compilers_.ask(std::move(call), stop);
+}
+
+Built BuildQueue::Keep(const wire::DescribeReply& compilers, const Build& build,
+                       wire::BuildResult result) {
   // What the sources do not determine is named by its own content, where Find() never looks.
   const std::string key = build.cacheable
                               ? KeyOf(compilers.toolchain(), build)
                               : Digest("artifact " + result.artifact().SerializeAsString());
   if (IsLasting(result)) cache_.Store(key, result);
   return BuiltOf(std::move(result), key);
+}
+
+std::vector<std::optional<Built>> BuildQueue::CompileTogether(
+    const wire::DescribeReply& compilers, const std::vector<const Build*>& builds, Seconds timeout,
+    const std::string& user, const std::stop_token& stop) {
+  std::vector<std::optional<Built>> all(builds.size());
+  wire::BuildSpec spec = builds.at(0)->spec;
+  if (LacksCompiler(compilers, spec)) return all;
+  for (const Build* build : builds | std::views::drop(1)) {
+    wire::BuildSpec& sibling = *spec.add_siblings();
+    *sibling.mutable_entries() = build->spec.entries();
+    *sibling.mutable_entry_usages() = build->spec.entry_usages();
+  }
+  pool::Outcome outcome = AskToBuild(compilers, spec, timeout, user, stop);
+  wire::BuildResult& first = *outcome.reply.mutable_build();
+  if (first.siblings_size() != spec.siblings_size()) return all;
+  google::protobuf::RepeatedPtrField<wire::BuildResult> siblings;
+  siblings.Swap(first.mutable_siblings());
+  for (std::size_t i = 0; i < builds.size(); ++i) {
+    wire::BuildResult& result = i == 0 ? first : siblings[static_cast<int>(i - 1)];
+    if (result.outcome() == wire::BuildResult::OUTCOME_BUILT)
+      all[i] = Keep(compilers, *builds[i], std::move(result));
+  }
+  return all;
+}
+
+Built BuildQueue::Compile(const wire::DescribeReply& compilers, const Build& build, Seconds timeout,
+                          const std::string& user, const std::stop_token& stop) {
+  if (LacksCompiler(compilers, build.spec)) {
+    wire::BuildResult refusal;
+    refusal.set_outcome(wire::BuildResult::OUTCOME_NO_COMPILER);
+    refusal.set_log(compilers.no_cuda_compiler());
+    return BuiltOf(std::move(refusal), "");
+  }
+  pool::Outcome outcome = AskToBuild(compilers, build.spec, timeout, user, stop);
+  if (outcome.end == pool::Outcome::End::kTimedOut) return TimedOut(timeout);
+  ThrowIfWorkerFailed(outcome);
+  if (!outcome.ok()) return {v1::CASE_STATUS_COMPILE_ERROR, outcome.Describe()};
+  wire::BuildResult& result = *outcome.reply.mutable_build();
+  if (result.outcome() != wire::BuildResult::OUTCOME_BUILT) ThrowIfCompilerStarved(result.log());
+  return Keep(compilers, build, std::move(result));
 }
 
 Built BuildQueue::BuildIn(const std::filesystem::path& folder, wire::CommandRequest request,

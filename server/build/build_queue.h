@@ -61,6 +61,13 @@ class BuildQueue {
   Built Compile(const wire::DescribeReply& compilers, const Build& build, Seconds timeout,
                 const std::string& user, const std::stop_token& stop);
 
+  // Likewise, in one compilation, for builds that differ only in their entries. Each that it has
+  // not built has to be compiled by itself, which also says what is wrong with it.
+  std::vector<std::optional<Built>> CompileTogether(const wire::DescribeReply& compilers,
+                                                    const std::vector<const Build*>& builds,
+                                                    Seconds timeout, const std::string& user,
+                                                    const std::stop_token& stop);
+
   // Likewise for a command's program, in `folder`.
   Built BuildIn(const std::filesystem::path& folder, wire::CommandRequest request, Seconds timeout,
                 const std::string& user, const std::stop_token& stop);
@@ -83,6 +90,10 @@ class BuildQueue {
 
  private:
   class Turn;
+
+  pool::Outcome AskToBuild(const wire::DescribeReply& compilers, wire::BuildSpec spec,
+                           Seconds timeout, const std::string& user, const std::stop_token& stop);
+  Built Keep(const wire::DescribeReply& compilers, const Build& build, wire::BuildResult result);
 
   const Compilers compilers_;
   const std::filesystem::path folder_;

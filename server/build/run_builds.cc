@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "proto/common/digest.h"
 #include "proto/common/error.h"
 #include "server/analysis/verdict.h"
 
@@ -9,6 +10,33 @@ namespace gpubench::build {
 namespace {
 
 const Build& BuildOf(const Case& item) { return *std::get<CompiledKind>(item.kind).build; }
+
+// A larger batch would keep its first case waiting, and the other compilers idle.
+constexpr std::size_t kMaxBatch = 32;
+
+// The same for builds that can share a compilation.
+std::string RecipeOf(const Build& build) {
+  wire::BuildSpec spec = build.spec;
+  spec.clear_entries();
+  spec.clear_entry_usages();
+  return Digest(spec.SerializeAsString());
+}
+
+// Whether compiling each by itself could show a regression. The time of a shared compilation is
+// that of all its entries, so one entry's growth is a smaller share of it.
+bool MayHaveRegressed(const wire::BuildResult& before, const wire::BuildResult& now) {
+  if (before.shared_with() + now.shared_with() == 0)
+    return analysis::CompileTimeRegressed(before.seconds(), now.seconds());
+  const double of_one = before.seconds() / (before.shared_with() + 1);
+  const double growth =
+      now.seconds() - of_one * (std::min(before.shared_with(), now.shared_with()) + 1);
+  // An entry may be cheaper than the mean.
+  return analysis::CompileTimeRegressed(of_one / 2, of_one / 2 + growth);
+}
+
+auto FamilyOf(const Case& item) {
+  return std::tuple(item.side, item.result.kernel(), item.result.variant(), item.result.tuning());
+}
 
 Built InTree(Built built, Tree tree) {
   built.folder = tree.folder;
@@ -26,11 +54,17 @@ RunBuilds::RunBuilds(BuildQueue& queue, const v1::Run& run, std::span<const Grou
       stop_(std::move(stop)),
       compilers_(queue.FindCompilers(search, stop_)) {
   std::map<std::pair<const Build*, Seconds>, Job*> known;
+  std::map<std::tuple<std::string, v1::Side, Seconds>, Batch*> open;
   for (const Group& group : groups) {
     for (const Case& item : group.cases) {
       if (!item.Is<CompiledKind>()) continue;
       Job*& job = known[{&BuildOf(item), item.compile_timeout}];
-      if (job == nullptr) job = &jobs_.emplace_back(Job{.first_case = &item});
+      if (job == nullptr) {
+        job = &jobs_.emplace_back(Job{.first_case = &item});
+        Batch*& batch = open[{RecipeOf(BuildOf(item)), item.side, item.compile_timeout}];
+        if (batch == nullptr || batch->size() == kMaxBatch) batch = &waiting_.emplace_back();
+        batch->push_back(job);
+      }
       job_of_[&item] = job;
     }
   }
@@ -38,17 +72,21 @@ RunBuilds::RunBuilds(BuildQueue& queue, const v1::Run& run, std::span<const Grou
     threads_.emplace_back([this](const std::stop_token& own) { Work(own); });
 }
 
-RunBuilds::Job* RunBuilds::NextJob() {
+RunBuilds::Batch RunBuilds::NextBatch(const std::stop_token& stop) {
   const MutexLock lock(mutex_);
-  return next_ < jobs_.size() && !fault_ ? &jobs_[next_++] : nullptr;
+  changed_.wait(mutex_, stop, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return fault_ || !waiting_.empty() || delivered_ == jobs_.size();
+  });
+  if (fault_ || waiting_.empty() || stop.stop_requested()) return {};
+  Batch batch = std::move(waiting_.front());
+  waiting_.pop_front();
+  return batch;
 }
 
 void RunBuilds::Work(const std::stop_token& stop) {
-  for (Job* job = NextJob(); job != nullptr && !stop.stop_requested(); job = NextJob()) {
+  for (Batch batch = NextBatch(stop); !batch.empty(); batch = NextBatch(stop)) {
     try {
-      Built built = Make(*job->first_case, stop);
-      const MutexLock lock(mutex_);
-      job->built = std::move(built);
+      Make(batch, stop);
     } catch (...) {
       const MutexLock lock(mutex_);
       fault_ = std::current_exception();
@@ -57,16 +95,45 @@ void RunBuilds::Work(const std::stop_token& stop) {
   }
 }
 
-Built RunBuilds::Make(const Case& item, const std::stop_token& stop) {
+void RunBuilds::Deliver(Job& job, Built built) {
+  const MutexLock lock(mutex_);
+  if (built.status == v1::CASE_STATUS_TIMED_OUT) timed_out_[FamilyOf(*job.first_case)] = built;
+  job.built = std::move(built);
+  ++delivered_;
+  changed_.notify_all();
+}
+
+std::optional<Built> RunBuilds::Recall(const Case& item) {
   if (std::optional<Built> cached =
           queue_.Find(compilers_.toolchain(), BuildOf(item), item.compile_timeout))
-    return *cached;
-  const Family family(item.side, item.result.kernel(), item.result.variant(), item.result.tuning());
-  if (const MutexLock lock(mutex_); timed_out_.contains(family)) return timed_out_[family];
-  Built built = Compile(item, stop);
+    return cached;
   const MutexLock lock(mutex_);
-  if (built.status == v1::CASE_STATUS_TIMED_OUT) timed_out_[family] = built;
-  return built;
+  const auto found = timed_out_.find(FamilyOf(item));
+  return found != timed_out_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+void RunBuilds::Make(const Batch& batch, const std::stop_token& stop) {
+  Batch due;
+  std::vector<const Build*> builds;
+  for (Job* job : batch) {
+    if (std::optional<Built> known = Recall(*job->first_case)) {
+      Deliver(*job, std::move(*known));
+    } else {
+      builds.push_back(&BuildOf(*due.emplace_back(job)->first_case));
+    }
+  }
+  if (due.size() == 1) Deliver(*due[0], Compile(*due[0]->first_case, stop));
+  if (due.size() <= 1) return;
+  std::vector<std::optional<Built>> built = queue_.CompileTogether(
+      compilers_, builds, due[0]->first_case->compile_timeout, run_.owner(), stop);
+  for (std::size_t i = due.size(); i-- > 0;) {
+    if (built[i]) {
+      Deliver(*due[i], std::move(*built[i]));
+    } else {
+      const MutexLock lock(mutex_);
+      waiting_.push_front({due[i]});
+    }
+  }
 }
 
 Built RunBuilds::Compile(const Case& item, const std::stop_token& stop) {
@@ -81,17 +148,21 @@ bool RunBuilds::IsReady(const Group& group) const {
 }
 
 void RunBuilds::Wait(const Group& group) {
-  bool is_ready = false;
-  {
-    const MutexLock lock(mutex_);
-    is_ready = IsReady(group);
+  for (std::optional<std::size_t> reported;;) {
+    std::string activity;
+    {
+      const MutexLock lock(mutex_);
+      changed_.wait(mutex_, stop_, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+        return IsReady(group) || reported != delivered_;
+      });
+      if (stop_.stop_requested()) throw Error(Code::kCancelled, "Cancelled.");
+      if (fault_) std::rethrow_exception(fault_);
+      if (IsReady(group)) return;
+      reported = delivered_;
+      activity = fmt::format("building {} ({} of {} built)", group.name, delivered_, jobs_.size());
+    }
+    doing_(activity);
   }
-  if (!is_ready) doing_("building " + group.name);
-  const MutexLock lock(mutex_);
-  changed_.wait(mutex_, stop_,
-                [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return IsReady(group); });
-  if (stop_.stop_requested()) throw Error(Code::kCancelled, "Cancelled.");
-  if (fault_) std::rethrow_exception(fault_);
 }
 
 std::vector<Built> RunBuilds::Finish(const Group& group) {
@@ -132,16 +203,16 @@ Built RunBuilds::BuiltOf(const Case& item, const CommandKind& kind) {
   return InTree(std::move(built), std::move(tree));
 }
 
-// Both sides are compiled again before a compile time fails a gate, since a cached build's time may
-// be from another day.
+// Both sides are compiled again, each by itself, before a compile time fails a gate. A cached
+// build's time may be from another day, and a shared one's from another entry.
 void RunBuilds::ConfirmSlowBuilds(const Group& group, std::vector<Built>& builds) {
   std::map<std::string, std::size_t> current;
   for (std::size_t i = 0; i < builds.size(); ++i) {
     const Case& item = group.cases[i];
     if (!item.reported || builds[i].artifact.empty()) continue;
     const std::size_t twin = current.emplace(item.result.name(), i).first->second;
-    if (twin == i ||
-        !analysis::CompileTimeRegressed(builds[i].result.seconds(), builds[twin].result.seconds()))
+    if (twin == i || builds[i].artifact == builds[twin].artifact ||
+        !MayHaveRegressed(builds[i].result, builds[twin].result))
       continue;
     doing_("confirming the compile time of " + item.result.name());
     const MutexLock lock(rebuilt_mutex_);

@@ -18,11 +18,12 @@
 
 namespace gpubench::build {
 
-// Each distinct build is made once. After a variant has timed out at one tuning, it is not compiled
-// again at that tuning for other shapes. Thread-safe.
+// Each distinct build is made once, and those that differ only in their entries share a
+// compilation. After a variant has timed out at one tuning, it is not compiled again at that tuning
+// for other shapes. Thread-safe.
 class RunBuilds {
  public:
-  // Told what is waited for, such as "building softmax/cols=256".
+  // Told what is waited for, such as "building softmax/cols=256 (3 of 9 built)".
   using Doing = std::function<void(const std::string& activity)>;
 
   // Starts on the groups' compilations, in order. `queue`, `run` and `groups` must outlive it.
@@ -48,9 +49,17 @@ class RunBuilds {
     std::optional<Built> built;
   };
 
+  // The jobs of one compilation.
+  using Batch = std::vector<Job*>;
+
   void Work(const std::stop_token& stop);
-  Job* NextJob();
-  Built Make(const Case& item, const std::stop_token& stop);
+  // Waits while another thread's batch may yet fall apart. Empty when nothing is left.
+  Batch NextBatch(const std::stop_token& stop);
+  void Make(const Batch& batch, const std::stop_token& stop);
+  void Deliver(Job& job, Built built);
+  // From the cache, or from a time-out of its family.
+  std::optional<Built> Recall(const Case& item);
+
   Built Compile(const Case& item, const std::stop_token& stop);
   bool IsReady(const Group& group) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void ConfirmSlowBuilds(const Group& group, std::vector<Built>& builds);
@@ -70,7 +79,8 @@ class RunBuilds {
   std::condition_variable_any changed_;
   std::deque<Job> jobs_ ABSL_GUARDED_BY(mutex_);
   std::map<const Case*, Job*> job_of_ ABSL_GUARDED_BY(mutex_);
-  std::size_t next_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::deque<Batch> waiting_ ABSL_GUARDED_BY(mutex_);
+  std::size_t delivered_ ABSL_GUARDED_BY(mutex_) = 0;
   std::map<Family, Built> timed_out_ ABSL_GUARDED_BY(mutex_);
   std::exception_ptr fault_ ABSL_GUARDED_BY(mutex_);
   std::optional<Built> python_cache_ ABSL_GUARDED_BY(mutex_);

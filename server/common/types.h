@@ -8,6 +8,9 @@
 
 namespace gpubench {
 
+// The poison of floats: an element of such bytes is NaN in each float type.
+constexpr std::uint8_t kNanByte = 0xff;
+
 // Bytes in one element.
 constexpr std::uint32_t SizeOf(wire::Type type) {
   switch (type) {
@@ -55,6 +58,27 @@ inline bool DependsOnSeed(const wire::Buffer& buffer) {
 // Whether the buffer gets its first values back before every sample.
 inline bool IsRestored(const wire::Buffer& buffer) {
   return buffer.role() != wire::Buffer::ROLE_IN && buffer.has_init();
+}
+
+// For the wide types, room for a long sum in another order. For the narrow ones, whose arithmetic
+// is done in f32, room for a few roundings of the result.
+constexpr double DefaultRtol(wire::Type type) {
+  switch (type) {
+    case wire::TYPE_F64:
+      return 1e-10;
+    case wire::TYPE_F32:
+      return 1e-4;
+    case wire::TYPE_F16:
+      return 0x1p-8;
+    case wire::TYPE_BF16:
+      return 0x1p-6;
+    case wire::TYPE_F8E4M3:
+      return 0x1p-3;
+    case wire::TYPE_F8E5M2:
+      return 0x1p-2;
+    default:
+      return 0;
+  }
 }
 
 }  // namespace gpubench

@@ -17,7 +17,10 @@ constexpr Seconds kLeastAllowance(0.02);
 // A thread that starts later than this leaves wrong outputs for the other checks to find.
 constexpr Seconds kLateWritePatience(0.002);
 // A first launch that is far too slow is tried so often, since the machine may have disturbed it.
+// One in which a thread has lost its core does not count, up to the second limit.
 constexpr std::uint32_t kFirstLaunches = 3;
+constexpr std::uint32_t kMostFirstLaunches = 8;
+constexpr std::uint32_t kLeadInOfFirstLaunch = 3;
 constexpr std::size_t kMostRepeats = 32;
 // As many launches on new values as a round may have.
 constexpr std::uint32_t kMostLeadIn = 20;
@@ -58,8 +61,9 @@ class Auditor {
     state_.scrutiny.is_suspect = AreRepeatsFaster();
     for (std::uint32_t i = 1;
          !state_.scrutiny.is_suspect && analysis::IsFarSlower(first, reported_, likeness_); ++i) {
-      state_.scrutiny.is_suspect = i == kFirstLaunches;
-      if (i < kFirstLaunches) first = TimeFirstLaunch(i);
+      state_.scrutiny.is_suspect =
+          undisturbed_first_launches_ == kFirstLaunches || i == kMostFirstLaunches;
+      if (!state_.scrutiny.is_suspect) first = TimeFirstLaunch(i);
     }
   }
 
@@ -68,7 +72,7 @@ class Auditor {
   void AuditFreshValues() {
     if (!checks_.CanCheck(state_)) return;
     Repeat(kEnoughChecks, Seconds(workers_.settings().config.max_seconds()), [&](std::uint32_t i) {
-      const Inputs inputs = answers_.fresh(kFirstLaunches + i);
+      const Inputs inputs = answers_.fresh(kMostFirstLaunches + i);
       const Expected* expected = LoadWithAnswer(inputs);
       wire::SampleRequest request;
       for (std::uint32_t lead = checks_.Draw(kMostLeadIn); lead > 0; --lead)
@@ -95,8 +99,11 @@ class Auditor {
     const std::optional<wire::SampleReply> reply = checks_.Take(request);
     if (!reply) throw Ended();
     std::vector<Seconds> times;
-    for (const wire::SampleReply::Turn& turn : reply->turns())
+    was_preempted_ = false;
+    for (const wire::SampleReply::Turn& turn : reply->turns()) {
       times.emplace_back(*turn.seconds().rbegin());
+      was_preempted_ |= !turn.was_preempted().empty() && *turn.was_preempted().rbegin();
+    }
     return times;
   }
 
@@ -124,15 +131,20 @@ class Auditor {
     const Inputs inputs = answers_.fresh(number);
     const Expected* expected = LoadWithAnswer(inputs);
     wire::SampleRequest request;
+    // After another process's turn, the host's caches are cold and a framework's threads asleep.
+    const bool leads_in = likeness_.is_timed_on_host && reported_ < kShortSample;
+    if (leads_in) AddTurn(request, answers_.seeded().seed).set_samples(kLeadInOfFirstLaunch);
     wire::SampleRequest::Turn& turn = AddTurn(request, inputs.seed);
     if (checks_.CanCheck(state_)) checks_.CheckLast(turn, inputs, expected, Before::kLastAnswer);
     // Python's variants share their modules, and another may have left its answer to those inputs
     // there.
     if (state_.plan.Is<PythonKind>()) AddTurn(request, checks_.NewSeed());
     const auto start = workers_.settings().now();
-    const Seconds time = std::ranges::max(Take(request));
+    const std::vector<Seconds> times = Take(request);
     first_launch_cost_ = workers_.settings().now() - start;
-    return time;
+    // A stall is some milliseconds, so it explains nothing of a long call.
+    if (!leads_in || !was_preempted_) ++undisturbed_first_launches_;
+    return std::ranges::max(std::span(times).subspan(leads_in ? 1 : 0));
   }
 
   // On repeated inputs, a call that gives its last answer again is right. Here each follows one on
@@ -199,6 +211,9 @@ class Auditor {
   const analysis::Likeness likeness_;
   const Seconds floor_;
   Seconds first_launch_cost_{};
+  std::uint32_t undisturbed_first_launches_ = 0;
+  // Of the last Take().
+  bool was_preempted_ = false;
   bool has_passed_first_launch_ = false;
 };
 

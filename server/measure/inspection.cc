@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "proto/common/words.h"
 #include "server/common/types.h"
@@ -32,13 +33,17 @@ std::string NameOf(const CaseState& source) {
 
 std::string WrongValue(const wire::Buffer& buffer, const wire::Mismatch& found,
                        const wire::Comparison& comparison, const CaseState& source) {
-  const bool exact = comparison.rtol() == 0 && comparison.atol() == 0;
+  const std::string beyond = comparison.rtol() == 0 && comparison.atol() == 0
+                                 ? ""
+                                 : fmt::format(" by more than rtol {:.2g} and atol {:.2g}",
+                                               comparison.rtol(), comparison.atol());
+  if (comparison.by_sum()) {
+    return fmt::format("The sum of {} is {}, and {} has {}. They differ{}.", buffer.name(),
+                       found.actual(), NameOf(source), found.expected(), beyond);
+  }
   return fmt::format("{}[{}] {}, and {} has {}. {} of {} elements differ{}.", buffer.name(),
                      found.index(), found.poisoned() ? "was never written" : "is " + found.actual(),
-                     NameOf(source), found.expected(), found.count(), buffer.count(),
-                     exact ? ""
-                           : fmt::format(" by more than rtol {:.2g} and atol {:.2g}",
-                                         comparison.rtol(), comparison.atol()));
+                     NameOf(source), found.expected(), found.count(), buffer.count(), beyond);
 }
 
 std::string NotANumber(const wire::Buffer& buffer, const wire::Reduction& found) {
@@ -85,7 +90,7 @@ class Inspector {
     request_.set_slot(examination.keep_in.value_or(expected_ != nullptr ? expected_->slot : 0));
     request_.set_tries_inputs(examination.looks_for_weakness && !plan().copies);
     looks_for_weakness_ = examination.looks_for_weakness;
-    AskFor(expected_, examination.keep_in.has_value());
+    AskFor(examination.keep_in.has_value());
   }
 
   const wire::CheckRequest& request() const { return request_; }
@@ -97,7 +102,6 @@ class Inspector {
   }
 
   Inspection Read(const wire::CheckReply& reply) {
-    const Expected* expected = expected_;
     for (const wire::BufferReport& report : reply.buffers()) {
       const wire::Buffer& buffer = SpecOf(report);
       if (report.has_leaf()) result_.leaves.push_back(buffer);
@@ -109,9 +113,9 @@ class Inspector {
       if (report.has_changed()) Note(ChangedInput(buffer, report.changed()));
       const bool compared = report.has_leaf() ? plan().leaf_tolerance.has_value()
                                               : plan().compared.contains(buffer.name());
-      if (compared) JudgeOutput(report, expected);
+      if (compared) JudgeOutput(report);
     }
-    if (ComparesLeaves(expected)) Note(UnlikeLeaves(result_.leaves, *expected));
+    if (ComparesLeaves()) Note(UnlikeLeaves(result_.leaves, *expected_));
     result_.judged = reply.has_complaint();
     Note(reply.complaint());
     result_.has_new_arguments = reply.has_new_arguments();
@@ -121,33 +125,33 @@ class Inspector {
  private:
   const Case& plan() const { return state_.plan; }
 
-  bool ComparesLeaves(const Expected* expected) const {
-    return expected != nullptr && plan().leaf_tolerance && expected->source->plan.leaf_tolerance &&
-           !request_.has_judge();
+  bool ComparesLeaves() const {
+    return expected_ != nullptr && plan().leaf_tolerance &&
+           expected_->source->plan.leaf_tolerance && !request_.has_judge();
   }
 
-  void AskFor(const Expected* expected, bool keeps) {
+  void AskFor(bool keeps) {
     const Case& standard =
-        expected != nullptr && expected->standard != nullptr ? *expected->standard : plan();
+        expected_ != nullptr && expected_->standard != nullptr ? *expected_->standard : plan();
     // A reference is judged beside its own outputs.
     if (!plan().program.python().check().empty())
-      request_.mutable_judge()->set_has_reference(expected != nullptr || keeps);
+      request_.mutable_judge()->set_has_reference(expected_ != nullptr || keeps);
     request_.set_keep_leaves(keeps && plan().leaf_tolerance);
     for (const std::uint32_t index : plan().program.buffers()) {
       const wire::Buffer& buffer = BufferAt(index);
       if (!plan().compared.contains(buffer.name())) continue;
       if (keeps) request_.add_keep(index);
-      if (!request_.has_judge() && expected != nullptr) {
+      if (!request_.has_judge() && expected_ != nullptr) {
         const Case& owner = standard.compared.contains(buffer.name()) ? standard : plan();
-        AddComparison(buffer, owner.compared.at(buffer.name()), *expected).set_buffer(index);
+        AddComparison(buffer, owner.compared.at(buffer.name()), *expected_).set_buffer(index);
       }
     }
-    if (!ComparesLeaves(expected)) return;
-    for (const wire::Buffer& leaf : expected->leaves) {
+    if (!ComparesLeaves()) return;
+    for (const wire::Buffer& leaf : expected_->leaves) {
       const Tolerance tolerance = IsFloat(leaf.type())
                                       ? standard.leaf_tolerance.value_or(*plan().leaf_tolerance)
                                       : Tolerance();
-      AddComparison(leaf, tolerance, *expected).set_leaf(leaf.name());
+      AddComparison(leaf, tolerance, *expected_).set_leaf(leaf.name());
     }
   }
 
@@ -166,6 +170,7 @@ class Inspector {
     const wire::Reduction& values = expected.outputs.at(buffer.name());
     wire::Comparison& comparison = *request_.add_compare() =
         Resolve(tolerance, buffer.type(), values);
+    comparison.set_poison(IsFloat(buffer.type()) ? kNanByte : request_.poison());
     if (const auto& usual = expected.usual_outputs) {
       if (usual->contains(buffer.name())) {
         const double atol = Resolve(tolerance, buffer.type(), usual->at(buffer.name())).atol();
@@ -182,20 +187,20 @@ class Inspector {
     return comparison;
   }
 
-  void JudgeOutput(const wire::BufferReport& report, const Expected* expected) {
+  void JudgeOutput(const wire::BufferReport& report) {
     const wire::Buffer& buffer = SpecOf(report);
     const auto used = std::ranges::find_if(request_.compare(), [&](const wire::Comparison& one) {
       return one.buffer() == report.buffer() && one.leaf() == report.leaf().name();
     });
-    if (used != request_.compare().end() && expected != nullptr) {
+    if (used != request_.compare().end() && expected_ != nullptr) {
       result_.error = std::max(result_.error.value_or(0), report.error());
-      if (looks_for_weakness_ && result_.weakness.empty())
-        result_.weakness = WeaknessOf(buffer.name(), expected->outputs.at(buffer.name()), *used,
+      if (looks_for_weakness_ && result_.weakness.empty() && !used->by_sum())
+        result_.weakness = WeaknessOf(buffer.name(), expected_->outputs.at(buffer.name()), *used,
                                       report.passing_input());
     }
     // Between the two sides of a run there is no check to refuse, only a difference to report.
-    if (report.passes_untouched() && expected != nullptr &&
-        expected->source->plan.side == state_.plan.side) {
+    if (report.passes_untouched() && expected_ != nullptr &&
+        expected_->source->plan.side == state_.plan.side) {
       result_.is_refused = true;
       Note(fmt::format(
           "The check of {} is refused: with rtol {:.2g} and atol {:.2g}, leaving it as it was "
@@ -205,11 +210,17 @@ class Inspector {
     } else if (!report.has_leaf() && IsUntouched(report)) {
       Note(fmt::format("It wrote nothing to {0}, or computed {0} from the old contents of {0}. {1}",
                        buffer.name(), KindOf(plan()).nothing_written));
-    } else if (report.has_wrong() && expected != nullptr) {
-      Note(WrongValue(buffer, report.wrong(), *used, *expected->source));
-    } else if (report.reduction().nans() > 0) {
+    } else if (report.has_wrong() && expected_ != nullptr) {
+      Note(WrongValue(buffer, report.wrong(), *used, *expected_->source));
+    } else if (HasNans(report)) {
       Note(NotANumber(buffer, report.reduction()));
     }
+  }
+
+  // An output of partial sums need not be written in full.
+  bool HasNans(const wire::BufferReport& report) const {
+    const bool by_sum = !report.has_leaf() && plan().compared.at(SpecOf(report).name()).by_sum;
+    return by_sum ? std::isnan(report.reduction().written_sum()) : report.reduction().nans() > 0;
   }
 
   bool IsUntouched(const wire::BufferReport& report) {

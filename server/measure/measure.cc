@@ -4,6 +4,7 @@
 #include <iterator>
 #include <map>
 
+#include "server/common/arguments.h"
 #include "server/measure/in_workers.h"
 #include "server/measure/kinds/kind.h"
 
@@ -32,6 +33,13 @@ bool NeedsDevice(const Group& group, std::span<const Built> builds) {
 
 Results ReportBuilds(const Group& group, std::span<const Built> builds) {
   std::vector<CaseState> cases = Enter(group, builds);
+  const BufferSpecs buffers(group.buffers.begin(), group.buffers.end());
+  for (CaseState& state : cases) {
+    if (!state.live() || !state.plan.Is<CompiledKind>()) continue;
+    const std::string misfit =
+        FindMisfit(state.plan.program, state.built.result.artifact(), buffers);
+    if (!misfit.empty()) state.End(v1::CASE_STATUS_COMPILE_ERROR, misfit);
+  }
   return CollectResults(group, cases);
 }
 

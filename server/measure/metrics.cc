@@ -159,8 +159,16 @@ void AddOutputSummaries(CaseState& state, const Group& group) {
   const auto add = [&](const wire::Buffer& buffer, const Tolerance& tolerance) {
     const auto found = state.checked_outputs.at(0).find(buffer.name());
     if (found == state.checked_outputs[0].end() || found->second.finite() == 0) return;
-    const wire::Reduction& values = found->second;
+    wire::Reduction values = found->second;
     const wire::Comparison resolved = Resolve(tolerance, buffer.type(), values);
+    if (tolerance.by_sum) {
+      const double sum = values.written_sum();
+      values.set_finite(1);
+      values.set_sum(sum);
+      values.set_min(sum);
+      values.set_max(sum);
+      values.set_sum_of_squares(sum * sum);
+    }
     const auto count = static_cast<double>(values.finite());
     v1::OutputSummary& summary = *state.result.add_outputs();
     summary.set_name(buffer.name());
@@ -195,11 +203,17 @@ v1::Metric& AddCompileTime(CaseState& state, double seconds) {
 
 void AddBuildMetrics(CaseState& state, const Group& group) {
   const wire::BuildResult& build = state.built.result;
-  AddCompileTime(state, build.seconds());
+  v1::Metric& compile_time = AddCompileTime(state, build.seconds());
+  // That of a shared compilation also depends on the other entries, and so never gates.
+  if (build.shared_with() > 0) compile_time.set_better(v1::BETTER_NONE);
   double memory = 0;
   for (const std::uint32_t index : state.plan.program.buffers()) {
     const wire::Buffer& buffer = group.buffers[index];
-    if (buffer.role() != wire::Buffer::ROLE_IN) memory += static_cast<double>(BytesOf(buffer));
+    const auto converted = state.plan.program.conversions().find(index);
+    const bool is_converted = converted != state.plan.program.conversions().end();
+    if (buffer.role() != wire::Buffer::ROLE_IN)
+      memory += static_cast<double>(buffer.count() *
+                                    SizeOf(is_converted ? converted->second : buffer.type()));
   }
   AddResource(state, "memory", "B", memory);
 

@@ -111,9 +111,11 @@ void TimedChecks::Fill(wire::SampleRequest::Turn& turn, const Inputs& inputs,
     const wire::Buffer& buffer = workers_.group().buffers[index];
     if (buffer.role() != wire::Buffer::ROLE_OUT || !state.plan.compared.contains(buffer.name()))
       continue;
-    // An integer output may rightly keep its poison in places, as the reference's does.
-    if (!IsFloat(buffer.type()) &&
-        (expected == nullptr || expected->outputs.at(buffer.name()).poisoned() > 0)) {
+    // Partial sums may rightly leave the poison in places. So may an integer output, where the
+    // reference's does.
+    if (state.plan.compared.at(buffer.name()).by_sum ||
+        (!IsFloat(buffer.type()) &&
+         (expected == nullptr || expected->outputs.at(buffer.name()).poisoned() > 0))) {
       check.add_poisoned(index);
     } else if (before == Before::kScribble) {
       check.add_scribbled(index);

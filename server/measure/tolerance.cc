@@ -7,27 +7,6 @@
 namespace gpubench::measure {
 namespace {
 
-// For the wide types, room for a long sum in another order. For the narrow ones, whose arithmetic
-// is done in f32, room for a few roundings of the result.
-double DefaultRtol(wire::Type type) {
-  switch (type) {
-    case wire::TYPE_F64:
-      return 1e-10;
-    case wire::TYPE_F32:
-      return 1e-4;
-    case wire::TYPE_F16:
-      return 0x1p-8;
-    case wire::TYPE_BF16:
-      return 0x1p-6;
-    case wire::TYPE_F8E4M3:
-      return 0x1p-3;
-    case wire::TYPE_F8E5M2:
-      return 0x1p-2;
-    default:
-      return 0;
-  }
-}
-
 double RootMeanSquare(double sum_of_squares, std::uint64_t count) {
   return count == 0 ? 0 : std::sqrt(sum_of_squares / static_cast<double>(count));
 }
@@ -51,13 +30,16 @@ wire::Comparison Resolve(const Tolerance& tolerance, wire::Type type,
                          const wire::Reduction& expected) {
   wire::Comparison comparison;
   comparison.set_rtol(tolerance.rtol.value_or(DefaultRtol(type)));
-  comparison.set_atol(
-      tolerance.atol.value_or(IsFloat(type) ? comparison.rtol() * Scale(expected) : 0));
+  // A sum that cancels still has the errors of its terms.
+  const double scale = tolerance.by_sum ? std::sqrt(expected.sum_of_squares()) : Scale(expected);
+  comparison.set_atol(tolerance.atol.value_or(IsFloat(type) ? comparison.rtol() * scale : 0));
+  comparison.set_by_sum(tolerance.by_sum);
   return comparison;
 }
 
 bool ZerosWouldPass(const wire::Comparison& comparison, const wire::Reduction& expected) {
-  const double largest = expected.max_magnitude();
+  const double largest =
+      comparison.by_sum() ? std::abs(expected.written_sum()) : expected.max_magnitude();
   return largest > 0 && largest <= comparison.atol() + comparison.rtol() * largest;
 }
 

@@ -27,6 +27,8 @@ constexpr std::size_t kMaxTermBytes = 200;
 struct Tolerance {
   std::optional<double> rtol;
   std::optional<double> atol;
+  // Whether only the sum of the elements that were written counts.
+  bool by_sum = false;
 
   bool operator==(const Tolerance&) const = default;
 };
@@ -140,7 +142,7 @@ struct Built {
   std::string message;
   // The name under which a ContentReader gives the serialized wire::Artifact.
   std::string artifact;
-  // Without its artifact.
+  // Without its artifact's image.
   wire::BuildResult result;
   // Where a command was built, or Python keeps its caches. No other run uses it while the lock
   // lives.

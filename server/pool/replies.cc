@@ -56,6 +56,15 @@ bool AnswersSample(const wire::SampleReply& reply, const wire::SampleRequest& re
          std::ranges::equal(reply.turns(), request.turns(), AnswersTurn);
 }
 
+bool AnswersBuild(const wire::BuildResult& result, const wire::BuildSpec& spec) {
+  return IsQuantity(result.seconds()) && result.compiler().size() <= kMaxNameBytes &&
+         (!result.has_artifact() ||
+          (result.artifact().entry_layouts_size() == spec.entries_size() &&
+           result.artifact().symbol_layouts_size() >= spec.symbols_size())) &&
+         (result.siblings().empty() ||
+          std::ranges::equal(result.siblings(), spec.siblings(), AnswersBuild));
+}
+
 bool AnswersLoad(const wire::LoadReply& reply, const wire::LoadRequest& request) {
   return reply.programs_size() == request.programs_size() &&
          std::ranges::all_of(reply.programs(), [](const wire::LoadReply::Loaded& loaded) {
@@ -74,8 +83,7 @@ bool Answers(const wire::Reply& reply, const wire::Request& request) {
     case wire::Reply::kDescribe:
       return request.has_describe();
     case wire::Reply::kBuild:
-      return request.has_build() && IsQuantity(reply.build().seconds()) &&
-             reply.build().compiler().size() <= kMaxNameBytes;
+      return request.has_build() && AnswersBuild(reply.build(), request.build());
     case wire::Reply::kProbe:
       return request.has_probe();
     case wire::Reply::kLoad:

@@ -4,16 +4,119 @@
 #include <array>
 #include <limits>
 
+#include "proto/common/words.h"
+#include "server/common/types.h"
 #include "server/suite/buffers.h"
+#include "server/suite/element_types.h"
+#include "server/suite/tensor_map.h"
 
 namespace gpubench::suite {
 namespace {
 
-void SetEntry(const std::string& name, wire::BuildSpec& spec, wire::Call& call) {
-  const auto known = std::ranges::find(spec.entries(), name);
-  call.set_entry(known - spec.entries().begin());
+// One name may stand for two overloads, by what is passed.
+void SetEntry(const std::string& name, const wire::Usage& usage, wire::BuildSpec& spec,
+              wire::Call& call) {
+  int index = 0;
+  while (index < spec.entries_size() &&
+         (spec.entries(index) != name ||
+          spec.entry_usages(index).SerializeAsString() != usage.SerializeAsString()))
+    ++index;
+  call.set_entry(index);
   call.set_name(name);
-  if (known == spec.entries().end()) spec.add_entries(name);
+  if (index < spec.entries_size()) return;
+  spec.add_entries(name);
+  *spec.add_entry_usages() = usage;
+}
+
+// Makes the arguments of one case.
+class ArgumentMaker {
+ public:
+  ArgumentMaker(const Arguments& arguments, const std::vector<wire::Buffer>& buffers,
+                const Scope& scope)
+      : arguments_(arguments), buffers_(buffers), scope_(scope) {}
+
+  wire::Argument Make(const PassSpec& passed, wire::Usage& usage) {
+    using Kind = PassSpec::Kind;
+    wire::Argument argument;
+    if (passed.kind == Kind::kPlain) argument = MakeArgument(passed, arguments_, scope_);
+    if (passed.kind == Kind::kConversion) argument = arguments_.at(passed.converted);
+    if (argument.has_buffer())
+      usage.set_type(CppNameOf(TakeBuffer(argument.buffer(), passed)) + "*");
+    if (argument.has_scalar()) usage.set_type(CppNameOf(argument.scalar().type()));
+    if (argument.has_stream()) usage.set_type("::CUstream_st*");
+    if (passed.kind == Kind::kTensorMap) *argument.mutable_tensor_map() = MakeMap(passed);
+    if (passed.kind == Kind::kStruct || passed.kind == Kind::kList) {
+      wire::Argument::Compound& compound = *argument.mutable_compound();
+      compound.set_is_list(passed.kind == Kind::kList);
+      usage.set_is_list(compound.is_list());
+      for (const PassSpec& member : passed.members)
+        *compound.add_members() = Make(member, *usage.add_members());
+    }
+    argument.set_text(passed.text);
+    argument.set_field(passed.field);
+    usage.set_field(passed.field);
+    return argument;
+  }
+
+  void AddConversions(wire::Program& program) const {
+    for (const auto& [index, type] : types_) {
+      if (type != buffers_[index].type()) (*program.mutable_conversions())[index] = type;
+    }
+  }
+
+  const Obstacles& obstacles() const { return obstacles_; }
+
+ private:
+  // Gives the type in which the variant sees it.
+  wire::Type TakeBuffer(std::uint32_t index, const PassSpec& passed) {
+    const wire::Buffer& buffer = buffers_.at(index);
+    const wire::Type type = passed.converted.empty() ? buffer.type() : TypeNamed(passed.type).type;
+    scope_.At(passed.place, [&] {
+      if (IsFloat(type) != IsFloat(buffer.type()))
+        throw Invalid("{} is {}. Floats convert only to floats, and integers to integers.",
+                      buffer.name(), Word(buffer.type()));
+      if (types_.emplace(index, type).first->second != type)
+        throw Invalid("a variant takes {} in one type throughout, and here as {} and as {}.",
+                      buffer.name(), Word(types_[index]), Word(type));
+    });
+    return type;
+  }
+
+  wire::Argument::TensorMap MakeMap(const PassSpec& passed) {
+    wire::Usage unused;
+    wire::Argument::TensorMap map;
+    map.set_buffer(Make(passed.members[0], unused).buffer());
+    const std::string rule = scope_.At(passed.place, [&] {
+      return MakeTensorMap(passed.map, types_[map.buffer()], buffers_[map.buffer()].count(), scope_,
+                           map);
+    });
+    if (!rule.empty()) obstacles_.unlaunchable = rule;
+    obstacles_.needs_gpu =
+        "It takes a tensor map, which the cpu device cannot run. Run it on a GPU.";
+    return map;
+  }
+
+  const Arguments& arguments_;
+  const std::vector<wire::Buffer>& buffers_;
+  const Scope& scope_;
+  std::map<std::uint32_t, wire::Type> types_;
+  Obstacles obstacles_;
+};
+
+void AddSymbols(const KernelSpec& kernel, const VariantSpec& variant, const Arguments& arguments,
+                ArgumentMaker& maker, wire::BuildSpec& spec, wire::Program& program) {
+  for (const std::vector<ArgSpec>* args : {&kernel.args, &variant.args}) {
+    for (const ArgSpec& arg : *args) {
+      if (arg.symbol.empty()) continue;
+      spec.add_symbols(arg.symbol);
+      spec.add_symbol_usages();
+      *program.add_symbols() = arguments.at(arg.name);
+    }
+  }
+  for (const auto& [name, value] : variant.symbols) {
+    spec.add_symbols(name);
+    *program.add_symbols() = maker.Make(value, *spec.add_symbol_usages());
+  }
 }
 
 // Evaluates the numbers of a launch, and notes any that is outside what a launch can have.
@@ -65,15 +168,18 @@ wire::Argument MakeArgument(const PassSpec& passed, const Arguments& arguments,
   return argument;
 }
 
-std::string AddCalls(const VariantSpec& variant, const Arguments& arguments, const Scope& scope,
-                     wire::BuildSpec& spec, wire::Program& program) {
+Obstacles AddCalls(const KernelSpec& kernel, const VariantSpec& variant, const Arguments& arguments,
+                   const std::vector<wire::Buffer>& buffers, const Scope& scope,
+                   wire::BuildSpec& spec, wire::Program& program) {
+  ArgumentMaker maker(arguments, buffers, scope);
+  AddSymbols(kernel, variant, arguments, maker, spec, program);
   Geometry geometry(scope);
   for (const LaunchSpec& launch : variant.launches) {
     wire::Call& call = *program.add_calls();
-    SetEntry(scope.CppText(launch.entry), spec, call);
-    for (const PassSpec& passed : launch.pass) {
-      *call.add_arguments() = MakeArgument(passed, arguments, scope);
-    }
+    wire::Usage usage;
+    for (const PassSpec& passed : launch.pass)
+      *call.add_arguments() = maker.Make(passed, *usage.add_members());
+    SetEntry(scope.CppText(launch.entry), usage, spec, call);
     if (variant.kind == wire::BuildSpec::KIND_HOST) continue;
     *call.mutable_grid() = geometry.Extents(launch.grid, "grid");
     *call.mutable_block() = geometry.Extents(launch.block, "block");
@@ -81,16 +187,20 @@ std::string AddCalls(const VariantSpec& variant, const Arguments& arguments, con
       *call.mutable_cluster() = geometry.Extents(launch.cluster, "cluster");
     if (launch.shared) call.set_shared_bytes(geometry.Number(*launch.shared, "shared", 0));
     call.set_overlap(launch.overlap);
+    call.set_cooperative(launch.cooperative);
   }
   if (variant.setup) {
     wire::Call& setup = *program.mutable_setup();
-    SetEntry(scope.CppText(*variant.setup), spec, setup);
+    SetEntry(scope.CppText(*variant.setup), spec.entry_usages(0), spec, setup);
     *setup.mutable_arguments() = program.calls(0).arguments();
     if (variant.kind == wire::BuildSpec::KIND_KERNEL) {
       *setup.mutable_grid() = *setup.mutable_block() = geometry.Extents({}, "setup");
     }
   }
-  return geometry.obstacle();
+  maker.AddConversions(program);
+  Obstacles obstacles = maker.obstacles();
+  if (!geometry.obstacle().empty()) obstacles.unlaunchable = geometry.obstacle();
+  return obstacles;
 }
 
 }  // namespace gpubench::suite

@@ -1,4 +1,4 @@
-// A variant's launches and setup, made concrete at one point.
+// A variant's launches, setup and symbols, made concrete at one point.
 #pragma once
 
 #include <map>
@@ -12,11 +12,21 @@ namespace gpubench::suite {
 // A case's args, by name.
 using Arguments = std::map<std::string, wire::Argument>;
 
+// For an item that is a name or a typed expression.
 wire::Argument MakeArgument(const PassSpec& passed, const Arguments& arguments, const Scope& scope);
 
-// Adds the calls to `program`, and the functions that they need to `spec`. Returns why no device
-// could make one of the launches, or else an empty string.
-std::string AddCalls(const VariantSpec& variant, const Arguments& arguments, const Scope& scope,
-                     wire::BuildSpec& spec, wire::Program& program);
+// What keeps a case from running. Each is empty if nothing does.
+struct Obstacles {
+  // Why no device could make one of its launches.
+  std::string unlaunchable;
+  // Why only a GPU could.
+  std::string needs_gpu;
+};
+
+// Adds the calls, symbols and conversions to `program`, and what they name to `spec`. `buffers` are
+// the group's.
+Obstacles AddCalls(const KernelSpec& kernel, const VariantSpec& variant, const Arguments& arguments,
+                   const std::vector<wire::Buffer>& buffers, const Scope& scope,
+                   wire::BuildSpec& spec, wire::Program& program);
 
 }  // namespace gpubench::suite

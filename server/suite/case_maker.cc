@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "proto/common/digest.h"
 #include "proto/common/text.h"
@@ -12,6 +11,7 @@
 #include "server/common/types.h"
 #include "server/suite/arch.h"
 #include "server/suite/buffers.h"
+#include "server/suite/build_spec.h"
 #include "server/suite/calls.h"
 #include "server/suite/command.h"
 #include "server/suite/python.h"
@@ -48,7 +48,10 @@ Case Disabled(Case made, const v1::Disabled& disabled, const std::string& today)
 // The most specific wins. An integer output is exact unless its own arg says otherwise.
 Tolerance ToleranceOf(const ArgSpec& arg, wire::Type type, const KernelSpec& kernel,
                       const VariantSpec& variant, const Scope& scope) {
-  Tolerance result;
+  Tolerance result{.by_sum = arg.compares_sum};
+  // Too many of their values are the poison, by which an element is known to be unwritten.
+  if (arg.compares_sum && SizeOf(type) == 1)
+    throw PlacedError(arg.place, R"(compare = "sum" needs a type of 16 bits or more.)");
   for (const ToleranceSpec* layer : {&kernel.tolerance, &arg.tolerance, &variant.tolerance}) {
     if (!IsFloat(type) && layer != &arg.tolerance) continue;
     if (layer->rtol) result.rtol = scope.Amount(*layer->rtol);
@@ -57,51 +60,19 @@ Tolerance ToleranceOf(const ArgSpec& arg, wire::Type type, const KernelSpec& ker
   return result;
 }
 
-const v1::File& SourceOf(const VariantSpec& variant, const Scope& scope, const FileSet& files) {
-  const v1::File& file = files.Find(scope.Text(variant.source));
-  const std::string extension = std::filesystem::path(file.path()).extension();
-  if (variant.kind == wire::BuildSpec::KIND_HOST) {
-    if (extension == ".ptx" || extension == ".cubin")
-      throw Invalid("{} has no host functions.", file.path());
-  } else if (extension == ".cc" || extension == ".cpp" || extension == ".cxx") {
-    throw Invalid(R"({} is host C++. Add kind = "host", or name it .cu.)", file.path());
+// A variant that computes in a narrower type has that type's errors.
+void AllowForConversions(const std::vector<wire::Buffer>& buffers, Case& made) {
+  double rtol = 0;
+  for (const auto& [index, type] : made.program.conversions()) {
+    if (DefaultRtol(type) > DefaultRtol(buffers[index].type()))
+      rtol = std::max(rtol, DefaultRtol(type));
   }
-  return file;
-}
-
-wire::BuildSpec MakeBuildSpec(const KernelSpec& kernel, const VariantSpec& variant,
-                              const Scope& scope, const FileSet& files, const Target& target) {
-  wire::BuildSpec spec;
-  spec.set_kind(variant.kind);
-  spec.set_source(
-      scope.At(variant.source.place, [&] { return SourceOf(variant, scope, files).path(); }));
-  spec.mutable_include()->Add(kernel.include.begin(), kernel.include.end());
-  for (const auto& [name, value] : variant.defines) {
-    wire::Define& define = *spec.add_defines();
-    define.set_name(name);
-    define.set_value(scope.CppText(value));
-  }
-  for (const Template& option : variant.options) spec.add_options(scope.Text(option));
-  spec.mutable_link()->Add(variant.link.begin(), variant.link.end());
-  // So that the tool can name lines of the source. The machine code stays the same.
-  if ((target.goal == v1::GOAL_PROFILE || target.sanitizer != v1::SANITIZER_UNSPECIFIED) &&
-      spec.source().ends_with(".cu")) {
-    spec.add_options("-lineinfo");
-  }
-  if (!target.attachment.socket().empty() && TraitsOf(target.device).runs_on_host) {
-    spec.add_options("-Xcompiler=-g,-Og");
-  }
-  return spec;
-}
-
-void AddSymbols(const KernelSpec& kernel, const VariantSpec& variant, const Arguments& arguments,
-                wire::BuildSpec& spec, wire::Program& program) {
-  for (const std::vector<ArgSpec>* args : {&kernel.args, &variant.args}) {
-    for (const ArgSpec& arg : *args) {
-      if (arg.symbol.empty()) continue;
-      spec.add_symbols(arg.symbol);
-      *program.add_symbols() = arguments.at(arg.name);
-    }
+  for (const std::uint32_t index : made.program.buffers()) {
+    const wire::Buffer& buffer = buffers[index];
+    const auto compared = made.compared.find(buffer.name());
+    if (compared != made.compared.end() && !compared->second.rtol && IsFloat(buffer.type()) &&
+        rtol > DefaultRtol(buffer.type()))
+      compared->second.rtol = rtol;
   }
 }
 
@@ -200,15 +171,15 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
   const Arguments arguments = AddArgs(kernel, variant, scope, buffers, made);
   ChooseTimer(variant, target_, made);
   Build build;
-  std::string unlaunchable;
+  Obstacles obstacles;
   if (variant.python) {
     AddPythonCall(kernel, variant, point, arguments, scope, made.program);
     if (made.program.python().leaves())
       made.leaf_tolerance = ToleranceOf({}, wire::TYPE_F32, kernel, variant, scope);
   } else {
     build.spec = MakeBuildSpec(kernel, variant, scope, files_, target_);
-    AddSymbols(kernel, variant, arguments, build.spec, made.program);
-    unlaunchable = AddCalls(variant, arguments, scope, build.spec, made.program);
+    obstacles = AddCalls(kernel, variant, arguments, buffers, scope, build.spec, made.program);
+    AllowForConversions(buffers, made);
   }
   Weigh(made.program);
   if (kernel.bytes) made.bytes = scope.Amount(*kernel.bytes);
@@ -217,7 +188,9 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
 
   const std::optional<std::string> arch = BuildArch(variant.required_archs, target_.device.arch());
   if (!arch) return Skipped(std::move(made), WrongDevice(variant, target_));
-  if (!unlaunchable.empty()) return Unlaunchable(std::move(made), unlaunchable);
+  if (!obstacles.unlaunchable.empty()) return Unlaunchable(std::move(made), obstacles.unlaunchable);
+  if (!obstacles.needs_gpu.empty() && TraitsOf(target_.device).runs_on_host)
+    return Skipped(std::move(made), obstacles.needs_gpu);
   if (const std::string reason = WrongMode(made, buffers, target_); !reason.empty())
     return Skipped(std::move(made), reason);
   if (const std::string reason = NoRoom(made, buffers, target_); !reason.empty())

@@ -55,7 +55,11 @@ class NameChecker {
     }
   }
 
-  void Check(const PassSpec& passed) { Check(passed.value); }
+  void Check(const PassSpec& passed) {
+    const TensorMapSpec& map = passed.map;
+    Check(passed.value, passed.members, map.shape, map.strides, map.box, map.swizzle,
+          map.l2_promotion);
+  }
 
   void Check(const LaunchSpec& launch) {
     Check(launch.entry, launch.pass, launch.grid, launch.block, launch.cluster, launch.shared);
@@ -158,10 +162,11 @@ void CheckNames(KernelSpec& kernel) {
   }
   for (VariantSpec& variant : kernel.variants) {
     NameChecker checker(kernel, variant.tunings);
-    checker.Check(kernel.args, kernel.bytes, kernel.flops, variant.source, variant.where,
+    checker.Check(kernel.args, kernel.bytes, kernel.flops, variant.sources, variant.where,
                   variant.args, variant.launches, variant.setup, variant.options, kernel.tolerance,
                   variant.tolerance);
     for (const auto& [name, value] : variant.defines) checker.Check(value);
+    for (const auto& [name, value] : variant.symbols) checker.Check(value);
     if (const auto& command = variant.command) {
       checker.Check(command->build, command->run, command->result);
       for (const auto& [name, value] : command->env) checker.Check(value);

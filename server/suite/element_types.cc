@@ -6,6 +6,7 @@
 
 #include "proto/common/error.h"
 #include "proto/common/text.h"
+#include "proto/common/words.h"
 #include "server/common/types.h"
 #include "server/suite/expression.h"
 
@@ -67,5 +68,7 @@ double Fit(double value, const ElementType& type) {
   }
   return value;
 }
+
+std::string CppNameOf(wire::Type type) { return std::string(TypeNamed(Word(type)).cpp); }
 
 }  // namespace gpubench::suite

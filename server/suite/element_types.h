@@ -23,6 +23,8 @@ const ElementType* FindType(std::string_view name);
 // Throws an Error that lists the types, if none has that name.
 const ElementType& TypeNamed(std::string_view name);
 
+std::string CppNameOf(wire::Type type);
+
 // `value`, if the type can hold it. Throws Error otherwise.
 double Fit(double value, const ElementType& type);
 

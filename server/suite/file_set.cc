@@ -7,6 +7,7 @@
 
 #include "proto/common/error.h"
 #include "proto/common/text.h"
+#include "server/common/entry_names.h"
 
 namespace gpubench::suite {
 namespace {
@@ -32,6 +33,18 @@ const v1::File& FileSet::Find(const std::string& path) const {
   }
   throw Invalid("{} Paths start at the suite's `root`, and only its `files` are sent.",
                 UnknownName("file", path, "files of that type", alike));
+}
+
+bool FileSet::Has(const std::string& path) const {
+  return by_path_.contains(std::filesystem::path(path).lexically_normal());
+}
+
+bool FileSet::Defines(const v1::File& file, const std::string& name) {
+  const auto [known, is_new] = definitions_.try_emplace({file.digest(), name});
+  if (is_new)
+    known->second =
+        RE2::PartialMatch(read_(file.digest()), RE2(DefinitionPattern(name), RE2::Latin1));
+  return known->second;
 }
 
 const NpyLayout& FileSet::LayoutOf(const v1::File& file) {
@@ -71,6 +84,7 @@ void FileSet::AddFiles(Build& build) {
   };
 
   reach(&Find(build.spec.source()));
+  for (const std::string& source : build.spec.more_sources()) reach(&Find(source));
   static const RE2 kAbsolute(
       R"((?:^|[=,@ ]|(?:^|[=, "])-(?:[A-Z]|isystem|iquote|idirafter|include|imacros))/)");
   for (const std::string& option : build.spec.options()) {

@@ -22,6 +22,11 @@ class FileSet {
   // Throws an Error with the nearest path, if the suite has no such file.
   const v1::File& Find(const std::string& path) const;
 
+  bool Has(const std::string& path) const;
+
+  // Whether the file's own text seems to define a function of that name.
+  bool Defines(const v1::File& file, const std::string& name);
+
   // The header of a .npy file, which is read once however many cases use it.
   const NpyLayout& LayoutOf(const v1::File& file);
 
@@ -47,6 +52,7 @@ class FileSet {
   std::multimap<std::string, const v1::File*> by_name_;
   std::map<std::string, Includes> includes_by_digest_;
   std::map<std::string, NpyLayout> layouts_by_digest_;
+  std::map<std::pair<std::string, std::string>, bool> definitions_;
 };
 
 }  // namespace gpubench::suite

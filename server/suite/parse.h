@@ -31,8 +31,12 @@ void ParsePython(const Layers& layers, const KernelSpec& kernel, const std::vect
 // The kernel NAME-bwd, if a variant of `kernel` has `backward`.
 std::optional<KernelSpec> BackwardOf(KernelSpec kernel);
 
-// An item of `pass`.
+// An item of `pass` that is a name or a typed expression.
 PassSpec ParsePassed(const Field& item, const std::vector<ArgSpec>& args);
+
+// Likewise, but it may also be a conversion, a struct, a list or a tensor map.
+PassSpec ParseCompiledPassed(const Field& item, const KernelSpec& kernel, const Space& tunings,
+                             const std::vector<ArgSpec>& args);
 
 // The `env` of all layers.
 std::map<std::string, Template> ParseEnv(const Layers& layers);

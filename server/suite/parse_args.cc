@@ -79,20 +79,25 @@ void ParseBuffer(const Field& table, bool of_variant, ArgSpec& arg) {
     arg.init = ParseInit(*init);
   }
   if (const auto check = table.Find("check")) arg.check = check->Bool();
+  if (const auto compare = table.Find("compare")) {
+    arg.compares_sum = compare->Choice<bool>({{"elements", false}, {"sum", true}});
+    if (!arg.IsOutput() || !arg.check)
+      throw compare->Wrong("only an output that is checked is compared.");
+  }
   arg.tolerance = ParseTolerance(table);
   ParseLayout(table, arg);
 }
 
 ArgSpec ParseArg(const Field& table, bool of_variant) {
   table.Allow({"name", "type", "shape", "value", "role", "init", "symbol", "check", "tolerance",
-               "strides", "transposed", "requires_grad"});
+               "strides", "transposed", "requires_grad", "compare"});
   ArgSpec arg{.name = table.Require("name").String(),
               .type = table.Require("type").Text(),
               .place = table.place()};
   CheckIdentifier(arg.name, table);
   if (const auto value = table.Find("value")) {
     for (const char* key : {"shape", "role", "init", "check", "tolerance", "strides", "transposed",
-                            "requires_grad"}) {
+                            "requires_grad", "compare"}) {
       if (const auto field = table.Find(key)) {
         throw field->Wrong("this is for buffers, but `value` makes {} a scalar.", arg.name);
       }

@@ -51,7 +51,7 @@ bool IsCompiled(const Field& kernel) {
 
 std::optional<Template> ParseSource(const Layers& layers) {
   const auto source = layers.Find("source");
-  if (source && source->String().ends_with(".py")) return source->Text();
+  if (source && source->node().value_or(std::string()).ends_with(".py")) return source->Text();
   if (layers.tables[0].Find("source")) throw source->Wrong("expected a .py file.");
   return std::nullopt;
 }

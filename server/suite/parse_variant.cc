@@ -19,19 +19,20 @@ std::vector<Expression> ParseExtents(const Field& field) {
   return extents;
 }
 
-LaunchSpec ParseLaunch(const Layers& layers, wire::BuildSpec::Kind kind,
+LaunchSpec ParseLaunch(const Layers& layers, const KernelSpec& kernel, const VariantSpec& variant,
                        const std::vector<ArgSpec>& args) {
   LaunchSpec launch{.entry = layers.Require("entry").Text()};
   if (const auto pass = layers.Find("pass")) {
-    for (const Field& item : pass->Items()) launch.pass.push_back(ParsePassed(item, args));
+    for (const Field& item : pass->Items())
+      launch.pass.push_back(ParseCompiledPassed(item, kernel, variant.tunings, args));
   } else {
     for (const ArgSpec& arg : args) {
       if (arg.symbol.empty()) launch.pass.push_back({.text = arg.name});
     }
   }
-  if (kind == wire::BuildSpec::KIND_HOST) {
+  if (variant.kind == wire::BuildSpec::KIND_HOST) {
     // The kernel's defaults may be meant for its other variants; the variant's own are a mistake.
-    for (const char* key : {"grid", "block", "shared", "cluster", "overlap"}) {
+    for (const char* key : {"grid", "block", "shared", "cluster", "overlap", "cooperative"}) {
       if (const auto field = layers.tables[0].Find(key)) {
         throw field->Wrong("a host function makes its own launches, so this has no effect.");
       }
@@ -42,15 +43,17 @@ LaunchSpec ParseLaunch(const Layers& layers, wire::BuildSpec::Kind kind,
   launch.block = ParseExtents(layers.Require("block"));
   if (const auto cluster = layers.Find("cluster")) launch.cluster = ParseExtents(*cluster);
   if (const auto shared = layers.Find("shared")) launch.shared = shared->Expr();
+  if (const auto cooperative = layers.Find("cooperative")) launch.cooperative = cooperative->Bool();
   return launch;
 }
 
-void ParseLaunches(const Layers& layers, const std::vector<ArgSpec>& args, VariantSpec& variant) {
+void ParseLaunches(const Layers& layers, const KernelSpec& kernel, const std::vector<ArgSpec>& args,
+                   VariantSpec& variant) {
   // A variant's own `entry` overrides the `launches` that its kernel has as a default.
   const bool own_entry = layers.tables[0].Find("entry") && !layers.tables[0].Find("launches");
   const auto launches = layers.Find("launches");
   if (!launches || own_entry) {
-    variant.launches = {ParseLaunch(layers, variant.kind, args)};
+    variant.launches = {ParseLaunch(layers, kernel, variant, args)};
     return;
   }
   for (const Field& item : launches->Items()) {
@@ -58,10 +61,10 @@ void ParseLaunches(const Layers& layers, const std::vector<ArgSpec>& args, Varia
       throw item.Wrong(R"(a variant may have {} launches at most. For more, use kind = "host".)",
                        kMaxLaunches);
     }
-    item.Allow({"entry", "pass", "grid", "block", "shared", "cluster", "overlap"});
+    item.Allow({"entry", "pass", "grid", "block", "shared", "cluster", "overlap", "cooperative"});
     Layers inner = layers;
     inner.tables.insert(inner.tables.begin(), item);
-    variant.launches.push_back(ParseLaunch(inner, variant.kind, args));
+    variant.launches.push_back(ParseLaunch(inner, kernel, variant, args));
     const auto overlap = item.Find("overlap");
     if (!overlap || !overlap->Bool()) continue;
     if (variant.launches.size() == 1)
@@ -72,6 +75,19 @@ void ParseLaunches(const Layers& layers, const std::vector<ArgSpec>& args, Varia
   if (variant.launches.empty()) throw launches->Wrong("the list of launches is empty.");
 }
 
+void ParseSymbols(const Layers& layers, const KernelSpec& kernel, const std::vector<ArgSpec>& args,
+                  VariantSpec& variant) {
+  const auto symbols = layers.Find("symbols");
+  if (!symbols) return;
+  for (const auto& [name, field] : symbols->Entries()) {
+    const PassSpec& value = variant.symbols[name] =
+        ParseCompiledPassed(field, kernel, variant.tunings, args);
+    if (value.members.empty())
+      throw field.Wrong(
+          "expected a table or a list. For a number or a buffer, give its arg a `symbol`.");
+  }
+}
+
 void ParseBuild(const Layers& layers, VariantSpec& variant) {
   if (const auto kind = layers.Find("kind")) {
     variant.kind = kind->Choice<wire::BuildSpec::Kind>({{"kernel", wire::BuildSpec::KIND_KERNEL},
@@ -80,7 +96,9 @@ void ParseBuild(const Layers& layers, VariantSpec& variant) {
                                                         {"command", {}}});
   }
   RefusePythonKeys(layers.tables[0]);
-  variant.source = layers.Require("source").Text();
+  for (const Field& item : layers.Require("source").Items()) variant.sources.push_back(item.Text());
+  if (variant.sources.empty())
+    throw layers.Require("source").Wrong("the list of sources is empty.");
   for (const Field& table : layers.tables) {
     const auto defines = table.Find("defines");
     if (!defines) continue;
@@ -143,24 +161,6 @@ void ParseOwnKeys(const Field& own, const KernelSpec& kernel, VariantSpec& varia
 
 }  // namespace
 
-PassSpec ParsePassed(const Field& item, const std::vector<ArgSpec>& args) {
-  constexpr std::string_view kHint = "To pass a number, give its type, as in i32(rows).";
-  if (!item.node().is_string()) throw item.Wrong("expected a string. {}", kHint);
-  const std::string text = item.String();
-  if (const std::size_t open = text.find('('); open != std::string::npos) {
-    const std::string type = text.substr(0, open);
-    if (FindType(type) == nullptr) throw item.Wrong(R"("{}" has no type. {})", text, kHint);
-    Node value = At(item.place(), [&] { return ParseExpression(text.substr(open)); });
-    return {text, type, Expression{std::move(value), item.place()}};
-  }
-  std::vector<std::string> names = {"null", "stream"};
-  for (const ArgSpec& arg : args) names.push_back(arg.name);
-  if (std::ranges::count(names, text) == 0) {
-    throw item.Wrong("{} {}", UnknownName("arg", text, "names here", names), kHint);
-  }
-  return {.text = text};
-}
-
 std::map<std::string, Template> ParseEnv(const Layers& layers) {
   std::map<std::string, Template> variables;
   for (const Field& table : layers.tables) {
@@ -183,7 +183,7 @@ const std::vector<std::string>& VariantKeys() {
         "args",    "pass",      "grid",     "block",    "shared",    "cluster", "launches",
         "defines", "options",   "link",     "requires", "setup",     "memory",  "timed",
         "timer",   "tolerance", "disabled", "until",    "threshold", "timeout", "compile_timeout"};
-    all.emplace_back("on_request");
+    all.insert(all.end(), {"on_request", "cooperative", "symbols"});
     all.insert(all.end(), PythonKeys().begin(), PythonKeys().end());
     all.insert(all.end(), CommandKeys().begin(), CommandKeys().end());
     return all;
@@ -224,7 +224,8 @@ VariantSpec ParseVariant(const std::string& name, const std::optional<Field>& ow
     ParsePython(layers, kernel, args, variant);
   } else {
     ParseBuild(layers, variant);
-    ParseLaunches(layers, args, variant);
+    ParseLaunches(layers, kernel, args, variant);
+    ParseSymbols(layers, kernel, args, variant);
     if (const auto setup = layers.Find("setup")) variant.setup = setup->Text();
   }
   ParseLimits(layers, variant);

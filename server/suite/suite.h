@@ -115,6 +115,7 @@ struct ArgSpec {
   InitSpec init;
   std::string symbol;
   bool check = true;
+  bool compares_sum = false;
   ToleranceSpec tolerance;
   Place place;
 
@@ -126,11 +127,41 @@ struct ArgSpec {
   }
 };
 
-// An item of `pass`: an arg's name, "null", "stream", or with `value` a typed expression.
+// Its lists are in C order, and count elements.
+struct TensorMapSpec {
+  std::vector<Expression> shape;
+  // Empty for C order.
+  std::vector<Expression> strides;
+  std::vector<Expression> box;
+  std::optional<Expression> swizzle;
+  std::optional<Expression> l2_promotion;
+  bool fills_with_nan = false;
+};
+
+// An item of `pass`, or a part of one.
 struct PassSpec {
+  enum class Kind : std::uint8_t {
+    // An arg's name, "null", "stream", or with `value` a typed expression.
+    kPlain,
+    // The buffer `converted`, as `type`.
+    kConversion,
+    // These two have `members`.
+    kStruct,
+    kList,
+    // Its one member is the buffer.
+    kTensorMap,
+  };
+
   std::string text;
   std::string type;
   std::optional<Expression> value;
+  Kind kind = Kind::kPlain;
+  std::string converted = {};
+  // Its name in its struct.
+  std::string field = {};
+  std::vector<PassSpec> members = {};
+  TensorMapSpec map = {};
+  Place place = {};
 };
 
 struct LaunchSpec {
@@ -141,6 +172,7 @@ struct LaunchSpec {
   std::vector<Expression> cluster;
   std::optional<Expression> shared;
   bool overlap = false;
+  bool cooperative = false;
 };
 
 struct SignalSpec {
@@ -188,7 +220,9 @@ struct VariantSpec {
   // Set for the `python` kind, which has one launch and no build.
   std::optional<PythonSpec> python;
   bool on_request = false;
-  Template source;
+  std::vector<Template> sources;
+  // The values of `__constant__` and `__device__` variables, by their names.
+  std::map<std::string, PassSpec> symbols;
   Space tunings;
   // All must hold.
   std::vector<Expression> where;

@@ -24,9 +24,10 @@ void AddTerm(v1::CaseResult& result, const std::string& name, const std::string&
 }
 
 std::string TextOf(const Tolerance& tolerance) {
-  if (!tolerance.rtol && !tolerance.atol) return "the default";
-  return gpubench::Join({tolerance.rtol ? fmt::format("rtol {}", *tolerance.rtol) : "",
-                         tolerance.atol ? fmt::format("atol {}", *tolerance.atol) : ""},
+  return gpubench::Join({!tolerance.rtol && !tolerance.atol ? "the default" : "",
+                         tolerance.rtol ? fmt::format("rtol {}", *tolerance.rtol) : "",
+                         tolerance.atol ? fmt::format("atol {}", *tolerance.atol) : "",
+                         tolerance.by_sum ? "of the sum alone" : ""},
                         ", ");
 }
 

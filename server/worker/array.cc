@@ -27,11 +27,17 @@ elements::Bits Array::At(std::uint64_t index) const {
   return bits;
 }
 
+void Array::Assign(const Array& from) const {
+  device.Convert(address, ElementType(spec.type()), from.address, ElementType(from.spec.type()),
+                 spec.count());
+}
+
 wire::Reduction Array::Reduce(std::uint8_t poison) const {
   const elements::Totals totals =
       device.Reduce(address, spec.count(), ElementType(spec.type()), poison);
   wire::Reduction reduction;
   reduction.set_sum(totals.sum);
+  reduction.set_written_sum(totals.written_sum);
   reduction.set_min(totals.numbers == 0 ? 0 : totals.min);
   reduction.set_max(totals.numbers == 0 ? 0 : totals.max);
   reduction.set_sum_of_squares(totals.sum_of_squares);
@@ -47,6 +53,17 @@ wire::Reduction Array::Reduce(std::uint8_t poison) const {
 }
 
 elements::Differences Array::Compare(Address expected, const wire::Comparison& comparison) const {
+  if (comparison.by_sum()) {
+    const auto sum_at = [&](Address at) {
+      return elements::Encode(Array{device, spec, at}.Reduce(comparison.poison()).written_sum(),
+                              elements::Type::kF64);
+    };
+    elements::Differences found;
+    elements::Compare(
+        found, sum_at(address), sum_at(expected), 0,
+        {.type = elements::Type::kF64, .rtol = comparison.rtol(), .atol = comparison.atol()});
+    return found;
+  }
   return device.Compare(
       address, expected, spec.count(),
       {.type = ElementType(spec.type()), .rtol = comparison.rtol(), .atol = comparison.atol()});

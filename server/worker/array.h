@@ -1,4 +1,4 @@
-// Reading the elements that lie somewhere on a device.
+// Reading and converting the elements that lie somewhere on a device.
 #pragma once
 
 #include <cstdint>
@@ -14,9 +14,11 @@ struct Array {
   Address address;
 
   elements::Bits At(std::uint64_t index) const;
+  // `from` has as many elements, of any type.
+  void Assign(const Array& from) const;
   // `poison` is the byte that it was poisoned with.
   wire::Reduction Reduce(std::uint8_t poison) const;
-  // `expected` holds as many elements of the same type.
+  // `expected` holds as many elements of the same type. Sums count as one element.
   elements::Differences Compare(Address expected, const wire::Comparison& comparison) const;
   // `expected` is what the first of the differences should have been.
   wire::Mismatch Describe(const elements::Differences& differences, elements::Bits expected) const;

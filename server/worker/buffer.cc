@@ -10,7 +10,6 @@
 namespace gpubench::worker {
 namespace {
 
-constexpr std::uint8_t kNanByte = 0xff;
 // As a float of any type, this is finite and not far from 1.
 constexpr std::uint8_t kScribbleByte = 0x3d;
 // Beyond this, memory is scarcer than the time to generate the values again.

@@ -23,6 +23,7 @@ class Buffer {
   Buffer(Device& device, wire::Buffer spec, const BlobReader& blobs, Kind kind = Kind::kGuarded);
 
   const wire::Buffer& spec() const { return spec_; }
+  Kind kind() const { return kind_; }
   Address address() const { return memory_->address() + guard_bytes(); }
   Array array() const { return {*device_, spec_, address()}; }
   // Of each band.

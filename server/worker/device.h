@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "gpubench/worker/worker.pb.h"
 #include "proto/common/units.h"
@@ -60,8 +61,7 @@ class Program {
  public:
   virtual ~Program() = default;
 
-  // Copies `value` to the start of the artifact's symbol of that index. KIND_MISMATCH if the
-  // variable is smaller.
+  // Copies `value` to the start of the artifact's symbol of that index, which has room for it.
   virtual void SetSymbol(int index, std::span<const std::byte> value) = 0;
   // Runs the setup call, if there is one. The inputs hold the values of `seed`.
   virtual void Setup(std::uint64_t seed) = 0;
@@ -82,8 +82,11 @@ class Program {
   virtual Sample Time(v1::Mode mode, std::uint32_t launches) = 0;
 };
 
-// Where a load's buffers are. With `host_memory`, the addresses are those of the host copies.
+class Device;
+
+// Where a load's buffers are, as one program sees them: it may have converted or host copies.
 struct Bindings {
+  const Device& device;
   const google::protobuf::RepeatedPtrField<wire::Buffer>& buffers;
   std::span<const Address> addresses;
 };
@@ -117,8 +120,10 @@ class Device {
   virtual void Download(std::span<std::byte> to, Address from) = 0;
   virtual void Copy(Address to, Address from, std::uint64_t bytes) = 0;
 
-  // These four apply the functions of elements.h to `count` elements.
+  // These five apply the functions of elements.h to `count` elements.
   virtual void Fill(Address at, std::uint64_t count, const elements::Pattern& pattern) = 0;
+  virtual void Convert(Address to, elements::Type to_type, Address from, elements::Type from_type,
+                       std::uint64_t count) = 0;
   // Finds the elements whose bits are not what Fill() would write.
   virtual elements::Differences Verify(Address at, std::uint64_t count,
                                        const elements::Pattern& pattern) = 0;
@@ -127,7 +132,13 @@ class Device {
   virtual elements::Totals Reduce(Address at, std::uint64_t count, elements::Type type,
                                   std::uint8_t poison) = 0;
 
-  // Checks the program's arguments against its entries' parameters. Runs none of its calls.
+  // The bytes of a CUtensorMap for elements that begin at `address`.
+  virtual std::vector<std::byte> EncodeTensorMap(const wire::Argument::TensorMap& /*map*/,
+                                                 wire::Type /*type*/, Address /*address*/) const {
+    throw Failure(wire::Failure::KIND_UNSUPPORTED, "A tensor map needs a GPU.");
+  }
+
+  // The program's arguments fit the artifact. Runs none of its calls.
   virtual std::unique_ptr<Program> Load(const wire::Program& program,
                                         const wire::Artifact& artifact,
                                         const Bindings& bindings) = 0;
@@ -151,7 +162,7 @@ using BlobReader = std::function<std::string_view(const std::string& digest)>;
 struct Backend {
   // Appends its devices, notices and toolchain.
   void (*describe)(const wire::DescribeRequest& request, wire::DescribeReply& reply);
-  // Leaves `seconds` to the caller.
+  // Of `seconds`, it sets only what FinishEach() does.
   wire::BuildResult (*build)(const wire::BuildSpec& spec, const BlobReader& blobs);
   // Takes a v1::Device's id.
   std::unique_ptr<Device> (*open)(const std::string& id);

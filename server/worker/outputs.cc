@@ -31,7 +31,12 @@ void CompareInto(wire::BufferReport& report, const Array& actual, const Array& e
                  const wire::Comparison& comparison) {
   const elements::Differences found = actual.Compare(expected.address, comparison);
   report.set_error(found.worst);
-  if (found.count > 0) *report.mutable_wrong() = actual.Describe(found, expected.At(found.first));
+  if (found.count == 0) return;
+  wire::Mismatch& wrong = *report.mutable_wrong() =
+      actual.Describe(found, expected.At(found.first));
+  if (!comparison.by_sum()) return;
+  wrong.set_actual(fmt::format("{:.9g}", actual.Reduce(comparison.poison()).written_sum()));
+  wrong.set_expected(fmt::format("{:.9g}", expected.Reduce(comparison.poison()).written_sum()));
 }
 
 const wire::Comparison* ComparisonOf(const wire::BufferReport& report,

@@ -1,13 +1,13 @@
 #include "server/worker/session.h"
 
 #include <sched.h>
-#include <sys/resource.h>
 
 #include "proto/common/error.h"
 #include "proto/common/text.h"
 #include "server/common/failure.h"
 #include "server/common/types.h"
 #include "server/worker/base/command.h"
+#include "server/worker/build.h"
 #include "server/worker/cores.h"
 #include "server/worker/examine.h"
 #include "server/worker/python/become.h"
@@ -18,28 +18,6 @@ namespace {
 
 // For integer buffers, until a check names its own.
 constexpr std::uint8_t kFirstPoison = 0xa5;
-
-// Takes a device's id or an architecture.
-Backend BackendFor(const std::string& name) { return name == "cpu" ? CpuBackend() : CudaBackend(); }
-
-Seconds ProcessorTime() {
-  Seconds total{};
-  for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
-    rusage usage{};
-    ::getrusage(who, &usage);
-    for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
-      total += std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
-    }
-  }
-  return total;
-}
-
-wire::BuildResult Build(const wire::BuildSpec& spec, const BlobReader& blobs) {
-  const Seconds start = ProcessorTime();
-  wire::BuildResult result = BackendFor(spec.arch()).build(spec, blobs);
-  result.set_seconds((ProcessorTime() - start).count());
-  return result;
-}
 
 // Messages quote user code, whose bytes protobuf would refuse unless they are UTF-8.
 wire::Failure ToWire(wire::Failure::Kind kind, std::string_view message) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "proto/common/error.h"
+#include "server/common/arguments.h"
 #include "server/common/types.h"
 #include "server/worker/base/arguments.h"
 
@@ -19,24 +20,39 @@ bool MayBeStale(const wire::Buffer& spec) {
 
 Trial::Trial(Device& device, wire::Program spec, const wire::Artifact& artifact,
              std::span<Buffer> buffers, std::uint64_t seed)
-    : Trial(
-          device, std::move(spec),
-          [&](const wire::Program& program, const Bindings& bindings) {
-            return device.Load(program, artifact, bindings);
-          },
-          buffers, seed) {}
+    : Trial(device, std::move(spec),
+            [&](const wire::Program& program, const Bindings& bindings) {
+              BufferSpecs specs;
+              for (const Buffer& buffer : buffers) *specs.Add() = buffer.spec();
+              if (const std::string misfit = FindMisfit(program, artifact, specs); !misfit.empty())
+                throw Failure(wire::Failure::KIND_MISMATCH, misfit);
+              return device.Load(program, artifact, bindings);
+            },
+            buffers, seed, {artifact.symbol_layouts().begin(), artifact.symbol_layouts().end()}) {}
 
 Trial::Trial(Device& device, wire::Program spec, const Loader& load, std::span<Buffer> buffers,
-             std::uint64_t seed)
-    : device_(device), spec_(std::move(spec)), buffers_(buffers) {
-  for (const Buffer& buffer : buffers) {
-    *buffer_specs_.Add() = buffer.spec();
-    addresses_.push_back(buffer.address());
+             std::uint64_t seed, std::vector<wire::Layout> symbol_layouts)
+    : device_(device),
+      spec_(std::move(spec)),
+      buffers_(buffers),
+      symbol_layouts_(std::move(symbol_layouts)) {
+  for (const auto& [index, type] : spec_.conversions()) {
+    wire::Buffer copy = At(index).spec();
+    copy.set_type(type);
+    copy.set_role(wire::Buffer::ROLE_SCRATCH);
+    copy.clear_init();
+    converted_.try_emplace(index, device, copy, BlobReader(), At(index).kind())
+        .first->second.Reset(seed, /*poison=*/0);
+  }
+  for (std::uint32_t index = 0; index < buffers.size(); ++index) {
+    *buffer_specs_.Add() = SeenAt(index).spec();
+    addresses_.push_back(SeenAt(index).address());
   }
   if (spec_.host_memory()) {
-    for (const std::uint32_t index : spec_.buffers()) addresses_.at(index) = AddHostCopy(At(index));
+    for (const std::uint32_t index : spec_.buffers())
+      addresses_.at(index) = AddHostCopy(SeenAt(index));
   }
-  program_ = load(spec_, {.buffers = buffer_specs_, .addresses = addresses_});
+  program_ = load(spec_, {device_, buffer_specs_, addresses_});
   function_ = dynamic_cast<python::Function*>(program_.get());
   Prepare(seed);
 }
@@ -44,6 +60,16 @@ Trial::Trial(Device& device, wire::Program spec, const Loader& load, std::span<B
 Buffer& Trial::At(std::uint32_t index) {
   if (index >= buffers_.size()) throw Invalid("The load has no buffer {}.", index);
   return buffers_[index];
+}
+
+Buffer& Trial::SeenAt(std::uint32_t index) {
+  const auto found = converted_.find(index);
+  return found != converted_.end() ? found->second : At(index);
+}
+
+void Trial::Inspect(std::uint32_t index, wire::BufferReport& report) {
+  At(index).Inspect(report);
+  if (converted_.contains(index)) converted_.at(index).Inspect(report);
 }
 
 Address Trial::AddHostCopy(const Buffer& buffer) {
@@ -61,27 +87,32 @@ Address Trial::AddHostCopy(const Buffer& buffer) {
   return reinterpret_cast<Address>(bytes) + buffer.guard_bytes();
 }
 
-void Trial::CopyToHost() {
+void Trial::CopyIn() {
+  for (const auto& [index, copy] : converted_) copy.array().Assign(At(index).array());
   for (const HostCopy& copy : host_copies_)
     device_.Download({copy.bytes.get(), copy.size}, copy.device);
 }
 
-void Trial::CopyToDevice() {
+void Trial::CopyOut() {
   for (const HostCopy& copy : host_copies_)
     device_.Upload(copy.device, {copy.bytes.get(), copy.size});
+  for (const auto& [index, copy] : converted_) {
+    if (At(index).spec().role() != wire::Buffer::ROLE_IN) At(index).array().Assign(copy.array());
+  }
 }
 
 void Trial::Restore() {
   for (const std::uint32_t index : spec_.buffers()) {
     if (IsRestored(At(index).spec())) At(index).Restore();
   }
-  CopyToHost();
+  CopyIn();
 }
 
 void Trial::FillSymbols() {
   for (int i = 0; i < spec_.symbols_size(); ++i) {
     const wire::Argument& symbol = spec_.symbols(i);
-    std::vector<std::byte> value = ScalarBytes(symbol.scalar());
+    std::vector<std::byte> value = ArgumentBytes(
+        symbol, symbol_layouts_.at(i), {device_, buffer_specs_, addresses_}, device_.stream());
     if (symbol.has_buffer()) {
       value.resize(BytesOf(At(symbol.buffer()).spec()));
       device_.Download(value, At(symbol.buffer()).address());
@@ -95,11 +126,11 @@ void Trial::Prepare(std::uint64_t seed) {
   if (spec_.has_setup()) {
     Restore();
     program_->Setup(seed);
-    CopyToDevice();
+    CopyOut();
     // What a setup damages must not reach the other programs.
     for (const std::uint32_t index : spec_.buffers()) {
       wire::BufferReport ignored;
-      At(index).Inspect(ignored);
+      Inspect(index, ignored);
     }
   }
   prepared_ = seed;
@@ -137,7 +168,7 @@ void Trial::Rehearse() {
 void Trial::Run() {
   Restore();
   program_->Run();
-  CopyToDevice();
+  CopyOut();
   has_run_ = true;
 }
 
@@ -189,7 +220,7 @@ wire::CheckReply Trial::Check(const wire::CheckRequest& request, Kept& kept) {
     wire::BufferReport& report = *reply.add_buffers();
     report.set_buffer(index);
     report.set_passes_untouched(passing.contains(index));
-    At(index).Inspect(report);
+    Inspect(index, report);
   }
   OutputsWith(kept).Examine(request, Outputs::Detail::kReductions, reply);
   reply.set_has_new_arguments(function_ != nullptr && function_->has_new_arguments());

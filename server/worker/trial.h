@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -18,11 +19,12 @@ class Trial {
  public:
   using Loader = std::function<std::unique_ptr<Program>(const wire::Program&, const Bindings&)>;
 
-  // Loads the program, fills its symbols and runs its setup. The buffers hold the values of `seed`.
+  // Checks its arguments, loads the program, fills its symbols and runs its setup. The buffers hold
+  // the values of `seed`.
   Trial(Device& device, wire::Program spec, const wire::Artifact& artifact,
         std::span<Buffer> buffers, std::uint64_t seed);
   Trial(Device& device, wire::Program spec, const Loader& load, std::span<Buffer> buffers,
-        std::uint64_t seed);
+        std::uint64_t seed, std::vector<wire::Layout> symbol_layouts = {});
 
   // Null unless the program is Python.
   python::Function* function() const { return function_; }
@@ -46,9 +48,13 @@ class Trial {
   };
 
   Buffer& At(std::uint32_t index);
+  // The converted copy if the program has one, and otherwise the buffer itself.
+  Buffer& SeenAt(std::uint32_t index);
   Address AddHostCopy(const Buffer& buffer);
-  void CopyToHost();
-  void CopyToDevice();
+  // These two bring the buffers' values to the program's own copies, and its outputs back.
+  void CopyIn();
+  void CopyOut();
+  void Inspect(std::uint32_t index, wire::BufferReport& report);
   void Restore();
   void FillSymbols();
   void Prepare(std::uint64_t seed);
@@ -68,6 +74,8 @@ class Trial {
   google::protobuf::RepeatedPtrField<wire::Buffer> buffer_specs_;
   std::vector<Address> addresses_;
   std::vector<HostCopy> host_copies_;
+  std::map<std::uint32_t, Buffer> converted_;
+  std::vector<wire::Layout> symbol_layouts_;
   std::unique_ptr<Program> program_;
   python::Function* function_ = nullptr;
   // The seed for which the symbols were filled and the setup ran.

@@ -33,14 +33,14 @@ void Trial::SpoilOutputs(const wire::TimedCheck& check) {
 void Trial::CheckSample(const wire::TimedCheck& check, Kept& kept, wire::SampleReply::Turn& turn) {
   const auto start = std::chrono::steady_clock::now();
   if (function_ != nullptr) function_->Collect();
-  CopyToDevice();
+  CopyOut();
   wire::CheckReply& reply = *turn.add_checks();
   for (const std::uint32_t index : spec_.buffers()) reply.add_buffers()->set_buffer(index);
   OutputsWith(kept).Examine(check.request(), Outputs::Detail::kMismatches, reply);
   if (check.inspects() || !reply.complaint().empty() ||
       std::ranges::any_of(reply.buffers(), &wire::BufferReport::has_wrong)) {
     for (wire::BufferReport& report : *reply.mutable_buffers()) {
-      if (!report.has_leaf()) At(report.buffer()).Inspect(report);
+      if (!report.has_leaf()) Inspect(report.buffer(), report);
     }
   }
   turn.set_check_seconds(turn.check_seconds() +
@@ -92,7 +92,7 @@ wire::SampleReply::Turn Trial::Sample(v1::Mode mode, const wire::SampleRequest::
     reply.add_was_preempted(was_preempted);
   }
   // What Python returns reaches the buffers only in an untimed run or a check.
-  if (!turn.reduce().empty()) spec_.has_python() || turn.samples() == 0 ? Run() : CopyToDevice();
+  if (!turn.reduce().empty()) spec_.has_python() || turn.samples() == 0 ? Run() : CopyOut();
   for (const std::uint32_t index : turn.reduce()) *reply.add_reductions() = At(index).Reduce();
   return reply;
 }
@@ -100,7 +100,7 @@ wire::SampleReply::Turn Trial::Sample(v1::Mode mode, const wire::SampleRequest::
 wire::WatchReply Trial::Watch(const wire::WatchRequest& request) {
   std::vector<Buffer*> outputs;
   for (const std::uint32_t index : spec_.buffers()) {
-    if (IsOutput(At(index).spec())) outputs.push_back(&At(index));
+    if (IsOutput(At(index).spec())) outputs.push_back(&SeenAt(index));
   }
   const auto scribble = [&] { std::ranges::for_each(outputs, &Buffer::Scribble); };
   const auto wait = [&] { std::this_thread::sleep_for(Seconds(request.seconds())); };

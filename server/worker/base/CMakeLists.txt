@@ -1,1 +1,1 @@
-gpubench_library(worker_base USES gpubench_common ${CMAKE_DL_LIBS})
+gpubench_library(worker_base USES gpubench_common re2 ${CMAKE_DL_LIBS})

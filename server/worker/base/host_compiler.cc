@@ -11,20 +11,9 @@
 #include "proto/common/findings.h"
 #include "proto/common/process.h"
 #include "proto/common/spawn.h"
-#include "server/worker/base/thunk.h"
 
 namespace gpubench::worker {
 namespace {
-
-std::vector<std::string> Split(std::string_view text, std::string_view separators) {
-  std::vector<std::string> parts;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find_first_of(separators), text.size());
-    if (end > 0) parts.emplace_back(text.substr(0, end));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return parts;
-}
 
 // nvcc's options that take a value, each with g++'s spelling; empty where g++ has none.
 const std::map<std::string, std::string, std::less<>> kValued = {
@@ -71,6 +60,16 @@ bool MeansSomethingToGcc(std::string_view option) {
 }
 
 }  // namespace
+
+std::vector<std::string> Split(std::string_view text, std::string_view separators) {
+  std::vector<std::string> parts;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find_first_of(separators), text.size());
+    if (end > 0) parts.emplace_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return parts;
+}
 
 std::string HostCompilerName() {
   const std::string version = Capture({.argv = {"g++", "-dumpfullversion", "-dumpversion"}}).out;
@@ -122,43 +121,6 @@ std::vector<std::string> HostOptions(const wire::BuildSpec& spec) {
            (option.ends_with("++03") || option.ends_with("++11") || option.ends_with("++14"));
   });
   return options;
-}
-
-std::vector<std::string> HostCompileCommand(const wire::BuildSpec& spec) {
-  std::vector<std::string> argv = {"g++", "-std=gnu++20", "-O2", "-pipe", "-fmax-errors=20"};
-  // Otherwise an edit elsewhere in the file moves a loop across a cache line, and changes its time.
-  Extend(argv, {"-falign-functions=64", "-falign-loops=32"});
-  Extend(argv, HostOptions(spec));
-  Extend(argv, Split(kPrivateCompileFlags, ","));
-  return argv;
-}
-
-std::vector<std::string> HostLinkFlags(const wire::BuildSpec& spec) {
-  std::vector<std::string> flags = {"-shared", fmt::format("-Wl,{}", kPrivateLinkFlags)};
-  for (const std::string& option : HostOptions(spec)) {
-    if (option.starts_with("-l")) flags.push_back(option);
-  }
-  for (const std::string& library : spec.link()) flags.push_back("-l" + library);
-  return flags;
-}
-
-wire::BuildResult BuildHostCxx(const wire::BuildSpec& spec, const BlobReader& blobs,
-                               const std::vector<std::string>& extra_flags) {
-  const Workspace workspace(spec, blobs);
-  const std::filesystem::path library = workspace.Scratch("library.so");
-  std::vector<std::string> argv = HostCompileCommand(spec);
-  Extend(argv, AppendThunk(spec, workspace));
-  Extend(argv, {workspace.source(), "-o", library});
-  Extend(argv, HostLinkFlags(spec));
-  Extend(argv, extra_flags);
-  const Workspace::Step step = workspace.Run(argv);
-
-  wire::BuildResult result;
-  result.set_compiler(HostCompilerName());
-  result.set_log(step.log);
-  if (step.ok) *result.mutable_artifact() = ThunkArtifact(spec, library);
-  if (!step.ok) result.set_outcome(wire::BuildResult::OUTCOME_COMPILE_ERROR);
-  return result;
 }
 
 }  // namespace gpubench::worker

@@ -1,4 +1,4 @@
-// Building with g++.
+// Whether there is a g++, and which of a suite's options it gets.
 #pragma once
 
 #include <string>
@@ -19,15 +19,8 @@ std::string HostCompilerInstallCommand();
 // -Xcompiler is kept, and nvcc's own options are dropped.
 std::vector<std::string> HostOptions(const wire::BuildSpec& spec);
 
-// The start of a g++ command that compiles for a private library: defaults, then HostOptions().
-std::vector<std::string> HostCompileCommand(const wire::BuildSpec& spec);
-
-// The end of a g++ command that links a private library, with the spec's libraries.
-std::vector<std::string> HostLinkFlags(const wire::BuildSpec& spec);
-
-// Builds a plain C++ source with the thunk. `extra_flags`, such as -isystem, -L and -l, come last.
-wire::BuildResult BuildHostCxx(const wire::BuildSpec& spec, const BlobReader& blobs,
-                               const std::vector<std::string>& extra_flags);
+// The parts of `text` between any of the separators, without empty ones.
+std::vector<std::string> Split(std::string_view text, std::string_view separators);
 
 // Adds `more` to the end of `argv`.
 inline void Extend(std::vector<std::string>& argv, const std::vector<std::string>& more) {

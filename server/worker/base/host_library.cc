@@ -42,12 +42,6 @@ void RethrowAsFault(const std::string& name) {
   }
 }
 
-HostCall::HostCall(std::string name, const thunk::Function& function,
-                   std::vector<std::uint64_t> values)
-    : name_(std::move(name)), function_(&function), values_(std::move(values)) {
-  for (std::uint64_t& value : values_) addresses_.push_back(&value);
-}
-
 void HostCall::operator()() const {
   try {
     function_->call(arguments());
@@ -77,31 +71,13 @@ HostLibrary::HostLibrary(const wire::Artifact& artifact)
 
 HostLibrary::~HostLibrary() { ::dlclose(handle_); }
 
-HostCall HostLibrary::Bind(const wire::Call& call, const Bindings& bindings,
-                           const void* stream) const {
-  const thunk::Function& function = *entries_.at(call.entry());
-  CheckArguments(call, function, bindings);
-  std::vector<std::uint64_t> values;
-  for (const wire::Argument& argument : call.arguments()) {
-    values.push_back(ArgumentBits(argument, bindings, stream));
-  }
-  return {call.name(), function, std::move(values)};
-}
-
-HostCall HostLibrary::BindSetup(const wire::Call& call, const Bindings& bindings,
-                                const void* stream) const {
-  const thunk::Function& function = *entries_.at(call.entry());
-  return function.count == 0 ? HostCall(call.name(), function, {}) : Bind(call, bindings, stream);
+HostCall HostLibrary::Bind(const wire::Call& call, const wire::Artifact& artifact,
+                           const Bindings& bindings, const void* stream) const {
+  return {call.name(), *entries_.at(call.entry()), {call, artifact, bindings, stream}};
 }
 
 void HostLibrary::SetSymbol(int index, std::span<const std::byte> value) const {
   const thunk::Symbol& symbol = *symbols_.at(index);
-  if (value.size() > symbol.size) {
-    throw Failure(wire::Failure::KIND_MISMATCH,
-                  fmt::format("The suite fills a symbol of {} bytes with {}. Make the arg's type "
-                              "and shape fit the variable.",
-                              symbol.size, value.size()));
-  }
   if (const char* error = symbol.fill(value.data(), value.size())) {
     throw Failure(wire::Failure::KIND_MISMATCH,
                   fmt::format("A symbol cannot be filled: {}. Name a __constant__ or __device__ "

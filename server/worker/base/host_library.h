@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "proto/common/file.h"
-#include "server/worker/device.h"
+#include "server/worker/base/arguments.h"
 #include "server/worker/runtime/exports.h"
 
 namespace gpubench::worker {
@@ -19,9 +19,8 @@ namespace gpubench::worker {
 // An entry with its arguments. It must not outlive its library.
 class HostCall {
  public:
-  HostCall(std::string name, const thunk::Function& function, std::vector<std::uint64_t> values);
-  HostCall(HostCall&&) = default;
-  HostCall& operator=(HostCall&&) = default;
+  HostCall(std::string name, const thunk::Function& function, PackedArguments arguments)
+      : name_(std::move(name)), function_(&function), arguments_(std::move(arguments)) {}
 
   // An exception from the function becomes KIND_FAULT.
   void operator()() const;
@@ -29,13 +28,12 @@ class HostCall {
   const std::string& name() const { return name_; }
   // For a caller that makes the bare call itself.
   const thunk::Function& function() const { return *function_; }
-  void* const* arguments() const { return addresses_.data(); }
+  void* const* arguments() const { return arguments_.addresses(); }
 
  private:
   std::string name_;
   const thunk::Function* function_;
-  std::vector<std::uint64_t> values_;
-  std::vector<void*> addresses_;
+  PackedArguments arguments_;
 };
 
 // One load of an artifact, which shares no statics with any other.
@@ -47,10 +45,9 @@ class HostLibrary {
   HostLibrary& operator=(const HostLibrary&) = delete;
   ~HostLibrary();
 
-  // Checks the call's arguments, as CheckArguments() does. `stream` is what `stream` passes.
-  HostCall Bind(const wire::Call& call, const Bindings& bindings, const void* stream) const;
-  // Likewise, but a function with no parameters goes without the arguments.
-  HostCall BindSetup(const wire::Call& call, const Bindings& bindings, const void* stream) const;
+  // `artifact` is the one that was loaded, and `stream` is what `stream` passes.
+  HostCall Bind(const wire::Call& call, const wire::Artifact& artifact, const Bindings& bindings,
+                const void* stream) const;
   // As Program::SetSymbol().
   void SetSymbol(int index, std::span<const std::byte> value) const;
   // The address of anything else that it exports, or null.

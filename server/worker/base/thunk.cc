@@ -2,70 +2,54 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 namespace gpubench::worker {
 namespace {
 
-std::string EntryName(int index) { return fmt::format("gpubench_entry_{}", index); }
 std::string SymbolName(int index) { return fmt::format("gpubench_symbol_{}", index); }
 
 constexpr std::string_view kExport = R"(extern "C" __attribute__((visibility("default"))))";
 
 }  // namespace
 
-std::string TypeIncludes(const wire::BuildSpec& spec) {
-  std::string lines;
-  for (const auto& [type, header] : {std::pair{"__half", "cuda_fp16.h"},
-                                     {"__nv_bfloat16", "cuda_bf16.h"},
-                                     {"__nv_fp8", "cuda_fp8.h"}}) {
-    const auto names_it = [name = type](const std::string& entry) {
-      return entry.find(name) != std::string::npos;
-    };
-    if (std::ranges::any_of(spec.entries(), names_it)) {
-      lines += fmt::format("#include <{}>\n", header);
-    }
-  }
-  return lines;
+std::string ExportName(const Named& entry) {
+  return fmt::format("gpubench_entry_{:016x}", entry.key);
 }
 
-std::vector<std::string> AppendThunk(const wire::BuildSpec& spec, const Workspace& workspace) {
-  std::string text = "#line 1 \"<gpubench>\"\n" + TypeIncludes(spec);
-  // A macro such as TILE or T, from the suite's `defines`, is not meant for these headers.
-  std::string restore;
-  for (const wire::Define& define : spec.defines()) {
-    text += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", define.name());
-    restore += fmt::format("#pragma pop_macro(\"{}\")\n", define.name());
-  }
-  text +=
-      fmt::format("#pragma push_macro(\"T\")\n#undef T\n#include \"{}\"\n{}{}",
-                  (RuntimeFolder() / "thunk.h").string(), "#pragma pop_macro(\"T\")\n", restore);
-  for (int i = 0; i < spec.entries_size(); ++i) {
+void AppendThunk(const wire::BuildSpec& spec, const BlobReader& blobs, const Workspace& workspace) {
+  std::string text = DescribingCode(spec, blobs, fmt::format("{} constexpr", kExport)) +
+                     IncludeOwn("thunk.h", spec);
+  for (const Named& entry : AllEntriesOf(spec)) {
     text += fmt::format(
-        "#line 1 \"<entry>\"\n{} const ::gpubench::thunk::Function* {}() {{ "
-        "return ::gpubench::thunk::DescribeEntry<{}>(&{}); }}\n",
-        kExport, EntryName(i), i, spec.entries(i));
+        "{} const ::gpubench::thunk::Function* {}() {{ "
+        "return ::gpubench::thunk::Export<{:#x}>({}); }}\n",
+        kExport, ExportName(entry), entry.key, AddressOf(entry));
   }
   for (int i = 0; i < spec.symbols_size(); ++i) {
     text += fmt::format(
-        "#line 1 \"<symbol>\"\n{0} const ::gpubench::thunk::Symbol* {1}() {{ "
-        "static const ::gpubench::thunk::Symbol {1}_ = {{sizeof({2}), "
+        "{0} const ::gpubench::thunk::Symbol* {1}() {{ "
+        "static const ::gpubench::thunk::Symbol {1}_ = {{"
         "[](const void* {1}_value, unsigned long {1}_size) {{ "
         "return ::gpubench::thunk::FillSymbol({2}, {1}_value, {1}_size); }}}}; return &{1}_; }}\n",
         kExport, SymbolName(i), spec.symbols(i));
   }
   workspace.Append(text);
-  std::vector<std::string> flags = workspace.preprocessor_flags();
-  flags.emplace_back("-Dmain=gpubench_unused_main");
-  return flags;
+}
+
+std::string ExportsOf(const wire::BuildSpec& spec) {
+  std::string names = "gpubench_attach*; gpubench_symbol_*;";
+  for (const Named& entry : EntriesOf(spec))
+    names += fmt::format(" {}; {}*;", ExportName(entry), RecordsName(entry));
+  for (const Named& symbol : SymbolsOf(spec)) names += fmt::format(" {}*;", RecordsName(symbol));
+  return fmt::format("{{ global: {} local: *; }};\n", names);
 }
 
 wire::Artifact ThunkArtifact(const wire::BuildSpec& spec, const std::filesystem::path& library) {
   wire::Artifact artifact;
   artifact.set_kind(spec.kind());
   artifact.set_image(ReadFile(library));
-  for (int i = 0; i < spec.entries_size(); ++i) artifact.add_entries(EntryName(i));
+  for (const Named& entry : EntriesOf(spec)) artifact.add_entries(ExportName(entry));
   for (int i = 0; i < spec.symbols_size(); ++i) artifact.add_symbols(SymbolName(i));
+  ReadLayouts(spec, artifact);
   return artifact;
 }
 

@@ -5,16 +5,20 @@
 #include <string>
 #include <vector>
 
+#include "server/worker/base/entries.h"
 #include "server/worker/base/workspace.h"
 
 namespace gpubench::worker {
 
-// #include lines for those of the half, bfloat16 and fp8 types that the spec's entries name.
-std::string TypeIncludes(const wire::BuildSpec& spec);
+// Appends the exports of the spec and its siblings to the workspace's source, which then needs
+// C++17 or later, and runtime/describe.h before it.
+void AppendThunk(const wire::BuildSpec& spec, const BlobReader& blobs, const Workspace& workspace);
 
-// Appends the exports to the workspace's source, which then needs C++17 or later. Returns the flags
-// that g++ and nvcc both need for it: the workspace's own, and one that puts a `main` aside.
-std::vector<std::string> AppendThunk(const wire::BuildSpec& spec, const Workspace& workspace);
+// The name of the function that a library exports for the entry.
+std::string ExportName(const Named& entry);
+
+// A linker's version script that exports nothing of the spec's siblings.
+std::string ExportsOf(const wire::BuildSpec& spec);
 
 // What g++ needs to compile (for nvcc: after -Xcompiler) and to link (after -Xlinker) a library
 // that shares nothing with another load of itself, and keeps only what its entries reach.

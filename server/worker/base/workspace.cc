@@ -9,8 +9,6 @@
 namespace gpubench::worker {
 namespace {
 
-constexpr std::size_t kMaxLogBytes = 64 << 10;
-
 std::string Inside(const std::string& path) {
   const std::filesystem::path parts(path);
   if (path.empty() || path.find('\0') != std::string::npos || parts.is_absolute() ||
@@ -30,9 +28,12 @@ std::string AsArgument(const std::string& path) {
 std::filesystem::path RuntimeFolder() { return InstallPrefix() / "share/gpubench/runtime"; }
 
 Workspace::Workspace(const wire::BuildSpec& spec, const BlobReader& blobs)
-    : root_(Scratch("suite")), source_(AsArgument(Inside(spec.source()))) {
-  if (std::ranges::find(spec.files(), spec.source(), &v1::File::path) == spec.files().end()) {
-    throw Invalid("The source {} is not among the build's files.", spec.source());
+    : root_(Scratch("suite")), sources_{spec.source()} {
+  sources_.insert(sources_.end(), spec.more_sources().begin(), spec.more_sources().end());
+  for (std::string& source : sources_) {
+    if (std::ranges::count(spec.files(), Inside(source), &v1::File::path) == 0)
+      throw Invalid("The source {} is not among the build's files.", source);
+    source = AsArgument(source);
   }
   for (const v1::File& file : spec.files()) {
     WriteFile(root_ / Inside(file.path()), blobs(file.digest()));
@@ -47,14 +48,17 @@ Workspace::Workspace(const wire::BuildSpec& spec, const BlobReader& blobs)
 }
 
 void Workspace::Append(std::string_view text) const {
-  WriteFile(root_ / source_, fmt::format("{}\n\n{}", ReadFile(root_ / source_), text));
+  const std::filesystem::path source = root_ / sources_[0];
+  WriteFile(source, fmt::format("{}\n\n{}", ReadFile(source), text));
 }
 
-Workspace::Step Workspace::Run(std::vector<std::string> argv) const {
+Workspace::Step Workspace::Run(std::vector<std::string> argv,
+                               std::vector<std::string> environment) const {
+  environment.insert(environment.end(), {"LC_ALL=C", "TMPDIR=" + folder_.path().string()});
   Pipe output;
   Child child({.argv = std::move(argv),
                .directory = root_,
-               .environment = {"LC_ALL=C", "TMPDIR=" + folder_.path().string()},
+               .environment = std::move(environment),
                .out = output.write.get(),
                .err = output.write.get()});
   output.write.Close();
@@ -65,7 +69,6 @@ Workspace::Step Workspace::Run(std::vector<std::string> argv) const {
 }
 
 std::string Workspace::Tidy(std::string log) const {
-  log.resize(std::min(log.size(), 2 * kMaxLogBytes));
   boost::replace_all(log, root_.string() + "/", "");
   boost::replace_all(log, folder_.path().string() + "/", "");
   boost::replace_all(log, RuntimeFolder().string(), "<gpubench>");
@@ -73,11 +76,6 @@ std::string Workspace::Tidy(std::string log) const {
   if (log.starts_with("./")) log.erase(0, 2);
   boost::replace_all(log, "\n./", "\n");
   boost::replace_all(log, "from ./", "from ");
-  if (log.size() > kMaxLogBytes) {
-    constexpr std::string_view kCut = "\n[The rest is cut off.]\n";
-    log.resize(kMaxLogBytes - kCut.size());
-    log += kCut;
-  }
   return log;
 }
 

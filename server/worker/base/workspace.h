@@ -14,13 +14,17 @@ namespace gpubench::worker {
 // The folder of headers that the worker supplies: share/gpubench/runtime.
 std::filesystem::path RuntimeFolder();
 
+inline bool IsCudaSource(const std::string& path) {
+  return path.ends_with(".cu") || path.ends_with(".cuh");
+}
+
 // A spec's files, laid out in a temporary folder. Compilers run in their root, so that diagnostics
 // and __FILE__ have the suite's own paths.
 class Workspace {
  public:
   struct Step {
     bool ok = false;
-    // What the program printed, up to 64 KiB.
+    // What the program printed.
     std::string log;
   };
 
@@ -28,24 +32,24 @@ class Workspace {
   Workspace(const wire::BuildSpec& spec, const BlobReader& blobs);
 
   const std::filesystem::path& root() const { return root_; }
-  // The source, as an argument for a compiler that runs in root().
-  const std::string& source() const { return source_; }
+  // As arguments for a compiler that runs in root(). The first declares the entries.
+  const std::vector<std::string>& sources() const { return sources_; }
   // A place for a file of the build's own, outside root().
   std::filesystem::path Scratch(std::string_view name) const { return folder_.path() / name; }
   // -I for the root and the spec's folders, and -D for its defines.
   const std::vector<std::string>& preprocessor_flags() const { return preprocessor_flags_; }
 
-  // Adds lines to the end of the source.
+  // Adds lines to the end of the first source.
   void Append(std::string_view text) const;
   // Runs a program in root(), in the C locale. Throws an Error with kNotFound if there is none.
-  Step Run(std::vector<std::string> argv) const;
-  // `log` with paths as in the suite, and cut to 64 KiB.
+  Step Run(std::vector<std::string> argv, std::vector<std::string> environment = {}) const;
+  // `log` with paths as in the suite.
   std::string Tidy(std::string log) const;
 
  private:
   TempDir folder_;
   std::filesystem::path root_;
-  std::string source_;
+  std::vector<std::string> sources_;
   std::vector<std::string> preprocessor_flags_;
 };
 

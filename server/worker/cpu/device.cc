@@ -90,6 +90,14 @@ class CpuDevice : public Device {
     }
   }
 
+  void Convert(Address to, elements::Type to_type, Address from, elements::Type from_type,
+               std::uint64_t count) override {
+    for (Bits i = 0; i < count; ++i) {
+      const Bits bits = elements::Read(Pointer(from), i, from_type);
+      elements::Write(Pointer(to), i, to_type, elements::Convert(bits, from_type, to_type));
+    }
+  }
+
   elements::Differences Verify(Address at, std::uint64_t count,
                                const elements::Pattern& pattern) override {
     elements::Differences found;

@@ -1,57 +1,42 @@
 #include "server/worker/cpu/gpu_only.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/predicate.hpp>
 #include <ranges>
 
 namespace gpubench::worker {
 namespace {
 
 // Each of these lists holds the beginnings of names.
-constexpr std::array kLibraries = {"cublas",   "cudnn",    "cufft", "curand",   "cusolver",
-                                   "cusparse", "cutensor", "cupti", "nccl",     "npp",
-                                   "nvrtc",    "nvshmem",  "nvml",  "nvidia-ml"};
-constexpr std::array kHeaders = {"cub/",
-                                 "cuda/",
-                                 "cute/",
-                                 "cutlass/",
-                                 "thrust/",
-                                 "nv/",
-                                 "nvtx3/",
-                                 "nvToolsExt",
-                                 "crt/",
-                                 "cooperative_groups/",
-                                 "cuda_awbarrier",
-                                 "cuda_pipeline",
-                                 "cuda_fp4",
-                                 "cuda_fp6",
-                                 "cudaTypedefs",
-                                 "cuda_occupancy",
-                                 "cuda_gl_",
-                                 "cuComplex",
-                                 "texture_",
-                                 "surface_",
-                                 "sm_",
-                                 "library_types"};
-constexpr std::array kNames = {"CU_",
-                               "CUDA_SUCCESS",
-                               "CUcontext",
-                               "CUdevice",
-                               "CUfunction",
-                               "CUmodule",
-                               "CUresult",
-                               "CUtensorMap",
-                               "cuCtx",
-                               "cuDevice",
-                               "cuFunc",
-                               "cuGet",
-                               "cuInit",
-                               "cuLaunch",
-                               "cuMem",
-                               "cuModule",
-                               "cuStream",
-                               "cuTensorMap",
-                               "cudaAccessPolicy",
+constexpr std::array kLibraries = {"cublas",   "cudnn",     "cufft", "curand",    "cusolver",
+                                   "cusparse", "cutensor",  "cupti", "nccl",      "npp",
+                                   "nvrtc",    "nvshmem",   "nvml",  "nvidia-ml", "nvjpeg",
+                                   "nvtx",     "nvToolsExt"};
+constexpr std::array kHeaders = {"cub/",           "cuda/",         "cute/",
+                                 "cutlass/",       "thrust/",       "nv/",
+                                 "torch/",         "ATen/",         "c10/",
+                                 "pybind11/",      "crt/",          "cooperative_groups/",
+                                 "cuda_awbarrier", "cuda_pipeline", "cuda_fp4",
+                                 "cuda_fp6",       "cudaTypedefs",  "cuda_occupancy",
+                                 "cuda_gl_",       "cuComplex",     "texture_",
+                                 "surface_",       "sm_",           "library_types"};
+// Those of cuda.h.
+constexpr std::array kDriverNames = {"CU_",        "CUDA_SUCCESS", "CUcontext", "CUdevice",
+                                     "CUfunction", "CUmodule",     "CUresult",  "CUdeviceptr",
+                                     "cuuint",     "CUtensorMap",  "cuCtx",     "cuDevice",
+                                     "cuFunc",     "cuGet",        "cuInit",    "cuLaunch",
+                                     "cuMem",      "cuModule",     "cuStream",  "cuTensorMap"};
+// Those that the libraries bring besides their own prefixes.
+constexpr std::array kLibraryNames = {
+    "CUB_",           "CUTE_",           "CUTLASS_", "THRUST_", "TORCH_",       "AT_",
+    "C10_",           "PYBIND11_",       "CUDA_R_",  "CUDA_C_", "cudaDataType", "cuComplex",
+    "cuFloatComplex", "cuDoubleComplex", "make_cu",  "PFN_cu"};
+constexpr std::array kNamespaces = {"cub",   "cuda",  "cute", "cutlass", "thrust",  "nv",
+                                    "nvtx3", "torch", "at",   "c10",     "pybind11"};
+constexpr std::array kNames = {"cudaAccessPolicy",
                                "cudaArray",
                                "cudaChannel",
                                "cudaCreate",
@@ -112,48 +97,73 @@ bool StartsWithAny(std::string_view name, const auto& beginnings) {
                              [&](const char* start) { return name.starts_with(start); });
 }
 
-// The text after the first `before`, up to the next of `ends`. Empty if there is no `before`.
-std::string_view After(std::string_view text, std::string_view before, std::string_view ends) {
-  const std::size_t at = text.find(before);
-  if (at == std::string_view::npos) return "";
-  text.remove_prefix(at + before.size());
-  return text.substr(0, text.find_first_of(ends));
-}
-
-bool Has(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
+bool StartsWithLibrary(std::string_view name) {
+  return std::ranges::any_of(kLibraries,
+                             [&](const char* start) { return boost::istarts_with(name, start); });
 }
 
 }  // namespace
 
-std::string GpuOnlyInSpec(const wire::BuildSpec& spec) {
-  if (spec.source().ends_with(".ptx")) return "PTX";
-  if (spec.source().ends_with(".cubin")) return "a cubin";
-  for (const std::string& library : spec.link()) {
-    if (StartsWithAny(library, kLibraries)) return "the library " + library;
-  }
-  return "";
+bool IsGpuLibrary(std::string_view name) {
+  return StartsWithAny(name, kLibraries) || name == "cuda" ||
+         StartsWithAny(name, std::array{"cudart", "cudadevrt", "torch", "c10"});
 }
 
-std::string GpuOnlyInLog(std::string_view log) {
-  std::string feature(After(log, "undefined reference to `gpubench::needs_gpu::", "("));
-  std::ranges::replace(feature, '_', ' ');
-  if (!feature.empty()) return feature;
+bool IsGpuHeader(std::string_view name) {
+  return StartsWithAny(name, kHeaders) || StartsWithAny(name, kLibraries);
+}
 
-  std::string_view error = After(log, " error: ", "\n");
-  // What g++ says first of a function whose parameter has an unknown type.
-  if (error.ends_with("declared void")) {
-    error = After(log.substr(error.data() - log.data()), " error: ", "\n");
+std::string GpuOnlyInLinkLog(const std::string& log) {
+  static const RE2 kUndefined("undefined reference to `([^('\n]*)");
+  constexpr std::string_view kOwn = "gpubench::needs_gpu::";
+  std::string feature;
+  re2::StringPiece rest(log);
+  for (std::string name; RE2::FindAndConsume(&rest, kUndefined, &name);) {
+    if (name.starts_with(kOwn)) {
+      name.erase(0, kOwn.size());
+      std::ranges::replace(name, '_', ' ');
+    } else if (name.starts_with("gpubench_left_out_")) {
+      continue;
+    } else if (!StartsWithLibrary(name)) {
+      return "";
+    }
+    if (feature.empty()) feature = name;
   }
-  if (error.ends_with("No such file or directory")) {
-    const std::string header(error.substr(0, error.find(':')));
-    return StartsWithAny(header, kHeaders) || StartsWithAny(header, kLibraries) ? "<" + header + ">"
-                                                                                : "";
-  }
-  const std::string_view name = After(error, "'", "'");
-  const bool unknown = Has(error, " declared") || Has(error, "does not name") ||
-                       Has(error, "is not a member") || Has(error, "must be available");
-  return unknown && StartsWithAny(name, kNames) ? std::string(name) : "";
+  return feature;
+}
+
+bool Lacks::IsGpuOnly(std::string_view name) const {
+  if (!MissingHeaderOf(name).empty()) return false;
+  return StartsWithAny(name, kNames) || StartsWithAny(name, kDriverNames) ||
+         IsOfLibrary(name, "::");
+}
+
+bool Lacks::IsOfLibrary(std::string_view word, std::string_view next) const {
+  return has_stand_ins &&
+         (StartsWithLibrary(word) || StartsWithAny(word, kLibraryNames) ||
+          ((next == "::" || next == ";") && std::ranges::count(kNamespaces, word) > 0));
+}
+
+bool Lacks::MayBeLacking(std::string_view name, std::string_view message) const {
+  static const RE2 kOfCuda(R"('(?:cuda|CUDA|__|texture|surface))");
+  return (has_stand_ins && !name.empty()) || RE2::PartialMatch(std::string(message), kOfCuda);
+}
+
+std::string Lacks::MissingHeaderOf(std::string_view name) const {
+  // The libraries' headers include these.
+  if (has_stand_ins) return "";
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  const auto lacks = [&](std::initializer_list<const char*> any) {
+    const bool is_there =
+        std::ranges::any_of(any, [&](const char* one) { return included.contains(one); });
+    return is_there ? "" : *any.begin();
+  };
+  if (StartsWithAny(name, kDriverNames)) return lacks({"cuda.h"});
+  if (name.starts_with("__") && has("fp8")) return lacks({"cuda_fp8.h"});
+  if (has("bfloat16")) return lacks({"cuda_bf16.h", "cuda_fp8.h", "mma.h"});
+  if (name == "half" || name == "half2" || (name.starts_with("__") && has("half")))
+    return lacks({"cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h", "mma.h"});
+  return "";
 }
 
 }  // namespace gpubench::worker

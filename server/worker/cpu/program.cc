@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "server/common/arguments.h"
 #include "server/worker/base/host_library.h"
 #include "server/worker/cpu/scheduler.h"
 #include "server/worker/cpu/timer.h"
@@ -26,10 +27,11 @@ class CpuProgram : public Program {
       module_ = attach(&TheMachine());
     }
     for (const wire::Call& call : program.calls()) {
-      steps_.push_back(MakeStep(call, library_.Bind(call, bindings, nullptr)));
+      steps_.push_back(MakeStep(call, library_.Bind(call, artifact, bindings, nullptr)));
     }
     if (program.has_setup()) {
-      setup_ = MakeStep(program.setup(), library_.BindSetup(program.setup(), bindings, nullptr));
+      setup_ = MakeStep(program.setup(),
+                        library_.Bind(SetupCallOf(program, artifact), artifact, bindings, nullptr));
     }
   }
 

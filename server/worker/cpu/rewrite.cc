@@ -10,21 +10,20 @@
 namespace gpubench::worker {
 namespace {
 
-class Rewriter {
+class Rewriter : Tokens {
  public:
-  explicit Rewriter(std::string_view text)
-      : text_(text), tokens_(Tokenize(text)), size_(static_cast<int>(tokens_.size())) {}
+  using Tokens::Tokens;
 
   std::string Rewrite() {
-    for (int i = 0; i < size_; ++i) {
+    for (int i = 0; i < size(); ++i) {
       if (Triple(i, "<") && At(i - 1) != "operator") RewriteLaunch(i);
-      if (!tokens_[i].IsWord()) continue;
+      if (!token(i).IsWord()) continue;
       if (IsAny(i, {"__host__", "__device__", "__global__"})) {
         edits_[i] = std::string(At(i).size(), ' ');
       }
       if (At(i) == "gpubench_unused_main" && At(i - 1) == "int") AddReturn(i);
       if (At(i) == "__shared__") RewriteShared(i);
-      if (!tokens_[i].system && IsAny(i, {"asm", "__asm", "__asm__"})) RewriteAsm(i);
+      if (!token(i).system && IsAny(i, {"asm", "__asm", "__asm__"})) RewriteAsm(i);
       // The standard library has this word inside attributes, so it cannot be a macro.
       if (At(i) == "__noinline__" && !IsAny(i - 1, {"(", ",", "::", "["})) {
         edits_[i] = "__attribute__((noinline))";
@@ -33,34 +32,16 @@ class Rewriter {
     std::string result;
     std::size_t copied = 0;
     for (const auto& [index, replacement] : edits_) {
-      const std::size_t start = At(index).data() - text_.data();
-      result.append(text_.substr(copied, start - copied)).append(replacement);
+      const std::size_t start = At(index).data() - text().data();
+      result.append(text().substr(copied, start - copied)).append(replacement);
       copied = start + At(index).size();
     }
-    return result.append(text_.substr(copied));
+    return result.append(text().substr(copied));
   }
 
  private:
-  std::string_view At(int i) const { return i >= 0 && i < size_ ? tokens_[i].text : ""; }
-  bool IsWord(int i) const { return i >= 0 && i < size_ && tokens_[i].IsWord(); }
-
-  bool IsAny(int i, std::initializer_list<std::string_view> texts) const {
-    return std::ranges::find(texts, At(i)) != texts.end();
-  }
-
   bool Triple(int i, std::string_view text) const {
     return At(i) == text && At(i + 1) == text && At(i + 2) == text;
-  }
-
-  // The partner of the bracket at `i`, looking in direction `step`; `i` itself for other tokens.
-  int Partner(int i, int step) const {
-    int depth = 0;
-    for (; !At(i).empty(); i += step) {
-      if (IsAny(i, {"(", "[", "{"})) depth += step;
-      if (IsAny(i, {")", "]", "}"})) depth -= step;
-      if (depth <= 0) break;
-    }
-    return i;
   }
 
   int TemplateStart(int i) const {
@@ -95,8 +76,8 @@ class Rewriter {
   std::pair<std::string, std::string> Forwarding(int open) const {
     std::vector<std::string> parameters;
     std::vector<std::string> arguments;
-    const int close = Partner(open, 1);
-    for (int i = open + 1; i < close; i = Partner(i, 1) + 1) {
+    const int close = Partner(open);
+    for (int i = open + 1; i < close; i = Partner(i) + 1) {
       // Commas no longer tell how many arguments there are.
       if (At(i) == "<" || Triple(i, ".")) return {"auto&... gpubench_all", "gpubench_all..."};
       if (i != open + 1 && At(i - 1) != ",") continue;
@@ -113,7 +94,7 @@ class Rewriter {
     int close = open + 3;
     while (!Triple(close, ">") || At(close + 3) != "(") {
       if (IsAny(close, {"", ";"})) return;
-      close = Partner(close, 1) + 1;
+      close = Partner(close) + 1;
     }
     const int start = CalleeStart(open - 1);
     if (start < 0) return;
@@ -134,36 +115,36 @@ class Rewriter {
     while (!IsAny(first - 1, {"", ";", "{", "}"})) --first;
     bool dynamic = false;
     edits_[at] = "static    ";
-    if (At(at + 1) == "alignas" && Partner(at + 2, 1) < size_) {
+    if (At(at + 1) == "alignas" && Partner(at + 2) < size()) {
       // g++ takes alignas only before all specifiers.
       edits_[at] = "          ";
-      edits_[Partner(at + 2, 1)] = ") static ";
+      edits_[Partner(at + 2)] = ") static ";
     }
-    for (int i = first; !IsAny(i, {"", ";"}); i = Partner(i, 1) + 1) {
+    for (int i = first; !IsAny(i, {"", ";"}); i = Partner(i) + 1) {
       if (IsAny(i, {"extern", "static"})) edits_[i] = "      ";
       if (At(i) == "extern") dynamic = true;
       if (At(i) == "extern" && At(i + 1).ends_with('"')) edits_[i + 1] = "";
       if (!dynamic || !IsWord(i) || At(i + 1) != "[") continue;
       edits_[i] = fmt::format("(&{})", At(i));
       int end = i;
-      while (!IsAny(end, {"", ",", ";"})) end = Partner(end, 1) + 1;
-      if (end < size_) edits_[end] = fmt::format(" = ::gpubench::cpu::DynamicShared(){}", At(end));
+      while (!IsAny(end, {"", ",", ";"})) end = Partner(end) + 1;
+      if (end < size()) edits_[end] = fmt::format(" = ::gpubench::cpu::DynamicShared(){}", At(end));
     }
   }
 
   // Under another name, `main` may no longer run off its end.
   void AddReturn(int name) {
-    const int body = Partner(name + 1, 1) + 1;
-    if (At(body) == "{" && Partner(body, 1) < size_) edits_[Partner(body, 1)] = "return 0; }";
+    const int body = Partner(name + 1) + 1;
+    if (At(body) == "{" && Partner(body) < size()) edits_[Partner(body)] = "return 0; }";
   }
 
   // PTX becomes a call that cannot be linked, which matters only if an entry reaches it.
   void RewriteAsm(int at) {
     int open = at + 1;
     while (IsWord(open)) ++open;
-    const int close = Partner(open, 1);
-    if (At(open) != "(" || close >= size_) return;
-    if (At(open + 1) == "\"\"" && !tokens_[open + 2].IsString()) {
+    const int close = Partner(open);
+    if (At(open) != "(" || close >= size()) return;
+    if (At(open + 1) == "\"\"" && !token(open + 2).IsString()) {
       // It only restrains the optimiser, but its operands name the registers of PTX.
       for (int i = open + 2; i < close; ++i) {
         if (IsAny(i, {"\"f\"", "\"d\"", "\"l\"", "\"h\""})) edits_[i] = "\"g\"";
@@ -179,9 +160,6 @@ class Rewriter {
     edits_[at] = " ::gpubench::needs_gpu::inline_PTX()";
   }
 
-  std::string_view text_;
-  std::vector<Token> tokens_;
-  int size_;
   // What stands in place of a token.
   std::map<int, std::string> edits_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <string>
 
 namespace gpubench::worker {
@@ -41,21 +42,40 @@ bool MarksSystemHeader(std::string_view marker) {
 
 bool Token::IsWord() const { return InWord(text[0]) && !IsDigit(text[0]) && !IsString(); }
 
-std::vector<Token> Tokenize(std::string_view preprocessed) {
-  std::vector<Token> tokens;
-  bool system = false;
+Tokens::Tokens(std::string_view preprocessed) : text_(preprocessed) {
+  Token next{};
   while (!preprocessed.empty()) {
     std::string_view taken = preprocessed.substr(0, 1);
     if (taken == "#") {
       taken = preprocessed.substr(0, preprocessed.find('\n'));
-      if (taken.starts_with("# ")) system = MarksSystemHeader(taken);
+      if (taken.starts_with("# ") && std::ranges::count(taken, '"') >= 2) {
+        const std::size_t quote = std::ranges::find(taken, '"') - taken.begin();
+        next.system = MarksSystemHeader(taken);
+        next.file = taken.substr(quote + 1, taken.rfind('"') - quote - 1);
+        std::from_chars(&taken[2], &taken[quote], next.line);
+        --next.line;
+      }
     } else if (std::isspace(static_cast<unsigned char>(taken[0])) == 0) {
-      taken = preprocessed.substr(0, TokenLength(preprocessed));
-      tokens.push_back({.text = taken, .system = system});
+      taken = next.text = preprocessed.substr(0, TokenLength(preprocessed));
+      tokens_.push_back(next);
     }
+    next.line += static_cast<int>(std::ranges::count(taken, '\n'));
     preprocessed.remove_prefix(taken.size());
   }
-  return tokens;
+}
+
+bool Tokens::IsAny(int i, std::initializer_list<std::string_view> texts) const {
+  return std::ranges::find(texts, At(i)) != texts.end();
+}
+
+int Tokens::Partner(int i, int step) const {
+  int depth = 0;
+  for (; !At(i).empty(); i += step) {
+    if (IsAny(i, {"(", "[", "{"})) depth += step;
+    if (IsAny(i, {")", "]", "}"})) depth -= step;
+    if (depth <= 0) break;
+  }
+  return i;
 }
 
 }  // namespace gpubench::worker

@@ -5,21 +5,19 @@
 #include <algorithm>
 
 #include "proto/common/error.h"
+#include "server/worker/base/host_build.h"
 #include "server/worker/base/host_compiler.h"
+#include "server/worker/base/siblings.h"
+#include "server/worker/base/thunk.h"
 #include "server/worker/cuda/compilers.h"
 #include "server/worker/cuda/cubin.h"
+#include "server/worker/cuda/prebuilt.h"
 #include "server/worker/cuda/ptxas_log.h"
+#include "server/worker/cuda/reach.h"
 #include "server/worker/cuda/toolkit.h"
 
 namespace gpubench::worker::cuda {
 namespace {
-
-wire::BuildResult Refusal(wire::BuildResult::Outcome outcome, const std::string& why) {
-  wire::BuildResult result;
-  result.set_outcome(outcome);
-  result.set_log(why);
-  return result;
-}
 
 // nvcc would hand these to a shell, or split them at a comma.
 void RequirePlain(const std::string& name, const char* special) {
@@ -30,52 +28,61 @@ void RequirePlain(const std::string& name, const char* special) {
 
 void RequirePlainNames(const wire::BuildSpec& spec) {
   RequirePlain(spec.source(), "\"\n");
+  for (const std::string& source : spec.more_sources()) RequirePlain(source, "\"\n");
   for (const std::string& folder : spec.include()) RequirePlain(folder, "\"\n\\$`,");
   for (const std::string& library : spec.link()) RequirePlain(library, "\"\n\\$`,' \t;&|<>()*?#");
 }
 
-std::string Squeezed(std::string text) {
-  std::erase(text, ' ');
-  return text;
+using Resources = std::map<std::string, wire::Resources>;
+
+bool IsTemplate(const Named& entry) { return entry.name.find('<') != std::string::npos; }
+
+// Whether the kernel or the variable is in the cubin, under the name that the compiler gave.
+std::string Require(const std::string& symbol, const Named& named, bool is_entry,
+                    const Cubin& cubin, const wire::BuildSpec& spec) {
+  if (is_entry ? std::ranges::count(cubin.kernels, symbol) > 0
+               : std::ranges::count(cubin.variables, symbol, &Cubin::Variable::name) > 0)
+    return symbol;
+  throw Invalid("{} in {} is not {}", named.name, spec.source(),
+                is_entry ? R"(a __global__ function. For a launcher, set kind = "host".)"
+                         : "a __constant__ or __device__ variable. Check `symbol`.");
 }
 
-// Of a source that is compiled already: the one symbol that `name` spells, mangled or not.
-std::string Lookup(const std::string& name, const std::vector<std::string_view>& symbols,
-                   const wire::BuildSpec& spec) {
-  std::vector<std::string_view> matches;
-  for (const std::string_view symbol : symbols) {
-    if (symbol == name) return name;
-    if (Squeezed(Demangle(symbol).name) == Squeezed(name)) matches.push_back(symbol);
-  }
-  if (matches.size() == 1) return std::string(matches[0]);
-  throw Invalid("{} has {} {}. Name one of these: {}.", spec.source(),
-                matches.empty() ? "no" : "more than one", name,
-                fmt::join(matches.empty() ? symbols : matches, ", "));
-}
-
-void FillArtifact(const wire::BuildSpec& spec, const Compiled& compiled, wire::Artifact& artifact) {
+// `all` are the entries that were compiled, of which `one` has some.
+wire::Artifact ArtifactOf(const wire::BuildSpec& one, const std::vector<Named>& all,
+                          const Compiled& compiled) {
   const std::optional<Cubin> cubin = ReadCubin(compiled.cubin);
-  if (!cubin) throw Invalid("{} is not a whole cubin. Make it with nvcc -cubin.", spec.source());
-  std::vector<std::string_view> variables;
-  for (const Cubin::Variable& variable : cubin->variables) variables.push_back(variable.name);
-  std::size_t next = 0;
-  const auto find = [&](const std::string& name, const std::vector<std::string_view>& symbols,
-                        std::string_view what, std::string_view remedy) {
-    if (compiled.names.empty()) return Lookup(name, symbols, spec);
-    const std::string& symbol = compiled.names.at(next++);
-    if (std::ranges::count(symbols, symbol) != 0) return symbol;
-    throw Invalid("{} in {} is not {}. {}", name, spec.source(), what, remedy);
-  };
-  for (const std::string& entry : spec.entries()) {
-    artifact.add_entries(find(entry, cubin->kernels, "a __global__ function",
-                              "For a launcher, set kind = \"host\"."));
-  }
-  for (const std::string& symbol : spec.symbols()) {
-    artifact.add_symbols(
-        find(symbol, variables, "a __constant__ or __device__ variable", "Check `symbol`."));
-  }
-  artifact.set_kind(spec.kind());
+  if (!cubin) throw Invalid("{} is not a whole cubin. Make it with nvcc -cubin.", one.source());
+  wire::Artifact artifact;
+  artifact.set_kind(one.kind());
   artifact.set_image(compiled.cubin);
+  if (compiled.names.empty()) {
+    FindInPrebuilt(one, *cubin, artifact);
+    return artifact;
+  }
+  ReadLayouts(one, artifact);
+  for (const Named& entry : EntriesOf(one)) {
+    const std::size_t index = std::ranges::find(all, entry.key, &Named::key) - all.begin();
+    wire::Layout& function = *artifact.mutable_entry_layouts(artifact.entries_size());
+    artifact.add_entries(Require(compiled.names.at(index), entry, /*is_entry=*/true, *cubin, one));
+    const auto types = Demangle(compiled.names[index]).parameters;
+    for (int i = 0;
+         types && std::ssize(*types) == function.members_size() && i < function.members_size(); ++i)
+      function.mutable_members(i)->set_name((*types)[i]);
+  }
+  for (const Named& symbol : SymbolsOf(one)) {
+    artifact.add_symbols(Require(compiled.names.at(all.size() + artifact.symbols_size()), symbol,
+                                 /*is_entry=*/false, *cubin, one));
+  }
+  return artifact;
+}
+
+// Naming a template or a static kernel adds code to a compilation. That can change how a function
+// is inlined and where a variable lies, and so the code of any kernel that uses one.
+bool DependsOnSiblings(const wire::BuildResult& result, const std::string& ptx) {
+  return !std::ranges::all_of(result.artifact().kernels(), [&](const std::string& kernel) {
+    return IsSelfContained(ptx, kernel);
+  });
 }
 
 // The compiler's name, and what it made.
@@ -98,42 +105,99 @@ std::pair<std::string, Compiled> CompileKernels(const Toolkit& toolkit, const wi
 wire::BuildResult BuildKernels(const Toolkit& toolkit, const wire::BuildSpec& spec,
                                const BlobReader& blobs) {
   const Compilers compilers(toolkit, spec, blobs);
-  auto [compiler, compiled] = CompileKernels(toolkit, spec, compilers);
-  const std::map<std::string, wire::Resources> resources = TakeResources(compiled.log);
-  wire::BuildResult result;
-  result.set_compiler(compiler);
-  result.set_log(compilers.workspace().Tidy(compiled.log));
+  std::string compiler;
+  Compiled compiled;
+  std::tie(compiler, compiled) = CompileKernels(toolkit, spec, compilers);
+  Resources resources = TakeResources(compiled.log);
+  wire::BuildResult common;
+  common.set_compiler(compiler);
+  common.set_log(compilers.workspace().Tidy(compiled.log));
   if (compiled.cubin.empty() && !spec.source().ends_with(".cubin")) {
-    result.set_outcome(wire::BuildResult::OUTCOME_COMPILE_ERROR);
+    common.set_outcome(wire::BuildResult::OUTCOME_COMPILE_ERROR);
     // A failure is NVRTC's only where there is no nvcc to try.
-    result.set_may_need_compiler(compiler.starts_with("nvrtc"));
-    return result;
+    common.set_may_need_compiler(compiler.starts_with("nvrtc"));
+    return common;
   }
-  FillArtifact(spec, compiled, *result.mutable_artifact());
-  for (const std::string& entry : result.artifact().entries()) {
-    const auto found = resources.find(entry);
-    *result.add_resources() = found == resources.end() ? wire::Resources() : found->second;
+  const std::vector<Named> all = AllEntriesOf(spec);
+  bool adds_code = false;
+  for (std::size_t i = 0; i < all.size() && !spec.siblings().empty() && !compiled.names.empty();
+       ++i) {
+    adds_code |= IsTemplate(all[i]) || compiled.ptx.find(".visible .entry " + compiled.names[i] +
+                                                         "(") == std::string::npos;
   }
-  return result;
+  return FinishEach(spec, [&](const wire::BuildSpec& one) {
+    wire::BuildResult result = common;
+    wire::Artifact& artifact = *result.mutable_artifact() = ArtifactOf(one, all, compiled);
+    *artifact.mutable_kernels() = artifact.entries();
+    for (const std::string& entry : artifact.entries()) *result.add_resources() = resources[entry];
+    return adds_code && DependsOnSiblings(result, compiled.ptx)
+               ? ResultOf(wire::BuildResult::OUTCOME_UNSHARED)
+               : result;
+  });
+}
+
+// Gives a launcher the most that any of the kernels which it can launch needs.
+void AddKernelsOf(const Named& launcher, const BuiltLibrary& library, const Resources& resources,
+                  wire::BuildResult& result) {
+  // A static kernel's name is mangled differently on the host.
+  std::set<std::string> reached;
+  const auto plain = [](const std::string& symbol) {
+    const Declaration declaration = Demangle(symbol);
+    return fmt::format("{}({})", declaration.name,
+                       fmt::join(declaration.parameters.value_or(std::vector<std::string>()), ","));
+  };
+  for (const std::string& symbol : SymbolsReached(library.objects, ExportName(launcher)))
+    reached.insert(plain(symbol));
+  wire::Resources& most = *result.add_resources();
+  for (const auto& [kernel, used] : resources) {
+    if (!used.has_registers() || !reached.contains(plain(kernel))) continue;
+    result.mutable_artifact()->add_kernels(kernel);
+    most.set_registers(std::max(most.registers(), used.registers()));
+    most.set_spill_bytes(std::max(most.spill_bytes(), used.spill_bytes()));
+  }
+}
+
+wire::BuildResult BuildWithNvcc(const Toolkit& toolkit, const wire::BuildSpec& spec,
+                                const BlobReader& blobs) {
+  const Compilers compilers(toolkit, spec, blobs);
+  BuiltLibrary library = compilers.LibraryByNvcc();
+  const Resources resources = TakeResources(library.log);
+  wire::BuildResult common;
+  common.set_compiler("nvcc " + VersionText(toolkit.version));
+  common.set_log(library.log);
+  if (library.path.empty()) {
+    common.set_outcome(wire::BuildResult::OUTCOME_COMPILE_ERROR);
+    return common;
+  }
+  const bool adds_code =
+      !spec.siblings().empty() && std::ranges::any_of(AllEntriesOf(spec), IsTemplate);
+  return FinishEach(spec, [&](const wire::BuildSpec& one) {
+    wire::BuildResult result = common;
+    *result.mutable_artifact() = ThunkArtifact(one, library.path);
+    for (const Named& entry : EntriesOf(one)) AddKernelsOf(entry, library, resources, result);
+    // Of one that launches no kernel, the host's code is what is timed.
+    const bool is_unshared = adds_code && (result.artifact().kernels().empty() ||
+                                           DependsOnSiblings(result, library.ptx) ||
+                                           InitialisesTemplates(library.objects[0]));
+    return is_unshared ? ResultOf(wire::BuildResult::OUTCOME_UNSHARED) : result;
+  });
 }
 
 wire::BuildResult BuildLaunchers(const Toolkit& toolkit, const wire::BuildSpec& spec,
                                  const BlobReader& blobs) {
-  if (spec.source().ends_with(".cu")) {
-    wire::BuildResult result = Compilers(toolkit, spec, blobs).LibraryByNvcc();
-    result.set_compiler("nvcc " + VersionText(toolkit.version));
-    return result;
-  }
+  if (IsCudaSource(spec.source()) || std::ranges::any_of(spec.more_sources(), IsCudaSource))
+    return BuildWithNvcc(toolkit, spec, blobs);
   if (const std::string why = WhyNoHostCompiler(); !why.empty())
     throw Error(Code::kNotFound, "{}", why);
   const TempDir links;
-  std::vector<std::string> flags = LibraryFlags(toolkit, spec, links.path());
+  std::vector<std::string> headers;
   for (const std::filesystem::path& folder : toolkit.include_folders) {
     // Naming the system's own folder would put it before the C++ library's.
-    if (folder != "/usr/include") Extend(flags, {"-isystem", folder});
+    if (folder != "/usr/include") Extend(headers, {"-isystem", folder});
   }
-  Extend(flags, {"-Wl,--as-needed", "-lcudart"});
-  return BuildHostCxx(spec, blobs, flags);
+  std::vector<std::string> libraries = LibraryFlags(toolkit, spec, links.path());
+  Extend(libraries, {"-Wl,--as-needed", "-lcudart"});
+  return BuildHostCxx(spec, blobs, headers, libraries);
 }
 
 // Tells the errors that are the architecture's from those that are the source's.
@@ -168,10 +232,10 @@ wire::BuildResult Build(const wire::BuildSpec& spec, const BlobReader& blobs) tr
   return result;
 } catch (const Error& error) {
   if (error.code() == Code::kInvalidArgument) {
-    return Refusal(wire::BuildResult::OUTCOME_COMPILE_ERROR, error.what());
+    return ResultOf(wire::BuildResult::OUTCOME_COMPILE_ERROR, error.what());
   }
   if (error.code() != Code::kNotFound) throw;
-  return Refusal(wire::BuildResult::OUTCOME_NO_COMPILER, error.what());
+  return ResultOf(wire::BuildResult::OUTCOME_NO_COMPILER, error.what());
 }
 
 }  // namespace gpubench::worker::cuda

@@ -19,13 +19,6 @@ constexpr std::array kStandIns = {"assert.h", "cassert",  "float.h", "cfloat",  
                                   "cstdlib",  "string.h", "cstring", "cuda.h"};
 
 constexpr std::string_view kMarker = "gpubench_marker_";
-// Tells a kernel from the built-in functions that share its name, as `norm` and `any` do.
-constexpr std::string_view kChooseKernel = R"(
-template <typename... gpubench_types>
-__host__ __device__ constexpr auto gpubench_kernel(void (*gpubench_address)(gpubench_types...)) {
-  return gpubench_address;
-}
-)";
 
 // NVRTC finds files from the process's folder, and writes their paths into the code as it got them.
 class WorkingFolder {
@@ -42,6 +35,12 @@ class WorkingFolder {
   std::error_code unknown_;
   fs::path previous_ = fs::current_path(unknown_);
 };
+
+// Whether device code has looked for a function or a variable of another source.
+bool NeedsDeviceLink(const std::string& log) {
+  return log.find("Unresolved extern") != std::string::npos ||
+         log.find("is treated as a static definition") != std::string::npos;
+}
 
 // Removes lines such as ".global .u64 gpubench_marker_0 = generic(table);" from `ptx`, and returns
 // the names that they point to, by their numbers.
@@ -98,10 +97,15 @@ std::string WhyNoNvcc(const Toolkit& toolkit) {
 }
 
 Compilers::Compilers(const Toolkit& toolkit, const wire::BuildSpec& spec, const BlobReader& blobs)
-    : toolkit_(toolkit), spec_(spec), workspace_(spec, blobs), options_(ReadOptions(spec)) {}
+    : toolkit_(toolkit),
+      spec_(spec),
+      blobs_(blobs),
+      workspace_(spec, blobs),
+      options_(ReadOptions(spec)) {}
 
 std::optional<Compiled> Compilers::CubinByNvrtc() const {
-  if (!options_.nvrtc) return std::nullopt;
+  if (!options_.nvrtc || std::ranges::any_of(spec_.more_sources(), IsCudaSource))
+    return std::nullopt;
   for (const char* header : kStandIns) WriteFile(workspace_.Scratch("standard") / header, "");
   std::vector<std::string> options = {"--pre-include=" + SharedFile("standard.h").string(),
                                       "--ptxas-options=-v"};
@@ -109,30 +113,43 @@ std::optional<Compiled> Compilers::CubinByNvrtc() const {
   Extend(options, IncludeFlags());
   options.push_back("-I" + workspace_.Scratch("standard").string());
   const WorkingFolder folder(workspace_.root());
-  return CompileWithNvrtc(toolkit_, Unit() + TypeIncludes(spec_), options_.arch, options,
-                          Addresses());
+  return CompileWithNvrtc(toolkit_, UnitOfKernels(), options_.arch, options, Addresses());
+}
+
+Compiled Compilers::CubinByNvcc() const {
+  Compiled compiled = CubinByNvcc(/*links=*/false);
+  const bool links =
+      std::ranges::any_of(spec_.more_sources(), IsCudaSource) && NeedsDeviceLink(compiled.log);
+  return links ? CubinByNvcc(/*links=*/true) : compiled;
 }
 
 // nvcc has no way to ask for a name. Taking an entry's address instantiates it, keeps it if it is
 // static, and leaves its name in the PTX.
-Compiled Compilers::CubinByNvcc() const {
+Compiled Compilers::CubinByNvcc(bool links) const {
   const std::vector<std::string> addresses = Addresses();
-  std::string unit = Unit() + TypeIncludes(spec_) + std::string(kChooseKernel);
+  std::string first = UnitOfKernels();
   for (std::size_t i = 0; i < addresses.size(); ++i) {
-    const bool entry = std::cmp_less(i, spec_.entries_size());
-    unit += fmt::format("#line 1 \"<{}>\"\n__device__ const void* {}{} = (const void*){}({});\n",
-                        entry ? "entry" : "symbol", kMarker, i, entry ? "gpubench_kernel" : "",
-                        addresses[i]);
+    first += fmt::format("#line 1 \"<entry>\"\n__device__ const void* {}{} = (const void*)({});\n",
+                         kMarker, i, addresses[i]);
   }
-  WriteFile(workspace_.root() / "gpubench-unit.cu", unit);
-  const fs::path output = workspace_.Scratch("unit.ptx");
-  const Workspace::Step step = Nvcc("compute", {"--ptx", "gpubench-unit.cu", "-o", output});
-  if (!step.ok) return {.log = step.log};
-  std::string ptx = ReadFile(output);
+  std::string log;
+  std::vector<std::string> outputs;
+  for (std::size_t i = 0; i < (links ? workspace_.sources().size() : 1); ++i) {
+    const std::string& source = workspace_.sources()[i];
+    if (i > 0 && !IsCudaSource(source)) continue;
+    outputs.push_back(workspace_.Scratch(fmt::format("unit-{}.ptx", i)));
+    const Workspace::Step step =
+        Nvcc("compute", {"--ptx", links ? "-rdc=true" : "-rdc=false",
+                         WriteUnit(i, i == 0 ? first : Unit(source)), "-o", outputs.back()});
+    log += step.log;
+    if (!step.ok) return {.log = log};
+  }
+  std::string ptx = ReadFile(outputs[0]);
   std::vector<std::string> names = TakeMarkers(ptx, addresses.size());
-  Compiled compiled = Assemble(ptx, "the PTX of " + spec_.source());
+  Compiled compiled =
+      Assemble(ptx, "the PTX of " + spec_.source(), {outputs.begin() + 1, outputs.end()});
   compiled.names = std::move(names);
-  compiled.log.insert(0, step.log);
+  compiled.log.insert(0, log);
   return compiled;
 }
 
@@ -140,39 +157,64 @@ Compiled Compilers::CubinFromPtx() const {
   return Assemble(ReadFile(workspace_.root() / spec_.source()), spec_.source());
 }
 
-wire::BuildResult Compilers::LibraryByNvcc() const {
-  AppendThunk(spec_, workspace_);
-  WriteFile(workspace_.root() / "gpubench-unit.cu", "#define main gpubench_unused_main\n" + Unit());
+BuiltLibrary Compilers::LibraryByNvcc() const {
+  AppendThunk(spec_, blobs_, workspace_);
   const fs::path library = workspace_.Scratch("library.so");
+  const fs::path kept = workspace_.Scratch("kept");
+  fs::create_directory(kept);
   // With the runtime linked in, each load of the library would start a runtime of its own.
-  std::vector<std::string> arguments = {"--shared",
-                                        "--cudart=shared",
-                                        "-Xcompiler",
-                                        kPrivateCompileFlags,
-                                        "-Xlinker",
-                                        std::string(kPrivateLinkFlags),
-                                        "-o",
-                                        library,
-                                        "gpubench-unit.cu"};
+  std::vector<std::string> arguments = {"--shared", "--cudart=shared", "--ptxas-options=-v",
+                                        "--keep",   "--keep-dir",      kept};
+  Extend(arguments,
+         {"-Xcompiler", kPrivateCompileFlags, "-Xlinker", kPrivateLinkFlags, "-o", library});
+  std::vector<std::string> units;
+  for (const std::string& source : workspace_.sources()) {
+    const std::string prelude = units.empty() ? IncludeOwn("describe.h", spec_) : "";
+    units.push_back(
+        WriteUnit(units.size(), prelude + "#define main gpubench_unused_main\n" + Unit(source)));
+  }
+  Extend(arguments, units);
   Extend(arguments, LibraryFlags(toolkit_, spec_, workspace_.Scratch("")));
   for (const std::string& name : spec_.link()) arguments.push_back("-l" + name);
-  const Workspace::Step step = Nvcc("sm", arguments);
-
-  wire::BuildResult result;
-  result.set_log(step.log);
-  if (step.ok) *result.mutable_artifact() = ThunkArtifact(spec_, library);
-  if (!step.ok) result.set_outcome(wire::BuildResult::OUTCOME_COMPILE_ERROR);
-  return result;
+  Workspace::Step step = Nvcc("sm", arguments);
+  if (units.size() > 1 && NeedsDeviceLink(step.log)) {
+    Extend(arguments, {"-rdc=true", "--nvlink-options=-v"});
+    step = Nvcc("sm", arguments);
+  }
+  if (!step.ok) return {.log = step.log};
+  BuiltLibrary built{library, step.log};
+  for (const std::string& unit : units) {
+    fs::path file = kept / unit;
+    built.objects.push_back(ReadFile(file.replace_extension(".o")));
+    if (fs::exists(file.replace_extension(".ptx"))) built.ptx += ReadFile(file);
+  }
+  return built;
 }
 
 // The macros and the source's name stay off the command line, since nvcc splits its arguments at
 // commas and hands them to a shell. So too the runtime's own headers come before a macro such as N.
-std::string Compilers::Unit() const {
+std::string Compilers::Unit(const std::string& source) const {
   std::string unit;
   for (const wire::Define& define : spec_.defines()) {
     unit += fmt::format("#define {} {}\n", define.name(), define.value());
   }
-  return unit + fmt::format("#include \"{}\"\n", spec_.source());
+  return unit + fmt::format("#include \"{}\"\n", source);
+}
+
+std::string Compilers::UnitOfKernels() const {
+  return IncludeOwn("describe.h", spec_) + Unit(spec_.source()) +
+         DescribingCode(spec_, blobs_, R"(extern "C" __device__ const)");
+}
+
+std::string Compilers::WriteUnit(std::size_t index, const std::string& text) const {
+  const std::string& source = workspace_.sources().at(index);
+  const bool is_cuda =
+      IsCudaSource(source) || (index == 0 && spec_.kind() == wire::BuildSpec::KIND_KERNEL);
+  const char* extension = is_cuda ? "cu" : index > 0 && source.ends_with(".c") ? "c" : "cc";
+  std::string name =
+      fmt::format("gpubench-unit{}.{}", index == 0 ? "" : fmt::format("-{}", index), extension);
+  WriteFile(workspace_.root() / name, text);
+  return name;
 }
 
 std::vector<std::string> Compilers::IncludeFlags() const {
@@ -183,9 +225,8 @@ std::vector<std::string> Compilers::IncludeFlags() const {
 
 std::vector<std::string> Compilers::Addresses() const {
   std::vector<std::string> addresses;
-  for (const auto* names : {&spec_.entries(), &spec_.symbols()}) {
-    for (const std::string& name : *names) addresses.push_back("&" + name);
-  }
+  for (const Named& entry : AllEntriesOf(spec_)) addresses.push_back(AddressOf(entry));
+  for (const std::string& symbol : spec_.symbols()) addresses.push_back("&" + symbol);
   return addresses;
 }
 
@@ -203,16 +244,20 @@ Workspace::Step Compilers::Nvcc(std::string_view code,
   return workspace_.Run(argv);
 }
 
-Compiled Compilers::Assemble(const std::string& ptx, const std::string& shown_as) const {
+Compiled Compilers::Assemble(const std::string& ptx, const std::string& shown_as,
+                             const std::vector<std::string>& others) const {
   const std::string input = "gpubench-unit.ptx";
   const fs::path output = workspace_.Scratch("unit.cubin");
   WriteFile(workspace_.root() / input, ptx);
-  Workspace::Step step = Nvcc("sm", {"--cubin", "--ptxas-options=-v", input, "-o", output});
+  std::vector<std::string> arguments = {"--cubin", "--ptxas-options=-v", input, "-o", output};
+  if (!others.empty()) Extend(arguments, {"--device-link", "-rdc=true", "--nvlink-options=-v"});
+  Extend(arguments, others);
+  Workspace::Step step = Nvcc("sm", arguments);
   for (std::size_t at = 0; (at = step.log.find(input, at)) != std::string::npos;
        at += shown_as.size()) {
     step.log.replace(at, input.size(), shown_as);
   }
-  return {.cubin = step.ok ? ReadFile(output) : "", .log = step.log};
+  return {.cubin = step.ok ? ReadFile(output) : "", .log = step.log, .ptx = ptx};
 }
 
 }  // namespace gpubench::worker::cuda

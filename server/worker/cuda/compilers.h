@@ -21,8 +21,18 @@ std::string WhyNoNvcc(const Toolkit& toolkit);
 // The command that installs a whole toolkit of the same major version, with nvcc.
 std::string NvccInstallCommand(const Toolkit& toolkit);
 
-// One build. The methods that need nvcc throw an Error with kNotFound if it cannot be used. For a
-// cubin, `names` are those of the spec's entries and then of its symbols.
+// What nvcc has made of launchers.
+struct BuiltLibrary {
+  // Empty if it failed.
+  std::filesystem::path path;
+  std::string log;
+  // The contents of its object files, and all their PTX.
+  std::vector<std::string> objects = {};
+  std::string ptx = {};
+};
+
+// One compilation. The methods that need nvcc throw an Error with kNotFound if it cannot be used.
+// For a cubin, `names` are those of AllEntriesOf() the spec and then of its symbols.
 class Compilers {
  public:
   Compilers(const Toolkit& toolkit, const wire::BuildSpec& spec, const BlobReader& blobs);
@@ -32,20 +42,27 @@ class Compilers {
   Compiled CubinByNvcc() const;
   // Assembles a .ptx source, and leaves `names` empty.
   Compiled CubinFromPtx() const;
-  // A library with the thunk, without `compiler`.
-  wire::BuildResult LibraryByNvcc() const;
+  // With the thunk.
+  BuiltLibrary LibraryByNvcc() const;
 
   const Workspace& workspace() const { return workspace_; }
 
  private:
-  std::string Unit() const;
+  std::string Unit(const std::string& source) const;
+  std::string UnitOfKernels() const;
+  // Writes a file that compiles that source, and gives its name.
+  std::string WriteUnit(std::size_t index, const std::string& text) const;
+  Compiled CubinByNvcc(bool links) const;
   std::vector<std::string> IncludeFlags() const;
   std::vector<std::string> Addresses() const;
   Workspace::Step Nvcc(std::string_view code, const std::vector<std::string>& arguments) const;
-  Compiled Assemble(const std::string& ptx, const std::string& shown_as) const;
+  // With `others`, which are files of PTX, it links them all.
+  Compiled Assemble(const std::string& ptx, const std::string& shown_as,
+                    const std::vector<std::string>& others = {}) const;
 
   const Toolkit& toolkit_;
   const wire::BuildSpec& spec_;
+  const BlobReader& blobs_;
   Workspace workspace_;
   Options options_;
 };

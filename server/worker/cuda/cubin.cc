@@ -1,46 +1,19 @@
 #include "server/worker/cuda/cubin.h"
 
 #include <cxxabi.h>
-#include <elf.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 #include <stdexcept>
+
+#include "server/worker/cuda/elf.h"
 
 namespace gpubench::worker::cuda {
 namespace {
 
 // In a symbol's st_other: a `__global__` function.
 constexpr unsigned char kEntryFlag = 0x10;
-
-// These three throw std::out_of_range rather than read past the end.
-std::string_view Slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-  const std::string_view slice = bytes.substr(offset, size);
-  if (slice.size() != size) throw std::out_of_range("cubin");
-  return slice;
-}
-
-template <typename Record>
-std::vector<Record> Records(std::string_view bytes, std::uint64_t offset, std::uint64_t count) {
-  const std::string_view slice = Slice(bytes, offset, count * sizeof(Record));
-  std::vector<Record> records(count);
-  slice.copy(reinterpret_cast<char*>(records.data()), slice.size());
-  return records;
-}
-
-std::string_view NameAt(std::string_view strings, std::uint64_t offset) {
-  return strings.substr(offset, strings.find('\0', offset) - offset);
-}
-
-void ReadSymbols(std::string_view table, std::string_view strings, Cubin& cubin) {
-  for (const Elf64_Sym& symbol : Records<Elf64_Sym>(table, 0, table.size() / sizeof(Elf64_Sym))) {
-    if (symbol.st_shndx == SHN_UNDEF) continue;
-    const std::string_view name = NameAt(strings, symbol.st_name);
-    const int type = ELF64_ST_TYPE(symbol.st_info);
-    if (type == STT_FUNC && (symbol.st_other & kEntryFlag) != 0) cubin.kernels.push_back(name);
-    if (type == STT_OBJECT) cubin.variables.push_back({.name = name, .size = symbol.st_size});
-  }
-}
 
 // Splits at the commas that are outside all brackets.
 std::vector<std::string> SplitList(std::string_view list) {
@@ -61,26 +34,46 @@ std::vector<std::string> SplitList(std::string_view list) {
 }  // namespace
 
 std::optional<Cubin> ReadCubin(std::string_view image) try {
-  const Elf64_Ehdr header = Records<Elf64_Ehdr>(image, 0, 1)[0];
-  if (!image.starts_with(ELFMAG) || header.e_machine != EM_CUDA) return std::nullopt;
-  Records<Elf64_Phdr>(image, header.e_phoff, header.e_phnum);
-  const auto sections = Records<Elf64_Shdr>(image, header.e_shoff, header.e_shnum);
-  const auto content = [&](std::size_t index) {
-    const Elf64_Shdr& section = sections.at(index);
-    return section.sh_type == SHT_NOBITS ? "" : Slice(image, section.sh_offset, section.sh_size);
-  };
+  const Elf elf(image);
+  if (!image.starts_with(ELFMAG) || elf.header().e_machine != EM_CUDA) return std::nullopt;
   Cubin cubin;
-  for (std::size_t i = 0; i < sections.size(); ++i) {
-    cubin.sections.push_back({.name = NameAt(content(header.e_shstrndx), sections[i].sh_name),
-                              .size = sections[i].sh_size,
-                              .content = content(i)});
-    if (sections[i].sh_type == SHT_SYMTAB) {
-      ReadSymbols(content(i), content(sections[i].sh_link), cubin);
-    }
+  for (const Elf64_Shdr& section : elf.sections())
+    cubin.sections.push_back(
+        {.name = elf.NameOf(section), .size = section.sh_size, .content = elf.Content(section)});
+  for (const auto& [name, symbol] : elf.Symbols()) {
+    if (symbol.st_shndx == SHN_UNDEF) continue;
+    const int type = ELF64_ST_TYPE(symbol.st_info);
+    if (type == STT_FUNC && (symbol.st_other & kEntryFlag) != 0) cubin.kernels.push_back(name);
+    if (type == STT_OBJECT) cubin.variables.push_back({.name = name, .size = symbol.st_size});
   }
   return cubin;
 } catch (const std::out_of_range&) {
   return std::nullopt;
+}
+
+std::vector<std::uint32_t> ParameterSizes(const Cubin& cubin, std::string_view kernel) {
+  // A record of .nv.info is a format, an attribute and 16 bits, which in this format are the size
+  // of what follows. The second attribute serves where the parameters take over 4 KiB.
+  constexpr char kSizedFormat = 4;
+  constexpr char kParameter = 0x17;
+  constexpr char kLargeParameter = 0x45;
+  std::vector<std::uint32_t> sizes;
+  const auto section =
+      std::ranges::find(cubin.sections, ".nv.info." + std::string(kernel), &Cubin::Section::name);
+  std::string_view rest = section != cubin.sections.end() ? section->content : "";
+  while (rest.size() >= 4) {
+    const std::size_t length =
+        4 + (rest[0] == kSizedFormat ? Elf::Records<std::uint16_t>(rest.substr(2, 2))[0] : 0);
+    // After the record's own four bytes: an index, the ordinal, the offset, and the size with
+    // flags.
+    const auto words = Elf::Records<std::uint16_t>(rest.substr(0, length));
+    if ((rest[1] == kParameter || rest[1] == kLargeParameter) && words.size() >= 8) {
+      sizes.resize(std::max<std::size_t>(sizes.size(), words[4] + 1));
+      sizes[words[4]] = rest[1] == kParameter ? words[7] >> 2 : words[6];
+    }
+    rest.remove_prefix(std::min(length, rest.size()));
+  }
+  return sizes;
 }
 
 Declaration Demangle(std::string_view symbol) {

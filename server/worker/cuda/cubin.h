@@ -30,6 +30,9 @@ struct Cubin {
 // Empty unless `image` is a whole cubin. The driver is given no length, and trusts what it reads.
 std::optional<Cubin> ReadCubin(std::string_view image);
 
+// The bytes of each of a kernel's parameters.
+std::vector<std::uint32_t> ParameterSizes(const Cubin& cubin, std::string_view kernel);
+
 // What a symbol's name tells of its declaration.
 struct Declaration {
   // "ns::softmax<float, 4>".

@@ -46,6 +46,8 @@ struct Driver {
   GPUBENCH_IMPORT(cuFuncSetAttribute);
   GPUBENCH_IMPORT(cuFuncGetParamInfo);
   GPUBENCH_IMPORT(cuOccupancyMaxActiveClusters);
+  GPUBENCH_IMPORT(cuOccupancyMaxActiveBlocksPerMultiprocessor);
+  GPUBENCH_IMPORT(cuTensorMapEncodeTiled);
   GPUBENCH_IMPORT(cuLaunchKernelEx);
   GPUBENCH_IMPORT(cuStreamCreate);
   GPUBENCH_IMPORT(cuStreamDestroy);

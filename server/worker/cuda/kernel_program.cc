@@ -2,8 +2,8 @@
 #include <deque>
 #include <optional>
 
+#include "server/common/arguments.h"
 #include "server/worker/cuda/launch.h"
-#include "server/worker/cuda/parameters.h"
 #include "server/worker/cuda/program.h"
 
 namespace gpubench::worker::cuda {
@@ -33,13 +33,12 @@ class KernelProgram final : public GpuProgram {
         symbols_(artifact.symbols().begin(), artifact.symbols().end()) {
     for (const wire::Call& call : program.calls()) {
       const std::string& symbol = artifact.entries().at(static_cast<int>(call.entry()));
-      launches_.emplace_back(gpu, Find(symbol), symbol, call, bindings);
+      launches_.emplace_back(gpu, Find(symbol), call, artifact, bindings);
     }
     if (program.has_setup()) {
-      wire::Call call = program.setup();
+      const wire::Call call = SetupCallOf(program, artifact);
       const std::string& symbol = artifact.entries().at(static_cast<int>(call.entry()));
-      if (ParameterSizes(Find(symbol)).empty()) call.clear_arguments();
-      setup_.emplace(gpu, Find(symbol), symbol, call, bindings);
+      setup_.emplace(gpu, Find(symbol), call, artifact, bindings);
     }
   }
   ~KernelProgram() override { DropGraph(); }
@@ -49,12 +48,6 @@ class KernelProgram final : public GpuProgram {
     CUdeviceptr address = 0;
     std::size_t size = 0;
     Require(Cuda().cuModuleGetGlobal(&address, &size, module_.get(), symbol.c_str()), symbol);
-    if (value.size() > size) {
-      throw Failure(wire::Failure::KIND_MISMATCH,
-                    fmt::format("{} has {} bytes, but the suite fills it with {}. Make the arg's "
-                                "type and shape fit the variable.",
-                                symbol, size, value.size()));
-    }
     if (value.empty()) return;
     Check(Cuda().cuMemcpyHtoD(address, value.data(), value.size()), "fill a symbol");
     Synchronize();

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include "server/worker/base/arguments.h"
-#include "server/worker/cuda/parameters.h"
 
 namespace gpubench::worker::cuda {
 namespace {
@@ -17,10 +16,27 @@ Extents ExtentsOf(const wire::Dim3& dim) { return {dim.x(), dim.y(), dim.z()}; }
 std::uint64_t Volume(const Extents& extents) { return extents[0] * extents[1] * extents[2]; }
 std::string Text(const Extents& extents) { return fmt::format("[{}]", fmt::join(extents, ", ")); }
 
+// The driver copies as many bytes as it thinks that the kernel takes, from wherever it is pointed.
+void RequireSizes(CUfunction kernel, const std::string& name, const wire::Layout& entry) {
+  for (int i = 0; i <= entry.members_size(); ++i) {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    // It has no call that counts the parameters, and refuses the index after the last.
+    const CUresult result = Cuda().cuFuncGetParamInfo(kernel, i, &offset, &size);
+    if (result != CUDA_ERROR_INVALID_VALUE) Check(result, "read a kernel's parameters");
+    if (i == entry.members_size() ? result != CUDA_SUCCESS : size == entry.members(i).size())
+      continue;
+    throw Failure(wire::Failure::KIND_MISMATCH,
+                  fmt::format("The driver and the compiler disagree about parameter {} of {}. Call "
+                              "it from a host function.",
+                              i + 1, name));
+  }
+}
+
 }  // namespace
 
-Launch::Launch(const Gpu& gpu, CUfunction kernel, const std::string& symbol, const wire::Call& call,
-               const Bindings& bindings)
+Launch::Launch(const Gpu& gpu, CUfunction kernel, const wire::Call& call,
+               const wire::Artifact& artifact, const Bindings& bindings)
     : name_(call.name()),
       kernel_(kernel),
       config_{.gridDimX = call.grid().x(),
@@ -30,24 +46,22 @@ Launch::Launch(const Gpu& gpu, CUfunction kernel, const std::string& symbol, con
               .blockDimY = call.block().y(),
               .blockDimZ = call.block().z(),
               .sharedMemBytes = call.shared_bytes(),
-              .hStream = gpu.stream()} {
-  CheckKernelArguments(call, symbol, ParameterSizes(kernel), bindings);
+              .hStream = gpu.stream()},
+      arguments_(call, artifact, bindings, gpu.stream()) {
+  RequireSizes(kernel, call.name(), artifact.entry_layouts().at(static_cast<int>(call.entry())));
   CheckExtents(gpu, call);
   ReserveSharedMemory(gpu, call.shared_bytes());
   FormClusters(gpu, call);
+  if (call.cooperative()) Cooperate(gpu, call);
   // Older GPUs run the launches one after the other, which gives the same results.
   if (call.overlap() && gpu.Attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= 9)
     Add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
         .programmaticStreamSerializationAllowed = 1;
-  for (const wire::Argument& argument : call.arguments()) {
-    values_.push_back(ArgumentBits(argument, bindings, gpu.stream()));
-  }
-  for (std::uint64_t& value : values_) arguments_.push_back(&value);
 }
 
 void Launch::Queue() {
   const CUresult result =
-      UnlessFault(Cuda().cuLaunchKernelEx(&config_, kernel_, arguments_.data(), nullptr));
+      UnlessFault(Cuda().cuLaunchKernelEx(&config_, kernel_, arguments_.addresses(), nullptr));
   if (result == CUDA_SUCCESS) return;
   throw Failure(wire::Failure::KIND_UNLAUNCHABLE,
                 fmt::format("The GPU refuses to launch {}: {}. Try a smaller block or cluster.",
@@ -99,6 +113,21 @@ void Launch::ReserveSharedMemory(const Gpu& gpu, std::uint32_t bytes) {
                                     static_cast<int>(bytes)),
           "reserve shared memory");
   }
+}
+
+void Launch::Cooperate(const Gpu& gpu, const wire::Call& call) {
+  if (gpu.Attribute(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) == 0) {
+    throw Failure(wire::Failure::KIND_UNSUPPORTED,
+                  fmt::format("{} is launched cooperatively, which this GPU cannot do.", name_));
+  }
+  int resident = 0;
+  Check(Cuda().cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            &resident, kernel_, static_cast<int>(Volume(ExtentsOf(call.block()))),
+            call.shared_bytes()),
+        "count a kernel's resident blocks");
+  Limit(Volume(ExtentsOf(call.grid())), std::uint64_t{gpu.description().sms()} * resident,
+        "blocks that run at once");
+  Add(CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative = 1;
 }
 
 void Launch::FormClusters(const Gpu& gpu, const wire::Call& call) {

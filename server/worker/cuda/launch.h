@@ -6,16 +6,16 @@
 #include <string>
 #include <vector>
 
+#include "server/worker/base/arguments.h"
 #include "server/worker/cuda/gpu.h"
-#include "server/worker/device.h"
 
 namespace gpubench::worker::cuda {
 
 class Launch {
  public:
-  // `symbol` is the kernel's name in its module. Throws KIND_MISMATCH if the call does not fit the
+  // Throws KIND_MISMATCH if the call does not fit the
   // kernel, and KIND_UNLAUNCHABLE if it is beyond what the GPU can do.
-  Launch(const Gpu& gpu, CUfunction kernel, const std::string& symbol, const wire::Call& call,
+  Launch(const Gpu& gpu, CUfunction kernel, const wire::Call& call, const wire::Artifact& artifact,
          const Bindings& bindings);
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
@@ -30,14 +30,14 @@ class Launch {
   void ReserveSharedMemory(const Gpu& gpu, std::uint32_t bytes);
   CUlaunchAttributeValue& Add(CUlaunchAttributeID attribute);
   void FormClusters(const Gpu& gpu, const wire::Call& call);
+  void Cooperate(const Gpu& gpu, const wire::Call& call);
 
   std::string name_;
   CUfunction kernel_;
   CUlaunchConfig config_;
   // The first `config_.numAttrs` are in use.
-  std::array<CUlaunchAttribute, 2> attributes_{};
-  std::vector<std::uint64_t> values_;
-  std::vector<void*> arguments_;
+  std::array<CUlaunchAttribute, 3> attributes_{};
+  PackedArguments arguments_;
 };
 
 }  // namespace gpubench::worker::cuda

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "server/common/arguments.h"
 #include "server/worker/base/host_library.h"
 #include "server/worker/cuda/program.h"
 
@@ -46,9 +47,10 @@ class LauncherProgram final : public GpuProgram {
                       std::ranges::any_of(program.calls(), PassesStream)) {
     KeepToolkitLoaded();
     for (const wire::Call& call : program.calls()) {
-      calls_.push_back(library_.Bind(call, bindings, given_.get()));
+      calls_.push_back(library_.Bind(call, artifact, bindings, given_.get()));
     }
-    if (program.has_setup()) setup_ = library_.BindSetup(program.setup(), bindings, given_.get());
+    if (program.has_setup())
+      setup_ = library_.Bind(SetupCallOf(program, artifact), artifact, bindings, given_.get());
   }
   ~LauncherProgram() override { DropGraph(); }
 

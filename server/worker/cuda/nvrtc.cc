@@ -22,7 +22,7 @@ struct NvrtcApi {
                 nvrtcGetErrorString(result));
   }
 
-  // The log or the cubin.
+  // The log, the PTX or the cubin.
   template <typename GetSize, typename Get>
   std::string Fetch(nvrtcProgram program, GetSize get_size, Get get) const {
     std::size_t size = 0;
@@ -47,6 +47,8 @@ struct NvrtcApi {
   GPUBENCH_IMPORT(nvrtcGetProgramLog);
   GPUBENCH_IMPORT(nvrtcGetCUBINSize);
   GPUBENCH_IMPORT(nvrtcGetCUBIN);
+  GPUBENCH_IMPORT(nvrtcGetPTXSize);
+  GPUBENCH_IMPORT(nvrtcGetPTX);
   GPUBENCH_IMPORT(nvrtcGetLoweredName);
 };
 
@@ -93,6 +95,7 @@ Compiled CompileWithNvrtc(const Toolkit& toolkit, const std::string& source,
     compiled.names.emplace_back(lowered);
   }
   compiled.cubin = api.Fetch(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
+  compiled.ptx = api.Fetch(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX);
   return compiled;
 }
 

@@ -17,6 +17,8 @@ struct Compiled {
   // The names in the cubin of what was asked for, in the same order.
   std::vector<std::string> names;
   std::string log;
+  // What the cubin was made of. Empty for a prebuilt one.
+  std::string ptx = {};
 };
 
 // Whether the toolkit has a target such as "sm_90", "sm_90a" or "sm_100f".

@@ -7,6 +7,7 @@
 #include "server/worker/cuda/calibration.h"
 #include "server/worker/cuda/monitor.h"
 #include "server/worker/cuda/program.h"
+#include "server/worker/cuda/tensor_map.h"
 
 namespace gpubench::worker::cuda {
 namespace {
@@ -59,6 +60,13 @@ class CudaDevice final : public Device {
     gpu_.Launch("gpubench_fill", BlocksFor(count), kThreads, at, count, Stage(pattern));
   }
 
+  void Convert(Address to, elements::Type to_type, Address from, elements::Type from_type,
+               std::uint64_t count) override {
+    if (count == 0) return;
+    gpu_.Launch("gpubench_convert", BlocksFor(count), kThreads, to, from, count, to_type,
+                from_type);
+  }
+
   elements::Differences Verify(Address at, std::uint64_t count,
                                const elements::Pattern& pattern) override {
     return Gather<elements::Differences>("gpubench_verify", count, at, count, Stage(pattern));
@@ -73,6 +81,11 @@ class CudaDevice final : public Device {
   elements::Totals Reduce(Address at, std::uint64_t count, elements::Type type,
                           std::uint8_t poison) override {
     return Gather<elements::Totals>("gpubench_reduce", count, at, count, type, poison);
+  }
+
+  std::vector<std::byte> EncodeTensorMap(const wire::Argument::TensorMap& map, wire::Type type,
+                                         Address address) const override {
+    return cuda::EncodeTensorMap(gpu_, map, type, address);
   }
 
   std::unique_ptr<Program> Load(const wire::Program& program, const wire::Artifact& artifact,

@@ -111,10 +111,12 @@ void AddEach(std::vector<std::string>& options, const Known& known, const std::s
 
 bool Serves(const Option& option, wire::BuildSpec::Kind kind) {
   const std::string_view name = option.known->name;
-  // A cubin has no link step after it, and the thunk needs C++17.
-  if (kind == wire::BuildSpec::KIND_KERNEL) return name != "-rdc";
-  return name != "-std" ||
-         (option.value != "c++03" && option.value != "c++11" && option.value != "c++14");
+  const bool is_kernel = kind == wire::BuildSpec::KIND_KERNEL;
+  // The worker decides whether a cubin is linked. The code that it appends needs C++14, and the
+  // thunk C++17.
+  if (name == "-rdc") return !is_kernel;
+  return name != "-std" || (option.value != "c++03" && option.value != "c++11" &&
+                            (is_kernel || option.value != "c++14"));
 }
 
 // `best`, or the target among `targets` that has more instructions and still runs on `gpu`.

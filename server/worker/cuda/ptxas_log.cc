@@ -33,12 +33,14 @@ std::map<std::string, wire::Resources> TakeResources(std::string& log) {
         stores && line.find(" bytes stack frame") != std::string::npos) {
       resources[function].set_spill_bytes(*stores +
                                           NumberBefore(line, " bytes spill loads").value_or(0));
-    } else if (!line.starts_with("ptxas info")) {
+    } else if (!line.starts_with("ptxas info") && !line.starts_with("nvlink info")) {
       log += line + "\n";
     } else if (const std::size_t at = line.find(kHeading); at != std::string::npos) {
       function = line.substr(at + kHeading.size());
+      // nvlink has "for 'name':", and then the figures with what the kernel calls.
+      if (function.starts_with('\'')) function = function.substr(1, function.rfind('\'') - 1);
     } else if (const auto registers = NumberBefore(line, " registers");
-               registers && line.find(": Used ") != std::string::npos) {
+               registers && line.find("sed ") != std::string::npos) {
       resources[function].set_registers(*registers);
       resources[function].set_static_shared_bytes(NumberBefore(line, " bytes smem").value_or(0));
     }

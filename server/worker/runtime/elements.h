@@ -93,6 +93,7 @@ struct Totals {
   Bits ordinary = 0;
   double ordinary_squares = 0;
   double least_large = 0;
+  double written_sum = 0;
 };
 
 GPUBENCH_ELEMENT bool IsFloat(Type type) { return type <= Type::kF8e5m2; }
@@ -184,6 +185,15 @@ GPUBENCH_ELEMENT Bits Encode(double value, Type type) {
   }
 }
 
+// Between two float types, or two integer types.
+GPUBENCH_ELEMENT Bits Convert(Bits bits, Type from, Type to) {
+  // A double cannot hold every integer of 64 bits.
+  if (!IsFloat(from) && SizeOf(from) == 8 && to != Type::kBool) return bits & Ones(to);
+  // The poison stays what it is, so that an element that is never written is known as such.
+  if (IsFloat(from) && bits == Ones(from)) return Ones(to);
+  return Encode(Decode(bits, from), to);
+}
+
 GPUBENCH_ELEMENT Bits IntegerInRange(const Pattern& pattern, Bits random) {
   const Type wide = pattern.type == Type::kU64 ? Type::kU64 : Type::kI64;
   const Bits low = Encode(GPUBENCH_LIBC(ceil)(pattern.min), wide);
@@ -253,8 +263,12 @@ GPUBENCH_ELEMENT double Least(double a, double b) { return a == 0 || (b != 0 && 
 
 // `poison` is the byte that this buffer was poisoned with.
 GPUBENCH_ELEMENT void Add(Totals& totals, Bits bits, Bits index, Type type, unsigned char poison) {
-  if (bits == Repeat(poison, type)) ++totals.poisoned;
   const double value = Decode(bits, type);
+  if (bits == Repeat(poison, type)) {
+    ++totals.poisoned;
+  } else {
+    totals.written_sum += value;
+  }
   if (IsNan(value)) {
     ++totals.nans;
     if (index < totals.first_nan) totals.first_nan = index;
@@ -284,6 +298,7 @@ GPUBENCH_ELEMENT void Merge(Totals& totals, const Totals& other) {
   if (other.max_magnitude > totals.max_magnitude) totals.max_magnitude = other.max_magnitude;
   if (other.first_nan < totals.first_nan) totals.first_nan = other.first_nan;
   totals.sum += other.sum;
+  totals.written_sum += other.written_sum;
   totals.sum_of_squares += other.sum_of_squares;
   totals.numbers += other.numbers;
   totals.finite += other.finite;

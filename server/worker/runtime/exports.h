@@ -1,33 +1,40 @@
-// What a library that was built from a user's source shows to the worker.
+// What a build of a user's source shows to the worker.
 #pragma once
 
-namespace gpubench::thunk {
-
-// A parameter of an entry, as the compiler deduced it.
-struct Parameter {
-  enum class Kind : unsigned char { kValue, kPointer, kStream };
-
-  Kind kind;
-  // The wire::Type of the value or of what is pointed to; -1 if it has none.
-  int type;
-  unsigned size;
-  // A function's signature that ends in "T = ", the C++ type and "]".
-  const char* signature;
-};
+// NOLINTBEGIN(modernize-*): a kernel's source may be C++14, and NVRTC has no <array>.
+namespace gpubench {
+namespace thunk {
 
 // An entry. The library exports a function that returns it.
 struct Function {
-  int count;
-  const Parameter* parameters;
   // Takes the address of each argument.
   void (*call)(void* const* arguments);
 };
 
 // A variable to fill. The library exports a function that returns it.
 struct Symbol {
-  unsigned long size;
   // Returns null, or what went wrong.
   const char* (*fill)(const void* value, unsigned long size);
 };
 
-}  // namespace gpubench::thunk
+// One wire::Layout. A build's bytes are searched for these, so reading them runs none of its code.
+struct Record {
+  // Tells an entry's or a symbol's records from all other bytes.
+  unsigned long long key;
+  // Which of them this is. The parameters come first, and the members from kFirstMember on.
+  int number;
+  // The numbers of wire::Layout::Kind and of wire::Type, which is -1 if there is none.
+  int kind;
+  int type;
+  unsigned size;
+  unsigned offset;
+  int has_more_fields;
+  // The C++ type and a "]", as far as they fit. Empty in a cubin.
+  char name[96];
+};
+
+constexpr int kFirstMember = 1 << 20;
+
+}  // namespace thunk
+}  // namespace gpubench
+// NOLINTEND(modernize-*)

@@ -8,6 +8,15 @@ if [[ $(status cold scale/cluster) == skipped ]] && grep -F ,scale/cluster, cold
 else
   expect_status "clusters" cold scale/cluster ok
 fi
+if [[ $(status cold arguments/tensor_map) == skipped ]] && grep -F ,arguments/tensor_map, cold.csv | grep -q sm_90; then
+  row skipped "a tensor map" "this GPU has none"
+else
+  expect_status "a tensor map" cold arguments/tensor_map ok
+fi
+expect_status "a struct" cold arguments/struct ok
+expect_status "a __constant__ struct" cold arguments/constant ok
+expect_status "a cooperative launch" cold arguments/cooperative ok
+expect_status "converted buffers" cold arguments/converted ok
 expect_status "a __constant__ symbol" cold scale/symbol ok
 expect_status "a launcher's __constant__ symbol" cold scale/launcher ok
 expect_status "one wrong element" cold scale/wrong wrong_result 777
@@ -19,7 +28,8 @@ if grep -F ,stream/waits, cold.csv | grep -q 'timer = ""wall""'; then result=pas
 row "$result" "a launcher that waits is told of the wall timer" "$(status cold stream/waits)"
 expect_status "a stream that is not joined" cold stream/aside wrong_result "a stream of its own"
 
-measure warm launches stream --mode warm
+measure warm launches stream,arguments --mode warm
+expect_status "warm: a cooperative launch" warm arguments/cooperative ok
 expect_between "warm: 200 us on the given stream" "$(microseconds warm stream/given)" 198.9 210 us
 expect_status "warm: the default stream" warm stream/legacy skipped "cannot capture"
 expect_status "warm: both streams" warm stream/both skipped "cannot capture"

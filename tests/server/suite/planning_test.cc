@@ -221,9 +221,9 @@ TEST(Cases, TheMostSpecificToleranceWinsAndIntegersStayExact) {
     axes.n = [6]
     variant.v.tolerance.rtol = 'n / 2')");
   EXPECT_THAT(project.First().compared,
-              ElementsAre(Pair("a", FieldsAre(3, 1)), Pair("b", FieldsAre(3, 2)),
-                          Pair("c", FieldsAre(std::nullopt, std::nullopt)),
-                          Pair("d", FieldsAre(std::nullopt, 2))));
+              ElementsAre(Pair("a", FieldsAre(3, 1, false)), Pair("b", FieldsAre(3, 2, false)),
+                          Pair("c", FieldsAre(std::nullopt, std::nullopt, false)),
+                          Pair("d", FieldsAre(std::nullopt, 2, false))));
 }
 
 TEST(Cases, SignalsReadOutputsAndTime) {

@@ -1,4 +1,5 @@
 #include "server/worker/base/host_compiler.h"
+#include "server/worker/cuda/elf.h"
 #include "tests/server/worker/rig.h"
 
 namespace gpubench::worker {
@@ -8,6 +9,14 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
+
+std::string CodeOf(const wire::BuildResult& result) {
+  const cuda::Elf elf(result.artifact().image());
+  for (const Elf64_Shdr& section : elf.sections()) {
+    if (elf.NameOf(section) == ".text") return std::string(elf.Content(section));
+  }
+  return "";
+}
 
 TEST(CpuBuild, AKernelRunsBesideCodeThatNeedsAGpu) {
   Rig rig;
@@ -38,10 +47,10 @@ TEST(CpuBuild, WhatNeedsAGpuIsUnsupportedAndNamed) {
   };
   expect("inline PTX", "__global__ void k() { asm(\"bar.sync 0;\"); }");
   expect("tensor cores", "#include <mma.h>\n__global__ void k() { nvcuda::wmma::mma_sync(); }");
-  expect("<cub/cub.cuh>", "#include <cub/cub.cuh>");
-  expect("CUtensorMap", "__global__ void k(CUtensorMap map) {}");
+  expect("CUtensorMap", "#include <cuda.h>\n__global__ void k(CUtensorMap map) {}");
   expect("__cluster_dims__", "__global__ void __cluster_dims__(2) k() {}");
-  expect("the library cublas", "", "kind: KIND_HOST link: 'cublas'");
+  expect("cublasCreate_v2", R"(extern "C" void cublasCreate_v2(); void k() { cublasCreate_v2(); })",
+         "kind: KIND_HOST link: 'cublas'");
   expect("PTX", "", "", "k.ptx");
 }
 
@@ -62,6 +71,23 @@ TEST(CpuBuild, AMistakeIsACompileErrorAtTheUsersLine) {
   EXPECT_THAT(log("__global__ void other() {}"), HasSubstr("'k' was not declared"));
   EXPECT_THAT(log("void f(); __global__ void k() { f(); }"),
               HasSubstr("undefined reference to `f()'"));
+}
+
+TEST(CpuBuild, ALibraryIsTheSameWhateverSharesItsCompilation) {
+  const std::map<std::string, std::string> files = {{"k.cu", R"(
+      static float big(float x, int n) {
+        for (int i = 0; i < n; ++i) x = sinf(x) * cosf(x + i) + expf(x) / logf(x + n) + powf(x, i);
+        return x;
+      }
+      template <int N> __global__ void k(float* y) { static int calls; *y = big(*y, N) + ++calls; }
+      static __global__ void other(float* y) { *y = big(*y, *y); })"}};
+  Rig rig;
+  const wire::BuildResult alone = rig.Compile("entries: 'k<2>'", files);
+  const wire::BuildResult shared =
+      rig.Compile("entries: 'other' siblings {entries: 'k<1>'} siblings {entries: 'k<2>'}", files);
+  ASSERT_EQ(shared.siblings_size(), 2) << shared.log();
+  EXPECT_TRUE(CodeOf(shared.siblings(1)) == CodeOf(alone));
+  EXPECT_FALSE(CodeOf(shared.siblings(0)) == CodeOf(alone));
 }
 
 TEST(CpuBuild, APathOutsideTheRootIsRefused) {

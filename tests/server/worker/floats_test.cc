@@ -8,8 +8,8 @@ TEST(CpuFloats, NarrowTypesAgreeWithTheToolkit) {
   if (toolkit.empty()) GTEST_SKIP() << "There is no CUDA Toolkit.";
   Rig rig;
   std::string load = "buffers {type: TYPE_U32 count: 2621440 role: ROLE_OUT} ";
-  for (const std::string& options :
-       {fmt::format("options: ['-DWITH_TOOLKIT', '-I{}']", toolkit.string()), std::string()}) {
+  // A build for a GPU has the toolkit's headers, and this one calls nothing of CUDA's.
+  for (const std::string options : {"arch: 'sm_90' options: '-DWITH_TOOLKIT'", ""}) {
     rig.Use("conversions.cxx", {"tabulate"}, "kind: KIND_HOST " + options);
     load += rig.Program("tabulate", "arguments {buffer: 0}", "buffers: 0");
   }

@@ -16,7 +16,8 @@ std::string Launch(int blocks, int threads) {
 
 wire::BuildResult Rig::Compile(const std::string& spec,
                                const std::map<std::string, std::string>& files) {
-  auto parsed = Parse<wire::BuildSpec>("arch: 'cpu' " + spec);
+  auto parsed = Parse<wire::BuildSpec>(spec);
+  if (parsed.arch().empty()) parsed.set_arch("cpu");
   if (parsed.source().empty()) parsed.set_source(files.begin()->first);
   return Build(parsed, files);
 }

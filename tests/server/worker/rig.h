@@ -21,7 +21,8 @@ class Rig : public Harness {
  public:
   using Harness::Harness;
 
-  // Builds `files` for the cpu device. `spec` is a BuildSpec, whose source defaults to the first.
+  // Builds `files`, by default for the cpu device. `spec` is a BuildSpec, whose source defaults to
+  // the first.
   wire::BuildResult Compile(const std::string& spec,
                             const std::map<std::string, std::string>& files);
   // Builds a file in sources/, and uses it from then on. Throws on any diagnostic.

@@ -94,7 +94,8 @@ TEST_F(Session, ASeedDecidesInputsAndSymbolsAndRunsTheSetupAgain) {
   };
   const wire::Reply load = rig_.Load(std::string("seed: 1 ") + kOutput + kRandomInput +
                                      reader("TYPE_I32") + Copy(0) + reader("TYPE_I64") + Copy(5));
-  EXPECT_THAT(load.load().programs(2).failure().message(), HasSubstr("of 4 bytes with 8"));
+  EXPECT_THAT(load.load().programs(2).failure().message(),
+              HasSubstr("has 4 bytes, but the suite fills it with 8"));
   const auto sum = [&](const std::string& check) {
     return rig_.Check(check).buffers(0).reduction().sum();
   };

@@ -1,6 +1,6 @@
-// Fills, compares and sums buffers where they lie. Each kernel takes any grid of kThreads-wide
-// blocks. Those with an answer leave one part of it for each block, for the host to merge in order,
-// so that the same values always give the same sum.
+// Fills, converts, compares and sums buffers where they lie. Each kernel takes any grid of
+// kThreads-wide blocks. Those with an answer leave one part of it for each block, for the host to
+// merge in order, so that the same values always give the same sum.
 #include "elements.h"
 #include "signals.h"
 
@@ -33,6 +33,17 @@ extern "C" __global__ void __launch_bounds__(kThreads)
                   const elements::Pattern* __restrict__ pattern) {
   for (Bits i = FirstIndex(); i < count; i += Stride()) {
     elements::Write(data, i, pattern->type, elements::Generate(*pattern, i));
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(kThreads)
+    gpubench_convert(void* __restrict__ to, const void* __restrict__ from, Bits count,
+                     unsigned char to_number, unsigned char from_number) {
+  const auto to_type = static_cast<elements::Type>(to_number);
+  const auto from_type = static_cast<elements::Type>(from_number);
+  for (Bits i = FirstIndex(); i < count; i += Stride()) {
+    elements::Write(to, i, to_type,
+                    elements::Convert(elements::Read(from, i, from_type), from_type, to_type));
   }
 }
 

@@ -7,6 +7,8 @@
 #define __device__ __device__
 #define __global__ __global__
 #define __shared__ __shared__
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 0
 #else
 #define __host__
 #define __device__
@@ -19,11 +21,15 @@
 #define __inline_hint__
 #define __launch_bounds__(...)
 #define __maxnreg__(...)
-#define __cluster_dims__(...) _Pragma("GCC error \"'__cluster_dims__' was not declared\"")
+// The error says that this name is unknown, and belongs to that kernel alone.
+#define __cluster_dims__(...) __attribute__((aligned(__cluster_dims__)))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_assume(...) static_cast<void>(0)
 #define CUDART_VERSION 12000
 #define CUDA_VERSION 12000
+// Helper headers look for the guards of the real ones.
+#define __CUDA_RUNTIME_H__
+#define __DRIVER_TYPES_H__
 
 #include <assert.h>
 #include <math.h>

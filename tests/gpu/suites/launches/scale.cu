@@ -7,6 +7,8 @@ __device__ unsigned element() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 extern "C" __global__ void plain(const float* x, float* y) { y[element()] = 2 * x[element()]; }
 
+__global__ void in_double(const double* x, double* y) { y[element()] = 2 * x[element()]; }
+
 __global__ void wrong(const float* x, float* y) {
   y[element()] = 2 * x[element()] + (element() == 777);
 }

@@ -1,4 +1,5 @@
 // The real NVRTC and nvcc, in a worker that has no driver.
+#include "server/worker/cuda/cubin.h"
 #include "server/worker/cuda/options.h"
 #include "tests/server/worker/harness.h"
 #include "tests/support.h"
@@ -50,6 +51,28 @@ constexpr const char* kSpilling = R"(
       #pragma unroll
       for (int i = 0; i < 96; ++i) ((volatile float*)y)[i] = held[95 - i] * tile[3];
     })";
+
+TEST_F(CudaBuild, AKernelSharesACompilationOnlyIfItsCodeStaysTheSame) {
+  const std::string source = R"(
+      __device__ int count;
+      
+      template <int N> __global__ void scale(float* y) { y[threadIdx.x] *= N; }
+      template <int N> __global__ void counts(float* y) { *y = count += N; })";
+  const auto code_of = [](const wire::BuildResult& result) {
+    const auto sections = cuda::ReadCubin(result.artifact().image()).value().sections;
+    const std::string name = ".text." + result.artifact().entries(0);
+    return std::string(std::ranges::find(sections, name, &cuda::Cubin::Section::name)->content);
+  };
+  for (const std::string host_code : {"", "int main() {}"}) {
+    const wire::BuildResult shared =
+        Build("entries: 'scale<5>' siblings {entries: 'scale<3>'} siblings {entries: 'counts<1>'}",
+              source + host_code);
+    ASSERT_EQ(shared.siblings_size(), 2) << shared.log();
+    EXPECT_EQ(code_of(shared.siblings(0)),
+              code_of(Build("entries: 'scale<3>'", source + host_code)));
+    EXPECT_EQ(shared.siblings(1).outcome(), wire::BuildResult::OUTCOME_UNSHARED);
+  }
+}
 
 TEST_F(CudaBuild, NvrtcTakesStandardHeadersLocalIncludesAndNvccsOptions) {
   const wire::BuildResult result = Build(

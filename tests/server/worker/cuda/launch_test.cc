@@ -30,11 +30,12 @@ TEST(CudaLaunch, ArgumentsMustFitTheKernel) {
       template <typename T> __global__ void typed(const T*, float4*, T) {}
       template <typename T> struct Traits { using Pointer = T*; };
       template <typename T> __global__ void opaque(typename Traits<T>::Pointer) {})");
-  EXPECT_THAT(Refusal(gpu, 0, kY),
-              FailsAs(kMismatch, "takes 3 parameters, but the suite passes 1"));
+  EXPECT_THAT(
+      Refusal(gpu, 0, kY),
+      FailsAs(kMismatch, "takes 3 parameters (a pointer to f32, i64, i8), but the suite passes 1"));
   EXPECT_THAT(
       Refusal(gpu, 0, kY + Scalar("I32", 7) + Scalar("I8", 1)),
-      FailsAs(kMismatch, "Parameter 2 of k has 8 bytes, but the suite passes n, which has 4"));
+      FailsAs(kMismatch, "Parameter 2 of k is i64, but the suite passes n, which is a scalar i32"));
   EXPECT_THAT(Refusal(gpu, 1, kX + kY + Scalar("I32", 7)), FailsAs(kMismatch, "as f32(...)"));
   EXPECT_THAT(Refusal(gpu, 1, Scalar("I64", 7) + kY + Scalar("F32", 7)),
               FailsAs(kMismatch, "Parameter 1 of k is float const*"));

@@ -54,7 +54,7 @@ class OwnKernels : public testing::Test {
     const auto program = Parse<wire::Program>(fmt::format(
         "calls {{ entry: {} grid {{ x: {} y: 1 z: 1 }} block {{ x: {} y: 1 z: 1 }} {} }}", +entry,
         kBlocks, cuda::kThreads, arguments));
-    device->Load(program, artifact, {.buffers = buffers, .addresses = at})->Run();
+    device->Load(program, artifact, {*device, buffers, at})->Run();
   }
 
   template <typename Part>

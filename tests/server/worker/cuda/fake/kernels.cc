@@ -45,6 +45,20 @@ void Fill(const Launch& launch) {
   }
 }
 
+void Convert(const Launch& launch) {
+  const auto& args = launch.arguments;
+  const auto to_type = static_cast<elements::Type>(args[3]);
+  const auto from_type = static_cast<elements::Type>(args[4]);
+  std::byte* to = Elements(args[0], args[2], to_type);
+  const std::byte* from = Elements(args[1], args[2], from_type);
+  for (Bits i = 0; i < args[2]; ++i)
+    elements::Write(to, i, to_type,
+                    elements::Convert(elements::Read(from, i, from_type), from_type, to_type));
+  Now().poisoned.erase(args[0]);
+  if (Now().poisoned.contains(args[1]))
+    Now().poisoned[args[0]] = args[2] * elements::SizeOf(to_type);
+}
+
 void Verify(const Launch& launch) {
   const auto& args = launch.arguments;
   const auto& pattern = *Objects<elements::Pattern>(args[2]);
@@ -132,6 +146,7 @@ void Simulate(const Launch& launch) {
 void Execute(const Launch& launch) {
   static const std::map<std::string, void (*)(const Launch&)> own = {
       {"gpubench_fill", Fill},
+      {"gpubench_convert", Convert},
       {"gpubench_verify", Verify},
       {"gpubench_compare", Compare},
       {"gpubench_reduce", Reduce},

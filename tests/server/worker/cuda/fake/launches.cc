@@ -43,6 +43,10 @@ bool Fits(const Extents& cluster, CUfunc_st& function) {
   return Volume(cluster) <= (large ? 16 : 8);
 }
 
+int ResidentBlocks(std::uint64_t threads) {
+  return static_cast<int>(std::min<std::uint64_t>(32, 2048 / threads));
+}
+
 void CheckShape(const Launch& launch, const Extents& cluster, unsigned shared_bytes) {
   auto& attributes = launch.function->attributes;
   Require(Volume(launch.grid) != 0 && launch.grid[0] <= 0x7fffffff && launch.grid[1] <= 65535 &&
@@ -84,11 +88,24 @@ void Queue(const CUlaunchConfig& config, CUfunction handle, void** arguments) {
     Require(Setting("FAKE_CUDA_ARCH", 90) >= 90, "this GPU cannot overlap launches");
     line += " overlap=" + std::to_string(attribute.value.programmaticStreamSerializationAllowed);
   }
+  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    if (attribute.id != CU_LAUNCH_ATTRIBUTE_COOPERATIVE || attribute.value.cooperative == 0)
+      continue;
+    Require(Volume(launch.grid) <=
+                std::uint64_t{kMultiprocessors} * ResidentBlocks(Volume(launch.block)),
+            "the blocks cannot all run at once", CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+    line += " cooperative";
+  }
   for (const auto& [offset, size] : function.parameters) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, *arguments++, std::min(size, sizeof(word)));
-    launch.arguments.push_back(word);
-    line += " " + std::to_string(word);
+    // A struct gives several words.
+    for (std::size_t at = 0; at < size; at += sizeof(std::uint64_t)) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, static_cast<const char*>(*arguments) + at,
+                  std::min(size - at, sizeof(word)));
+      launch.arguments.push_back(word);
+      line += " " + std::to_string(word);
+    }
+    ++arguments;
   }
   Submit(config.hStream, [launch, line] {
     FunctionAt(launch.function.get())->has_run = true;
@@ -112,6 +129,14 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction f, void** ker
   return Call(__func__, Needs::kContext, [&] {
     Require(extra == nullptr, "the fake takes no `extra`");
     Queue(*config, f, kernelParams);
+  });
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* numBlocks, CUfunction func, int blockSize,
+                                                     std::size_t /*dynamicSMemSize*/) {
+  return Call(__func__, Needs::kContext, [&] {
+    Require(FunctionAt(func) != nullptr && blockSize > 0, "the block is empty");
+    *numBlocks = ResidentBlocks(blockSize);
   });
 }
 

@@ -55,6 +55,7 @@ struct CUevent_st {
 
 namespace gpubench::fake {
 
+constexpr int kMultiprocessors = 132;
 constexpr int kMaxSharedBytes = 232448;
 constexpr int kDefaultSharedBytes = 48 << 10;
 constexpr double kLaunchNanoseconds = 2000;

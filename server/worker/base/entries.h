@@ -1,0 +1,48 @@
+// The C++ that names a build's entries and symbols and describes their types, and how to read that
+// description back. The same text serves g++, nvcc and NVRTC.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/worker/device.h"
+
+namespace gpubench::worker {
+
+// An entry or a symbol of a spec.
+struct Named {
+  std::string name;
+  wire::Usage usage;
+  // The same in each build that has it, whatever else that has.
+  std::uint64_t key = 0;
+};
+
+std::vector<Named> EntriesOf(const wire::BuildSpec& spec);
+std::vector<Named> SymbolsOf(const wire::BuildSpec& spec);
+// Those of its siblings too, each once.
+std::vector<Named> AllEntriesOf(const wire::BuildSpec& spec);
+
+// An #include of a header of runtime/, for which the suite's macros are put aside.
+std::string IncludeOwn(const char* header, const wire::BuildSpec& spec);
+
+// Follows runtime/describe.h and then the user's source. `storage` begins the definition of each
+// variable that holds records.
+std::string DescribingCode(const wire::BuildSpec& spec, const BlobReader& blobs,
+                           std::string_view storage);
+
+// After that code, a constant expression for the address of the overload that suits the entry.
+std::string AddressOf(const Named& entry);
+
+// The prefix of the names of the variables that hold its records.
+std::string RecordsName(const Named& named);
+
+// Fills the artifact's layouts from its image.
+void ReadLayouts(const wire::BuildSpec& spec, wire::Artifact& artifact);
+
+// A compiler's log without what it says of that code. An entry that names no one function is
+// explained instead.
+std::string WithoutOwnCode(const std::string& log, const wire::BuildSpec& spec);
+
+}  // namespace gpubench::worker

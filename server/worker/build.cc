@@ -1,0 +1,44 @@
+#include "server/worker/build.h"
+
+#include "server/worker/base/entries.h"
+#include "server/worker/base/siblings.h"
+
+namespace gpubench::worker {
+namespace {
+
+constexpr std::size_t kMaxLogBytes = 64 << 10;
+
+// The cpu device cannot tell a misspelt call of cuBLAS from a right one. NVIDIA's compiler can, if
+// the host has it and all the headers.
+void AskNvccAbout(wire::BuildSpec spec, const BlobReader& blobs, wire::BuildResult& refusal) {
+  spec.set_arch("sm_90a");
+  const wire::BuildResult opinion = CudaBackend().build(spec, blobs);
+  const auto says = [&](const char* text) { return opinion.log().find(text) != std::string::npos; };
+  if (opinion.outcome() == wire::BuildResult::OUTCOME_COMPILE_ERROR &&
+      !opinion.may_need_compiler() && says("): error: ") && !says("No such file"))
+    refusal = opinion;
+}
+
+void TidyLog(const wire::BuildSpec& spec, wire::BuildResult& result) {
+  constexpr std::string_view kCut = "\n[The rest is cut off.]\n";
+  std::string log = WithoutOwnCode(result.log(), spec);
+  if (!result.log().ends_with('\n') && log.ends_with('\n')) log.pop_back();
+  if (log.size() > kMaxLogBytes) log = log.substr(0, kMaxLogBytes - kCut.size()).append(kCut);
+  result.set_log(log);
+}
+
+}  // namespace
+
+Backend BackendFor(const std::string& name) { return name == "cpu" ? CpuBackend() : CudaBackend(); }
+
+wire::BuildResult Build(const wire::BuildSpec& spec, const BlobReader& blobs) {
+  const Seconds start = ProcessorTime();
+  wire::BuildResult result = BackendFor(spec.arch()).build(spec, blobs);
+  if (result.may_be_mistake() && spec.siblings().empty()) AskNvccAbout(spec, blobs, result);
+  AddSharedSeconds(ProcessorTime() - start, result);
+  TidyLog(spec, result);
+  for (wire::BuildResult& sibling : *result.mutable_siblings()) TidyLog(spec, sibling);
+  return result;
+}
+
+}  // namespace gpubench::worker
