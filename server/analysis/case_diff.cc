@@ -149,6 +149,11 @@ void CompareMetrics(const v1::CaseResult& baseline, const v1::CaseResult& curren
       *result.diff.add_metrics() = std::move(diff);
       continue;
     }
+    if (!metric.shared_by().empty() && diff.verdict() == v1::VERDICT_REGRESSED) {
+      Warn(result.diff, Warning::KIND_CONDITIONS,
+           "This compile time is that of all the file's entries. A paired run, such as `run "
+           "--against git:HEAD`, finds the one that has grown.");
+    }
     // A case that jumps often looks noisy. But its jumps must not excuse more than their size.
     if (diff.evidence() == v1::EVIDENCE_HISTORY && diff.verdict() == v1::VERDICT_INCONCLUSIVE) {
       const double factor = all.largest_jump(metric.name());

@@ -146,8 +146,8 @@ Judgement JudgeAsGiven(const v1::Metric* baseline, const v1::Metric* current,
   if (either.kind() == v1::METRIC_KIND_COMPILE_TIME) {
     DecideCompileTime(diff);
     // A Python case's first call says more about a cache than about the code, and a shared
-    // compilation's time is not one variant's.
-    if (!Gates(*baseline) || !Gates(*current)) {
+    // compilation's time depends on who shares it.
+    if (!Gates(*baseline) || !Gates(*current) || baseline->shared_by() != current->shared_by()) {
       diff.set_gates(false);
       if (diff.verdict() != v1::VERDICT_UNCHANGED) diff.set_verdict(v1::VERDICT_INCONCLUSIVE);
     }

@@ -125,7 +125,8 @@ std::string MisfitOfMembers(const std::string& subject, const wire::Argument::Co
     if (i >= layout.members_size() || layout.members(i).kind() == Layout::KIND_MISSING) {
       return fmt::format("{} is {}, which has no {}. {}", subject, NameOfLayout(layout), name,
                          compound.is_list() ? "A list fills an array, and a table a struct."
-                                            : "Give its public fields by their names.");
+                                            : "Give its public fields by their names. Private "
+                                              "fields and bit fields need a launcher.");
     }
     const std::string misfit =
         Misfit(fmt::format("{}, {},", subject, name), member, layout.members(i), buffers);

@@ -203,9 +203,7 @@ v1::Metric& AddCompileTime(CaseState& state, double seconds) {
 
 void AddBuildMetrics(CaseState& state, const Group& group) {
   const wire::BuildResult& build = state.built.result;
-  v1::Metric& compile_time = AddCompileTime(state, build.seconds());
-  // That of a shared compilation also depends on the other entries, and so never gates.
-  if (build.shared_with() > 0) compile_time.set_better(v1::BETTER_NONE);
+  AddCompileTime(state, build.seconds()).set_shared_by(build.shared_by());
   double memory = 0;
   for (const std::uint32_t index : state.plan.program.buffers()) {
     const wire::Buffer& buffer = group.buffers[index];

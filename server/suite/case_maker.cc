@@ -64,6 +64,11 @@ Tolerance ToleranceOf(const ArgSpec& arg, wire::Type type, const KernelSpec& ker
 void AllowForConversions(const std::vector<wire::Buffer>& buffers, Case& made) {
   double rtol = 0;
   for (const auto& [index, type] : made.program.conversions()) {
+    const auto compared = made.compared.find(buffers[index].name());
+    // Which of them were written is known by the poison, and that changes with the type.
+    if (compared != made.compared.end() && compared->second.by_sum && !IsFloat(type))
+      throw Invalid(R"({}: {} has integers and compare = "sum", so it cannot be converted.)",
+                    made.result.name(), compared->first);
     if (DefaultRtol(type) > DefaultRtol(buffers[index].type()))
       rtol = std::max(rtol, DefaultRtol(type));
   }

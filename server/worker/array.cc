@@ -18,7 +18,23 @@ std::string Text(elements::Bits bits, wire::Type type) {
                                                : static_cast<std::int64_t>(value));
 }
 
+// The sum of the elements that have been written, and its type.
+std::pair<elements::Bits, wire::Type> SumOf(const Array& array,
+                                            const wire::Comparison& comparison) {
+  const wire::Type type = array.spec.type();
+  const elements::Totals totals = array.device.Reduce(array.address, array.spec.count(),
+                                                      ElementType(type), comparison.poison());
+  if (IsFloat(type))
+    return {elements::Encode(totals.written_sum, elements::Type::kF64), wire::TYPE_F64};
+  return {totals.written_integers, type == wire::TYPE_U64 ? type : wire::TYPE_I64};
+}
+
 }  // namespace
+
+std::string Array::SumText(const wire::Comparison& comparison) const {
+  const auto [sum, type] = SumOf(*this, comparison);
+  return Text(sum, type);
+}
 
 elements::Bits Array::At(std::uint64_t index) const {
   const std::uint32_t size = SizeOf(spec.type());
@@ -54,14 +70,11 @@ wire::Reduction Array::Reduce(std::uint8_t poison) const {
 
 elements::Differences Array::Compare(Address expected, const wire::Comparison& comparison) const {
   if (comparison.by_sum()) {
-    const auto sum_at = [&](Address at) {
-      return elements::Encode(Array{device, spec, at}.Reduce(comparison.poison()).written_sum(),
-                              elements::Type::kF64);
-    };
+    const auto [actual, type] = SumOf(*this, comparison);
     elements::Differences found;
     elements::Compare(
-        found, sum_at(address), sum_at(expected), 0,
-        {.type = elements::Type::kF64, .rtol = comparison.rtol(), .atol = comparison.atol()});
+        found, actual, SumOf({device, spec, expected}, comparison).first, 0,
+        {.type = ElementType(type), .rtol = comparison.rtol(), .atol = comparison.atol()});
     return found;
   }
   return device.Compare(

@@ -20,6 +20,7 @@ struct Array {
   wire::Reduction Reduce(std::uint8_t poison) const;
   // `expected` holds as many elements of the same type. Sums count as one element.
   elements::Differences Compare(Address expected, const wire::Comparison& comparison) const;
+  std::string SumText(const wire::Comparison& comparison) const;
   // `expected` is what the first of the differences should have been.
   wire::Mismatch Describe(const elements::Differences& differences, elements::Bits expected) const;
 };

@@ -1,5 +1,7 @@
 #include "server/worker/build.h"
 
+#include <re2/re2.h>
+
 #include "server/worker/base/entries.h"
 #include "server/worker/base/siblings.h"
 
@@ -13,9 +15,11 @@ constexpr std::size_t kMaxLogBytes = 64 << 10;
 void AskNvccAbout(wire::BuildSpec spec, const BlobReader& blobs, wire::BuildResult& refusal) {
   spec.set_arch("sm_90a");
   const wire::BuildResult opinion = CudaBackend().build(spec, blobs);
-  const auto says = [&](const char* text) { return opinion.log().find(text) != std::string::npos; };
+  // As nvcc and g++ print it. What the assembler or the linker says may be the host's fault.
+  static const RE2 kErrorInSource(R"((?:\)|:\d+:\d+): error: )");
   if (opinion.outcome() == wire::BuildResult::OUTCOME_COMPILE_ERROR &&
-      !opinion.may_need_compiler() && says("): error: ") && !says("No such file"))
+      !opinion.may_need_compiler() && RE2::PartialMatch(opinion.log(), kErrorInSource) &&
+      opinion.log().find("No such file") == std::string::npos)
     refusal = opinion;
 }
 

@@ -35,8 +35,8 @@ void CompareInto(wire::BufferReport& report, const Array& actual, const Array& e
   wire::Mismatch& wrong = *report.mutable_wrong() =
       actual.Describe(found, expected.At(found.first));
   if (!comparison.by_sum()) return;
-  wrong.set_actual(fmt::format("{:.9g}", actual.Reduce(comparison.poison()).written_sum()));
-  wrong.set_expected(fmt::format("{:.9g}", expected.Reduce(comparison.poison()).written_sum()));
+  wrong.set_actual(actual.SumText(comparison));
+  wrong.set_expected(expected.SumText(comparison));
 }
 
 const wire::Comparison* ComparisonOf(const wire::BufferReport& report,

@@ -113,7 +113,7 @@ TEST_F(Host, AGpuStaysLockedWhileAWorkerWaitsOnItForTheNextGroup) {
       variant.plain = { entry = "stuck" })");
   ASSERT_EQ(Client("run --variant plain --axis n=64 --max-time 10ms --detach").exit.code, 0);
   Await([&] {
-    return Results("show 1").run().progress().activity() == "building stuck/n=64 (0 of 1 built)";
+    return Results("show 1").run().progress().activity() == "building stuck/n=64 (1 of 2 built)";
   });
   const auto is_held_lock = [](const fs::path& path) {
     return path.extension() == ".lock" && IsLocked(path);

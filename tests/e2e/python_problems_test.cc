@@ -13,9 +13,10 @@ TEST_F(PythonFrameworks, TheKeysOfTheSecondReleaseAreHonoured) {
   std::filesystem::copy(
       GPUBENCH_SOURCE_DIR "/tests/compat/v2/suite", work(),
       std::filesystem::copy_options::overwrite_existing | std::filesystem::copy_options::recursive);
-  EXPECT_THAT(Statuses(Results("run --check-only")),
-              ElementsAre("layout/default ok", "layout-bwd/default ok",
-                          "scale/reference/width=3 ok", "scale/mine/width=3 ok"));
+  EXPECT_THAT(
+      Statuses(Results("run --check-only")),
+      ElementsAre("layout/default ok", "layout-bwd/default ok", "scale/reference/width=3 ok",
+                  "scale/mine/width=3 ok", "mapped/default skipped"));
   EXPECT_THAT(Client("run scale --dry-run --size full").out, HasSubstr("scale/mine\n"));
   Edit("ops.py", "self.by * x", "self.by + x");
   EXPECT_THAT(Outcomes("scale --check-only")["mine"], StartsWith("wrong_result: result["));

@@ -1,4 +1,4 @@
-"""CUDA files run as they are: beside what the cpu device lacks, and with the arguments they take."""
+"""CUDA files run as they are, beside what the cpu device lacks and with their own arguments."""
 
 import json
 import shutil
@@ -75,24 +75,33 @@ class OnlyWhatIsReached(Files):
             struct Context {
               Context() : factor{2} {}
               void start() { cublasCreate(&own); }
-              cublasHandle_t own;
+              static cublasHandle_t own;
               float factor;
             };
             typedef cub::BlockReduce<float, 64> Reduce;
-            namespace inner { template <typename T> void scale(T* y) { check(cublasSscal(handle, 64, y, y, 1)); } }
+            namespace inner {
+            template <typename T> void scale(T* y) { check(cublasSscal(handle, 64, y, y, 1)); }
+            }
             __global__ void with_cub(const float* x, float* y) {
               __shared__ typename Reduce::TempStorage room;
               y[threadIdx.x] = Reduce(room).Sum(x[threadIdx.x]);
             }
             __global__ void __cluster_dims__(2) clustered(const float* x, float* y) {}
             __global__ void with_map(const __grid_constant__ CUtensorMap map) {}
-            __global__ void times(const float* x, float* y, float by) { y[threadIdx.x] = by * x[threadIdx.x]; }
-            void launcher(const float* x, float* y) { times<<<1, 64>>>(x, y, Context().factor * two / 2); }
+            __global__ void times(const float* x, float* y, float by) {
+              y[threadIdx.x] = by * x[threadIdx.x];
+            }
+            void launcher(const float* x, float* y) {
+              times<<<1, 64>>>(x, y, Context().factor * two / 2);
+            }
             void with_cublas(const float* x, float* y) { inner::scale(y); }
             torch::Tensor bound(torch::Tensor x) { return x; }
             PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("bound", &bound); }
         """
-        keys = 'link = ["cublas", "cuda"]\noptions = ["-lcublasLt", "-arch=sm_90a", "-I/usr/local/cuda/include"]'
+        keys = """
+            link = ["cublas", "cuda"]
+            options = ["-lcublasLt", "-arch=sm_90a", "-I/usr/local/cuda/include"]
+        """
         host = 'kind = "host", entry = "{}"'.format
         self.suite(
             source,
@@ -109,18 +118,71 @@ class OnlyWhatIsReached(Files):
             with_cublas="skipped It uses cublas",
         )
 
+    def test_what_is_left_out_never_changes_the_meaning_of_the_rest(self):
+        source = """
+            #include <cub/cub.cuh>
+            #include <cuda/std/type_traits>
+            #define KERNEL(name, by) __global__ void name(const float* x, float* y) { \\
+              y[threadIdx.x] = (by) * x[threadIdx.x]; }
+            __device__ float pick(float) { return 2; }
+            __device__ float pick(cuda::std::int32_t) { return 3; }
+            KERNEL(overload, pick(1))
+            template <class T> __device__ constexpr T two(T) { return 2; }
+            __device__ constexpr int two(int) { return CUB_PTX_WARP_THREADS; }
+            KERNEL(constant, two(1))
+            template <class T, class = void> struct Factor { static constexpr int kOf = 2; };
+            template <class T>
+            struct Factor<T, cuda::std::enable_if_t<sizeof(T) == 4>> { static const int kOf = 3; };
+            KERNEL(partial, Factor<float>::kOf)
+            struct Base { static constexpr int kBy = 2; enum { kTimes = 2 }; };
+            struct Policy : Base {
+              static constexpr int kBy = CUB_PTX_WARP_THREADS;
+              enum { kTimes = CUB_PTX_WARP_THREADS };
+            };
+            KERNEL(member, Policy::kBy)
+            KERNEL(enumerator, Policy::kTimes)
+            struct Pair { short a; cuda::std::int16_t b; };
+            KERNEL(layout, sizeof(Pair))
+            struct Unit {};
+            __device__ float operator*(Unit, float) { return 2; }
+            __device__ float operator*(Unit, cuda::std::int32_t) { return 3; }
+            KERNEL(by_operator, Unit() * 1)
+            template <int kTile> KERNEL(special, 2)
+            template <> __global__ void special<1>(const cuda::std::decay_t<float>* x, float* y) {}
+        """
+        names = "overload constant partial member enumerator layout by_operator".split()
+        self.suite(source, special='entry = "special<1>"', **dict.fromkeys(names, ""))
+        self.expect(self.results(), **dict.fromkeys([*names, "special"], "skipped It uses"))
+
+    def test_a_binding_may_have_its_kernels_name(self):
+        source = """
+            #include <cublas_v2.h>
+            #include <torch/extension.h>
+            #if CUBLAS_VER_MAJOR < 11
+            #error Too old.
+            #endif
+            void plain(torch::Tensor x) {}
+            void launcher(const float* x, float* y) { plain<<<1, 64>>>(x, y); }
+        """
+        self.suite(source, launcher='kind = "host", entry = "launcher"')
+        self.expect(self.results())
+
     def test_a_helper_header_may_use_what_the_device_lacks(self):
         helper = """
             #ifdef __DRIVER_TYPES_H__
             #define CHECK(call) if ((call) != cudaSuccess) abort()
             #endif
-            inline int mode() { int m; cudaDeviceGetAttribute(&m, cudaDevAttrComputeMode, 0); return m; }
+            inline int mode() {
+              int m; cudaDeviceGetAttribute(&m, cudaDevAttrComputeMode, 0); return m;
+            }
             inline int pitch(cudaDeviceProp p) { return p.texturePitchAlignment; }
         """
         self.write("helper.h", helper)
         source = """
             #include "helper.h"
-            void launcher(const float* x, float* y) { plain<<<1, 64>>>(x, y); CHECK(cudaGetLastError()); }
+            void launcher(const float* x, float* y) {
+              plain<<<1, 64>>>(x, y); CHECK(cudaGetLastError());
+            }
             int main() { return mode(); }
         """
         self.suite(source, launcher='kind = "host", entry = "launcher"')
@@ -132,13 +194,19 @@ class OnlyWhatIsReached(Files):
             void no_library(const float* x, float* y) { cublasSscal(0, 64, x, y, 1); }
             __device__ float helper(float x) { return x * facter; }
             __global__ void misspelt(const float* x, float* y) { y[0] = helper(x[0]); }
+            __global__ void ptx(const float* x, float* y) { asm("mov" : "=f"(y[0]) : "f"(z)); }
         """
         self.suite(
-            source, no_header="", misspelt="", no_library='kind = "host", entry = "no_library"'
+            source,
+            no_header="",
+            misspelt="",
+            ptx="",
+            no_library='kind = "host", entry = "no_library"',
         )
         self.expect(
             self.results(),
             no_header="compile_error #include <cuda_bf16.h>",
+            ptx="compile_error 'z' was not declared",
             no_library="compile_error 'cublasSscal' was not declared",
             misspelt="compile_error ^k.cu:5:.*'facter' was not declared[^\n]*$",
         )
@@ -160,8 +228,11 @@ class OnlyWhatIsReached(Files):
             #include <cublas_v2.h>
             void wrong(const float* x, float* y) { cublasSscall(nullptr, 64, x, y, 1); }
         """
-        self.suite(source, wrong='kind = "host", entry = "wrong"')
-        self.expect(self.results(), wrong="compile_error cublasSscall")
+        self.write("host.cpp", source)
+        host = 'kind = "host", entry = "wrong"'
+        self.suite(source, wrong=host, in_cxx=host + ', source = "host.cpp"')
+        end = "compile_error cublasSscall"
+        self.expect(self.results(), wrong=end, in_cxx=end)
 
     def test_what_is_no_cxx_stops_the_whole_file(self):
         for source in (
@@ -212,6 +283,14 @@ class Arguments(Files):
             template <int kTile> __global__ void tiled(const float* x, float* y) {}
             __global__ void over(int* x, int* y) {}
             __global__ void over(short* x, short* y) {}
+            struct Made { float s, bias; Made() = default; Made(float s) : s(s), bias(1) {} };
+            __global__ void made(Made m) {}
+            struct Bits { int n : 4; };
+            __global__ void bits(Bits b) {}
+            __global__ void both(const float* x, float* y, size_t n) {}
+            void both(const float* x, float* y, int n) {}
+            __global__ void streamed(const float* x, float* y) {}
+            void streamed(const float* x, float* y, cudaStream_t stream) {}
         """
         with_p = 'entry = "k", pass = ["x", "y", {}]'.format
         self.suite(
@@ -225,6 +304,11 @@ class Arguments(Files):
             unmangled="",
             tiled="",
             over="",
+            made='entry = "made", pass = [{ s = "f32(1)" }]',
+            bits='entry = "bits", pass = [{ n = "i32(1)" }]',
+            both='entry = "both", pass = ["x", "y", "i32(1)"]',
+            streamed='kind = "host", entry = "streamed"',
+            kernel='kind = "host", entry = "plain"',
         )
         self.expect(
             self.results(*flags),
@@ -237,6 +321,11 @@ class Arguments(Files):
             unmangled='compile_error Give x the type "f64"',
             tiled="compile_error give all its arguments",
             over="compile_error If it is overloaded",
+            made="compile_error more fields than the 1",
+            bits="compile_error bit fields need a launcher",
+            both="compile_error Pass it as u64",
+            streamed="compile_error takes 3 parameters",
+            kernel="compile_error suits `kind`",
         )
 
     def test_a_misfit_is_named(self):
@@ -246,10 +335,63 @@ class Arguments(Files):
     def test_a_misfit_is_named_without_a_device(self):
         self.expect_misfits(*BUILD_ONLY)
 
+    def expect_any_names(self, *flags):
+        source = """
+            #define Rank 2
+            #define Record 1
+            #define value 0
+            typedef unsigned short __half;
+            struct Padded { char c; Element by; __device__ Padded(); };
+            __global__ void idle() {}
+            __global__ void idle(const Type* x, Element* y, Padded p) {
+              y[threadIdx.x % size] = Rank * p.by * x[threadIdx.x];
+            }
+        """
+        keys = """
+            options = ["-DElement=float", "-Dsize=64", "-DResult=int"]
+            defines = { Type = "'float'" }
+        """
+        passed = 'pass = ["x", "y", { by = "f32(1)", c = "i8(0)" }]'
+        self.suite(source, keys, idle=f'entry = "idle", {passed}')
+        self.expect(self.results(*flags))
+
+    def test_a_source_may_have_any_names(self):
+        self.expect_any_names()
+
+    @needs_nvcc
+    def test_a_source_may_have_any_names_for_a_gpu(self):
+        self.expect_any_names(*BUILD_ONLY)
+
+    def test_a_sum_of_integers_is_exact(self):
+        source = """
+            __global__ void one(unsigned long* y) { y[0] = (1UL << 62) + 3; }
+            __global__ void two(unsigned long* y, int last) { y[0] = 1UL << 62; y[1] = last; }
+        """
+        suite = """
+            [kernel.k]
+            source = "k.cu"
+            args = [{ name = "y", type = "u64", shape = [4], role = "out", compare = "sum" }]
+            grid = [1]
+            block = [1]
+            reference = "one"
+            variant.one.entry = "one"
+            variant.right = { entry = "two", pass = ["y", "i32(3)"] }
+            variant.wrong = { entry = "two", pass = ["%s", "i32(4)"] }
+        """
+        self.write("k.cu", source)
+        self.write("gpubench.toml", suite % "y")
+        self.expect(self.results(), wrong=f"wrong_result is {2**62 + 4}, and one has {2**62 + 3}")
+        self.write("gpubench.toml", suite % "u32(y)")
+        self.assertIn("cannot be converted", self.call(["gpubench", "run", "--dry-run"]).stderr)
+
     def test_a_converted_buffer_is_checked_as_any_other(self):
         source = """
-            __global__ void wrong(const double* x, double* y) { y[threadIdx.x] = 2.01 * x[threadIdx.x]; }
-            __global__ void beyond(const double* x, double* y) { y[threadIdx.x] = y[64] = 2 * x[threadIdx.x]; }
+            __global__ void wrong(const double* x, double* y) {
+              y[threadIdx.x] = 2.01 * x[threadIdx.x];
+            }
+            __global__ void beyond(const double* x, double* y) {
+              y[threadIdx.x] = y[64] = 2 * x[threadIdx.x];
+            }
             __global__ void idle(const double* x, double* y) {}
         """
         wide = 'entry = "{}", pass = ["f64(x)", "f64(y)"]'.format
@@ -333,7 +475,9 @@ class Sources(Files):
             float factor();
             extern "C" int one();
             __device__ float doubled(float x);
-            __global__ void calls(const float* x, float* y) { y[threadIdx.x] = doubled(x[threadIdx.x]); }
+            __global__ void calls(const float* x, float* y) {
+              y[threadIdx.x] = doubled(x[threadIdx.x]);
+            }
             void launcher(const float* x, float* y) { calls<<<one(), 32 * factor()>>>(x, y); }
         """
         keys = 'source = ["factor.cpp", "k.cu", "device.cu", "one.c"]'
@@ -362,7 +506,11 @@ class Sources(Files):
 
 class SharedCompilations(Files):
     SOURCE = """
-        constexpr int slow(int n) { int sum = 0; for (int i = 0; i < n; ++i) for (int j = 0; j < 100000; ++j) sum ^= j; return sum; }
+        constexpr int slow(int n) {
+          int sum = 0;
+          for (int i = 0; i < n; ++i) for (int j = 0; j < 100000; ++j) sum ^= j;
+          return sum;
+        }
         template <int kTile> __global__ void tiled(const float* x, float* y) {
           static_assert(kTile != 13);
           constexpr int kZero = slow(kTile == 2 ? %d : 0);
@@ -408,3 +556,33 @@ class SharedCompilations(Files):
         cases = self.json("--check-only", "--against=git:HEAD")["cases"]
         regressed = [case["name"] for case in cases if case["verdict"] == "VERDICT_REGRESSED"]
         self.assertEqual(regressed, ["k/t/n=2"])
+
+    def test_a_stored_compile_time_is_compared_only_with_the_same_entries(self):
+        self.tiles([1, 2])
+        self.json("--check-only")
+        self.tiles([1, 2], work=40)
+        self.json("--check-only")
+        self.tiles([1, 2, 3], work=40)
+        self.json("--check-only")
+        same = self.call(["gpubench", "diff", "1", "2", "--gate"])
+        self.assertEqual(same.returncode, 1)
+        self.assertIn("all the file's entries", " ".join((same.stdout + same.stderr).split()))
+        self.assertEqual(self.call(["gpubench", "diff", "1", "3", "--gate"]).returncode, 0)
+
+    @needs_nvcc
+    def test_another_entrys_alignment_never_moves_shared_memory(self):
+        source = """
+            __global__ void both(const float* x, float* y) {
+              __shared__ float fixed[8];
+              extern __shared__ float rest[];
+              fixed[threadIdx.x] = rest[threadIdx.x] = x[0];
+              __syncthreads();
+              y[0] = fixed[1] + rest[2];
+            }
+            template <int kTile> __global__ void aligned(const float* x, float* y) {
+              extern __shared__ __align__(1024) float tiles[];
+              y[0] = tiles[kTile];
+            }
+        """
+        self.suite(source, both="", aligned='entry = "aligned<1>"')
+        self.assertLess(metric(self.results(*BUILD_ONLY)["both"], "shared_memory")["value"], 1024)

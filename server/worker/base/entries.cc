@@ -12,6 +12,7 @@
 #include "proto/common/error.h"
 #include "proto/common/text.h"
 #include "server/common/entry_names.h"
+#include "server/worker/base/host_compiler.h"
 #include "server/worker/base/overloads.h"
 #include "server/worker/base/workspace.h"
 #include "server/worker/runtime/exports.h"
@@ -55,7 +56,8 @@ std::string PickingCode(const Named& entry, const std::vector<Signature>& signat
     std::vector<std::string> deduced = signature.deduced;
     deduced.insert(deduced.begin(), "int = 0");
     code += fmt::format(
-        "template <{}> GPUBENCH_CONSTEXPR auto gpubench_pick_{:x}(::gpubench::thunk::Rank<{}>, "
+        "template <{}> GPUBENCH_CONSTEXPR auto "
+        "gpubench_pick_{:x}(::gpubench::thunk::OverloadRank<{}>, "
         "{} (*gpubench_address)({})) {{ return gpubench_address; }}\n",
         fmt::join(deduced, ", "), entry.key, kHighestRank - i, signature.result,
         fmt::join(signature.parameters, ", "));
@@ -68,7 +70,7 @@ class MemberWriter {
  public:
   MemberWriter(const Named& named, std::string_view storage) : named_(named), storage_(storage) {}
 
-  // `member` is a thunk::Member.
+  // `member` is a thunk::MemberAt.
   void Write(const std::string& member, const wire::Usage& usage) {
     const int number = next_++;
     const std::string own = fmt::format("gpubench_member_{:x}_{}", named_.key, number);
@@ -78,12 +80,13 @@ class MemberWriter {
         "template <typename gpubench_0> GPUBENCH_CONSTEXPR auto {0}_has_more(int) -> "
         "decltype(gpubench_0{{{2}}}, true) {{ return true; }}\n"
         "template <typename> GPUBENCH_CONSTEXPR bool {0}_has_more(long) {{ return false; }}\n"
-        "{3} ::gpubench::thunk::Record {4}_{5} = "
-        "::gpubench::thunk::Describe<{0}>({6:#x}, {5}, {0}_has_more<{0}::Type>(0));\n",
+        "{3} ::gpubench::thunk::LayoutRecord {4}_{5} = "
+        "::gpubench::thunk::DescribeMember<{0}>({6:#x}, {5}, {0}_has_more<{0}::MemberType>(0));\n",
         own, member, fmt::join(braces, ", "), storage_, RecordsName(named_), number, named_.key);
     for (int i = 0; i < usage.members_size(); ++i) {
-      Write(usage.is_list() ? fmt::format("::gpubench::thunk::Element<{}::Type, {}>", own, i)
-                            : FieldOf(own, usage.members(i).field()),
+      Write(usage.is_list()
+                ? fmt::format("::gpubench::thunk::ElementOfArray<{}::MemberType, {}>", own, i)
+                : FieldOf(own, usage.members(i).field()),
             usage.members(i));
     }
   }
@@ -94,13 +97,14 @@ class MemberWriter {
   std::string FieldOf(const std::string& owner, const std::string& field) {
     const std::string finder = fmt::format("{}_field_{}", owner, next_);
     code_ += fmt::format(
-        "template <typename gpubench_0, typename gpubench_1 = decltype(gpubench_0::{1})> "
+        "template <typename gpubench_0, typename gpubench_1 = decltype(gpubench_0::{1}), typename "
+        "= decltype(&gpubench_0::{1})> "
         "GPUBENCH_CONSTEXPR auto {0}(int) {{ "
-        "return ::gpubench::thunk::Member<gpubench_1, GPUBENCH_OFFSET(gpubench_0, {1})>(); }}\n"
+        "return ::gpubench::thunk::MemberAt<gpubench_1, GPUBENCH_OFFSET(gpubench_0, {1})>(); }}\n"
         "template <typename> GPUBENCH_CONSTEXPR auto {0}(long) {{ "
-        "return ::gpubench::thunk::Member<::gpubench::thunk::Missing>(); }}\n",
+        "return ::gpubench::thunk::MemberAt<::gpubench::thunk::MissingMember>(); }}\n",
         finder, field);
-    return fmt::format("decltype({}<{}::Type>(0))", finder, owner);
+    return fmt::format("decltype({}<{}::MemberType>(0))", finder, owner);
   }
 
   const Named& named_;
@@ -115,7 +119,7 @@ class RecordReader {
     const std::string_view wanted(reinterpret_cast<const char*>(&key), sizeof key);
     for (std::size_t at = image.find(wanted); at != std::string_view::npos;
          at = image.find(wanted, at + 1)) {
-      thunk::Record record{};
+      thunk::LayoutRecord record{};
       image.copy(reinterpret_cast<char*>(&record), sizeof record, at);
       records_.emplace(record.number, record);
     }
@@ -124,7 +128,7 @@ class RecordReader {
   wire::Layout Read(int number) const {
     const auto found = records_.find(number);
     if (found == records_.end()) throw Error(Code::kInternal, "A build lacks one of its records.");
-    const thunk::Record& record = found->second;
+    const thunk::LayoutRecord& record = found->second;
     wire::Layout layout;
     layout.set_kind(static_cast<wire::Layout::Kind>(record.kind));
     if (record.type >= 0) layout.set_type(static_cast<wire::Type>(record.type));
@@ -139,13 +143,32 @@ class RecordReader {
 
   // In the order of MemberWriter::Write().
   wire::Layout ReadNext(const wire::Usage& usage) {
-    wire::Layout layout = Read(next_++);
-    for (const wire::Usage& member : usage.members()) *layout.add_members() = ReadNext(member);
+    const int number = next_++;
+    wire::Layout layout = Read(number);
+    std::vector<thunk::LayoutRecord> members;
+    for (const wire::Usage& member : usage.members()) {
+      const int own = next_;
+      *layout.add_members() = ReadNext(member);
+      members.push_back(records_.at(own));
+    }
+    // The compiler can count only an aggregate's fields.
+    if (!members.empty() && records_.at(number).is_aggregate == 0)
+      layout.set_has_more_fields(HasGaps(records_.at(number), std::move(members)));
     return layout;
   }
 
  private:
-  std::map<int, thunk::Record> records_;
+  // Whether the members leave more of the whole than padding would.
+  static bool HasGaps(const thunk::LayoutRecord& whole, std::vector<thunk::LayoutRecord> members) {
+    std::ranges::sort(members, {}, &thunk::LayoutRecord::offset);
+    unsigned end = 0;
+    for (const thunk::LayoutRecord& member : members) {
+      if (member.offset >= end + member.alignment) return true;
+      end = member.offset + member.size;
+    }
+    return whole.size >= end + whole.alignment;
+  }
+  std::map<int, thunk::LayoutRecord> records_;
   int next_ = thunk::kFirstMember;
 };
 
@@ -171,9 +194,29 @@ std::vector<Named> AllEntriesOf(const wire::BuildSpec& spec) {
   return all;
 }
 
+std::set<std::string> OwnWords() {
+  // Not the words of comments and directives, nor those that begin with an underscore.
+  static const RE2 kWord(R"(//.*|#.*|GPUBENCH\w+|([A-Za-z]\w*)|\w+)");
+  std::set<std::string> words;
+  for (const char* header : {"exports.h", "describe.h", "thunk.h"}) {
+    const std::string text = ReadFile(RuntimeFolder() / header);
+    re2::StringPiece rest(text);
+    for (std::string word; RE2::FindAndConsume(&rest, kWord, &word);) words.insert(word);
+  }
+  words.erase("");
+  return words;
+}
+
 std::string IncludeOwn(const char* header, const wire::BuildSpec& spec) {
-  std::vector<std::string> macros = {"T"};
-  for (const wire::Define& define : spec.defines()) macros.push_back(define.name());
+  std::set<std::string> macros = OwnWords();
+  for (const wire::Define& define : spec.defines()) macros.insert(define.name());
+  static const RE2 kDefine(R"(^-D(\w+))");
+  for (const std::string& option : HostOptions(spec)) {
+    if (std::string name; RE2::PartialMatch(option, kDefine, &name)) macros.insert(name);
+  }
+  // These are meant for the standard library.
+  std::erase_if(macros,
+                [](const std::string& name) { return name == "NDEBUG" || name.starts_with('_'); });
   std::string before;
   std::string after;
   for (const std::string& macro : macros) {
@@ -187,7 +230,7 @@ std::string IncludeOwn(const char* header, const wire::BuildSpec& spec) {
 }
 
 std::string AddressOf(const Named& entry) {
-  return fmt::format("gpubench_pick_{:x}(::gpubench::thunk::Rank<{}>(), &{})", entry.key,
+  return fmt::format("gpubench_pick_{:x}(::gpubench::thunk::OverloadRank<{}>(), &{})", entry.key,
                      kHighestRank, WithoutParameters(entry.name));
 }
 
@@ -199,7 +242,7 @@ std::string DescribingCode(const wire::BuildSpec& spec, const BlobReader& blobs,
                            std::string_view storage) {
   constexpr std::string_view kOwnLines = "#line 1 \"<gpubench>\"\n";
   std::string code =
-      fmt::format("{}{}{}", kOwnLines, IncludeOwn("describe_cuda.h", spec), TypeIncludes(spec));
+      fmt::format("{}{}{}", kOwnLines, TypeIncludes(spec), IncludeOwn("describe_cuda.h", spec));
   for (const Named& entry : AllEntriesOf(spec)) {
     const std::string type = fmt::format("gpubench_type_{:x}", entry.key);
     code += fmt::format("{}{}#line 1 \"<entry>\"\nusing {} = decltype({});\n{}", kOwnLines,
@@ -212,7 +255,7 @@ std::string DescribingCode(const wire::BuildSpec& spec, const BlobReader& blobs,
     MemberWriter writer(entry, storage);
     for (int i = 0; i < entry.usage.members_size(); ++i) {
       if (!entry.usage.members(i).members().empty())
-        writer.Write(fmt::format("::gpubench::thunk::Parameter<{}, {}>", i, type),
+        writer.Write(fmt::format("::gpubench::thunk::ParameterOf<{}, {}>", i, type),
                      entry.usage.members(i));
     }
     code += writer.code();
@@ -221,7 +264,7 @@ std::string DescribingCode(const wire::BuildSpec& spec, const BlobReader& blobs,
     const std::string type = fmt::format("gpubench_variable_{:x}", symbol.key);
     if (code.find(type) != std::string::npos) continue;
     MemberWriter writer(symbol, storage);
-    writer.Write(fmt::format("::gpubench::thunk::Member<{}>", type), symbol.usage);
+    writer.Write(fmt::format("::gpubench::thunk::MemberAt<{}>", type), symbol.usage);
     code += fmt::format("#line 1 \"<symbol>\"\nusing {} = decltype({});\n{}{}", type, symbol.name,
                         kOwnLines, writer.code());
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +25,10 @@ std::vector<Named> SymbolsOf(const wire::BuildSpec& spec);
 // Those of its siblings too, each once.
 std::vector<Named> AllEntriesOf(const wire::BuildSpec& spec);
 
-// An #include of a header of runtime/, for which the suite's macros are put aside.
+// The names in the headers that IncludeOwn() takes.
+std::set<std::string> OwnWords();
+
+// An #include of a header of runtime/, for which the user's macros are put aside.
 std::string IncludeOwn(const char* header, const wire::BuildSpec& spec);
 
 // Follows runtime/describe.h and then the user's source. `storage` begins the definition of each

@@ -62,10 +62,10 @@ HostLibrary::HostLibrary(const wire::Artifact& artifact)
                               ::dlerror()));
   }
   for (const std::string& name : artifact.entries()) {
-    entries_.push_back(Described<thunk::Function>(Find(name.c_str())));
+    entries_.push_back(Described<thunk::ExportedFunction>(Find(name.c_str())));
   }
   for (const std::string& name : artifact.symbols()) {
-    symbols_.push_back(Described<thunk::Symbol>(Find(name.c_str())));
+    symbols_.push_back(Described<thunk::ExportedSymbol>(Find(name.c_str())));
   }
 }
 
@@ -77,7 +77,7 @@ HostCall HostLibrary::Bind(const wire::Call& call, const wire::Artifact& artifac
 }
 
 void HostLibrary::SetSymbol(int index, std::span<const std::byte> value) const {
-  const thunk::Symbol& symbol = *symbols_.at(index);
+  const thunk::ExportedSymbol& symbol = *symbols_.at(index);
   if (const char* error = symbol.fill(value.data(), value.size())) {
     throw Failure(wire::Failure::KIND_MISMATCH,
                   fmt::format("A symbol cannot be filled: {}. Name a __constant__ or __device__ "

@@ -19,7 +19,7 @@ namespace gpubench::worker {
 // An entry with its arguments. It must not outlive its library.
 class HostCall {
  public:
-  HostCall(std::string name, const thunk::Function& function, PackedArguments arguments)
+  HostCall(std::string name, const thunk::ExportedFunction& function, PackedArguments arguments)
       : name_(std::move(name)), function_(&function), arguments_(std::move(arguments)) {}
 
   // An exception from the function becomes KIND_FAULT.
@@ -27,12 +27,12 @@ class HostCall {
 
   const std::string& name() const { return name_; }
   // For a caller that makes the bare call itself.
-  const thunk::Function& function() const { return *function_; }
+  const thunk::ExportedFunction& function() const { return *function_; }
   void* const* arguments() const { return arguments_.addresses(); }
 
  private:
   std::string name_;
-  const thunk::Function* function_;
+  const thunk::ExportedFunction* function_;
   PackedArguments arguments_;
 };
 
@@ -56,8 +56,8 @@ class HostLibrary {
  private:
   Fd file_;
   void* handle_ = nullptr;
-  std::vector<const thunk::Function*> entries_;
-  std::vector<const thunk::Symbol*> symbols_;
+  std::vector<const thunk::ExportedFunction*> entries_;
+  std::vector<const thunk::ExportedSymbol*> symbols_;
 };
 
 }  // namespace gpubench::worker

@@ -1,6 +1,12 @@
 #include "server/worker/base/siblings.h"
 
+#include <fmt/ranges.h>
 #include <sys/resource.h>
+
+#include <set>
+
+#include "proto/common/digest.h"
+#include "server/worker/base/entries.h"
 
 namespace gpubench::worker {
 
@@ -21,6 +27,10 @@ wire::BuildResult FinishEach(
     const std::function<wire::BuildResult(const wire::BuildSpec& one)>& finish) {
   wire::BuildSpec one = spec;
   one.clear_siblings();
+  std::set<std::uint64_t> keys;
+  for (const Named& entry : AllEntriesOf(spec)) keys.insert(entry.key);
+  const std::string shared_by =
+      spec.siblings().empty() ? "" : Digest(fmt::to_string(keys)).substr(0, 16);
   const auto finish_as = [&](const wire::BuildSpec& part) {
     *one.mutable_entries() = part.entries();
     *one.mutable_entry_usages() = part.entry_usages();
@@ -28,6 +38,7 @@ wire::BuildResult FinishEach(
     wire::BuildResult result = finish(one);
     result.set_seconds((ProcessorTime() - start).count());
     result.set_shared_with(spec.siblings_size());
+    result.set_shared_by(shared_by);
     return result;
   };
   wire::BuildResult first = finish_as(spec);

@@ -20,14 +20,14 @@ void AppendThunk(const wire::BuildSpec& spec, const BlobReader& blobs, const Wor
                      IncludeOwn("thunk.h", spec);
   for (const Named& entry : AllEntriesOf(spec)) {
     text += fmt::format(
-        "{} const ::gpubench::thunk::Function* {}() {{ "
-        "return ::gpubench::thunk::Export<{:#x}>({}); }}\n",
+        "{} const ::gpubench::thunk::ExportedFunction* {}() {{ "
+        "return ::gpubench::thunk::ExportFunction<{:#x}>({}); }}\n",
         kExport, ExportName(entry), entry.key, AddressOf(entry));
   }
   for (int i = 0; i < spec.symbols_size(); ++i) {
     text += fmt::format(
-        "{0} const ::gpubench::thunk::Symbol* {1}() {{ "
-        "static const ::gpubench::thunk::Symbol {1}_ = {{"
+        "{0} const ::gpubench::thunk::ExportedSymbol* {1}() {{ "
+        "static const ::gpubench::thunk::ExportedSymbol {1}_ = {{"
         "[](const void* {1}_value, unsigned long {1}_size) {{ "
         "return ::gpubench::thunk::FillSymbol({2}, {1}_value, {1}_size); }}}}; return &{1}_; }}\n",
         kExport, SymbolName(i), spec.symbols(i));

@@ -7,6 +7,7 @@
 #include "proto/common/error.h"
 #include "proto/common/process.h"
 #include "proto/common/spawn.h"
+#include "server/worker/base/entries.h"
 #include "server/worker/base/host_build.h"
 #include "server/worker/base/host_compiler.h"
 #include "server/worker/base/siblings.h"
@@ -23,6 +24,8 @@ wire::BuildResult NeedsGpu(const std::string& feature) {
       wire::BuildResult::OUTCOME_UNSUPPORTED,
       fmt::format("It uses {}, which the cpu device cannot run. Run it on a GPU.", feature));
 }
+
+constexpr const char* kRuntimePrelude = "gpubench-runtime.h";
 
 // Kernels cast pointers freely, and a GPU faults on a misaligned one.
 const HostBuild::Words kKernelFlags = {"-fno-strict-aliasing",
@@ -44,7 +47,9 @@ class CpuBuild {
   CpuBuild(const wire::BuildSpec& spec, const BlobReader& blobs)
       : spec_(spec),
         host_(spec, blobs, OptionsWithoutToolkit(spec)),
-        headers_(spec, blobs, host_.workspace().Scratch("headers")) {}
+        headers_(spec, blobs, host_.workspace().Scratch("headers")) {
+    WriteFile(host_.workspace().Scratch(kRuntimePrelude), IncludeOwn("cuda/cuda_runtime.h", spec));
+  }
 
   wire::BuildResult Run() {
     for (std::size_t unit = 0; unit < host_.units(); ++unit) {
@@ -63,7 +68,7 @@ class CpuBuild {
     HostBuild::Words words = headers_.Flags();
     if (IsCuda(unit))
       Extend(words, {"-D__CUDACC__", "-D__CUDA_ARCH__=800", "-include",
-                     RuntimeFolder() / "cuda/cuda_runtime.h"});
+                     host_.workspace().Scratch(kRuntimePrelude)});
     Extend(words, host_.SourceOf(unit));
     return words;
   }

@@ -28,6 +28,11 @@ constexpr std::array kAliases = {"builtin_types.h",
                                  "vector_functions.h",
                                  "vector_types.h"};
 
+// Files refuse to compile beside an old library.
+constexpr std::string_view kVersions =
+    "#define CUBLAS_VER_MAJOR 12\n#define CUBLAS_VERSION 120000\n#define CUDNN_MAJOR 9\n"
+    "#define CUDNN_VERSION 90000\n#define CUB_VERSION 200000\n#define THRUST_VERSION 200000\n";
+
 // What the real ones bring along, and so what code may count on. Those of C++ libraries bring more.
 constexpr std::string_view kOfC = "#include <cuda_runtime.h>\n#include <cuda_bf16.h>\n";
 constexpr std::array kOfCxx = {"algorithm",   "cfloat",   "climits", "cmath",
@@ -65,7 +70,7 @@ bool Headers::AddStandIn(const std::string& name) {
   if (name.find("..") != std::string::npos || fs::exists(RuntimeFolder() / "cuda" / name) ||
       fs::exists(folder_ / name))
     return false;
-  std::string content(kOfC);
+  std::string content = std::string(kVersions).append(kOfC);
   for (const char* header : kOfCxx) {
     if (name.find('/') != std::string::npos) content += "#include <" + std::string(header) + ">\n";
   }

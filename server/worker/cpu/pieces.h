@@ -15,6 +15,12 @@ struct Piece {
   int last = 0;
   // For a body: the piece that is its whole function.
   int function = -1;
+  // For a member: the piece that is its class.
+  int owner = -1;
+  // For a declaration: the tokens by whose text other code refers to it.
+  std::vector<int> names{};
+  // For a function: the bracket that opens its parameters.
+  int parameters = 0;
 
   bool is_body() const { return function >= 0; }
 };

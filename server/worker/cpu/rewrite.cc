@@ -155,9 +155,16 @@ class Rewriter : Tokens {
     const bool label =
         close == open + 2 && At(open + 1).find_first_of("; ") == std::string_view::npos;
     if (label) return;
-    for (int i = at; i <= close; ++i)
-      edits_[i] = std::string(std::ranges::count(At(i), '\n'), '\n');
-    edits_[at] = " ::gpubench::needs_gpu::inline_PTX()";
+    for (int i = at; i < close; ++i) {
+      if (i > open && At(i) == "(") {
+        // An operand stays, so that a mistake in it is found.
+        edits_[i] = ", (void)(";
+        i = Partner(i);
+      } else {
+        edits_[i] = std::string(std::ranges::count(At(i), '\n'), '\n');
+      }
+    }
+    edits_[at] = " (::gpubench::needs_gpu::inline_PTX()";
   }
 
   // What stands in place of a token.

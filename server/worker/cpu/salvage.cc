@@ -10,7 +10,7 @@ namespace gpubench::worker {
 namespace {
 
 // Each pass finds the users of what the one before has left out.
-constexpr int kMostPasses = 12;
+constexpr int kMostPasses = 16;
 
 // The name that the error says is unknown; empty for any other error.
 std::string UnknownName(const Complaint& complaint) {
@@ -56,16 +56,23 @@ std::string Salvage::StubName(int piece) const {
   return fmt::format("gpubench_left_out_{}_{}_", unit_, piece);
 }
 
-// With `names_pieces`, each piece is in a file of its own, such as "@12@k.cu".
-std::string Salvage::Assemble(bool names_pieces) const {
+std::vector<int> Salvage::Owners() const {
   std::vector<int> owners(tokens_.size(), -1);
-  std::string text;
   for (int i = 0; i < std::ssize(pieces_); ++i) {
     const Piece& piece = pieces_[i];
-    if (left_out_.contains(owners[piece.first])) continue;
-    std::fill(owners.begin() + piece.first, owners.begin() + piece.last + 1, i);
-    if (left_out_.contains(i) && piece.is_body())
-      text += fmt::format("extern \"C\" [[noreturn]] void {}();\n", StubName(i));
+    if (!left_out_.contains(owners[piece.first]))
+      std::fill(owners.begin() + piece.first, owners.begin() + piece.last + 1, i);
+  }
+  return owners;
+}
+
+// With `names_pieces`, each piece is in a file of its own, such as "@12@k.cu".
+std::string Salvage::Assemble(bool names_pieces) const {
+  const std::vector<int> owners = Owners();
+  std::string text;
+  for (const auto& [index, obstacle] : left_out_) {
+    if (pieces_[index].is_body())
+      text += fmt::format("extern \"C\" [[noreturn]] void {}();\n", StubName(index));
   }
   static const RE2 kMarker(R"((?m)^# \d.*$)", RE2::Latin1);
   const char* copied = preprocessed_.data();
@@ -184,28 +191,84 @@ bool Salvage::IsMistake(int piece, const Complaints& complaints) const {
   });
 }
 
+bool Salvage::LeaveOutFailed() {
+  bool has_changed = false;
+  // A declaration that g++ has not understood causes errors in bodies that have none.
+  for (const bool bodies : {false, true}) {
+    if (has_changed) break;
+    for (const auto& [piece, complaints] : remaining_) {
+      if (piece < 0 || pieces_[piece].is_body() != bodies) continue;
+      if (bodies && left_out_.contains(piece)) {
+        // Such as a constexpr function, which cannot call the stub.
+        has_changed |= left_out_.emplace(pieces_[piece].function, left_out_[piece]).second;
+      } else if (!IsMistake(piece, complaints)) {
+        has_changed |=
+            left_out_.emplace(piece, Obstacle{FeatureOf(piece, complaints), TextOf(complaints)})
+                .second;
+      }
+    }
+  }
+  return has_changed;
+}
+
+bool Salvage::MayBeReplaced(int index) const {
+  const Piece& piece = pieces_[index];
+  if (piece.parameters > 0) {
+    // No call that compiles here has a tensor or a library's handle to pass.
+    for (int i = piece.parameters; i < tokens_.Partner(piece.parameters); ++i) {
+      const std::string_view word = tokens_.At(i);
+      if (word == "=") break;
+      if (word == "Tensor" || (word.ends_with("_t") && lacks_.IsOfLibrary(word, ""))) return false;
+    }
+    return true;
+  }
+  const auto has_same_name = [&](const Piece& other) {
+    return &other != &piece && std::ranges::any_of(other.names, [&](int name) {
+      return std::ranges::any_of(piece.names,
+                                 [&](int own) { return tokens_.At(own) == tokens_.At(name); });
+    });
+  };
+  if (tokens_.At(piece.first) == "using" && !Mentions(piece, "="))
+    return !Mentions(piece, "namespace");
+  return piece.owner >= 0 || std::ranges::any_of(pieces_, has_same_name);
+}
+
+bool Salvage::LeaveOutUsers() {
+  const std::size_t before = left_out_.size();
+  std::map<std::string_view, Obstacle> doubtful;
+  for (const auto& [index, obstacle] : std::map(left_out_)) {
+    const Piece& piece = pieces_[index];
+    if (piece.is_body() || !MayBeReplaced(index)) continue;
+    // Without a field a class has another layout, and an operator has no name to look for.
+    const bool is_field = piece.parameters == 0 && !Mentions(piece, "static") &&
+                          !tokens_.IsAny(piece.first, {"using", "typedef", "template", "enum",
+                                                       "friend", "static_assert"});
+    if (piece.owner >= 0 && (is_field || Mentions(piece, "operator"))) {
+      left_out_.emplace(piece.owner, obstacle);
+    } else {
+      for (const int name : piece.names) doubtful.emplace(tokens_.At(name), obstacle);
+    }
+  }
+  const std::vector<int> owners = Owners();
+  for (int i = 0; i < tokens_.size(); ++i) {
+    const auto found = doubtful.find(tokens_.At(i));
+    if (found == doubtful.end()) continue;
+    if (owners[i] >= 0 && std::ranges::count(pieces_[owners[i]].names, i) == 0)
+      left_out_.emplace(owners[i], found->second);
+    if (tokens_.token(i).file == "<entry>") replaced_entry_ = found->second;
+  }
+  return left_out_.size() > before;
+}
+
 bool Salvage::Run(const Checker& check) {
   for (int pass = 0; pass < kMostPasses; ++pass) {
     const std::string log = check(Assemble(/*names_pieces=*/true));
-    if (log.empty()) return !left_out_.empty();
-    remaining_ = Read(log);
-    // A declaration that g++ has not understood causes errors in bodies that have none.
-    bool has_changed = false;
-    for (const bool bodies : {false, true}) {
-      if (has_changed) break;
-      for (const auto& [piece, complaints] : remaining_) {
-        if (piece < 0 || pieces_[piece].is_body() != bodies) continue;
-        if (bodies && left_out_.contains(piece)) {
-          // Such as a constexpr function, which cannot call the stub.
-          has_changed |= left_out_.emplace(pieces_[piece].function, left_out_[piece]).second;
-        } else if (!IsMistake(piece, complaints)) {
-          has_changed |=
-              left_out_.emplace(piece, Obstacle{FeatureOf(piece, complaints), TextOf(complaints)})
-                  .second;
-        }
-      }
+    if (log.empty()) {
+      if (!LeaveOutUsers() || replaced_entry_) return !left_out_.empty() && !replaced_entry_;
+    } else {
+      remaining_ = Read(log);
+      if (!LeaveOutFailed()) break;
     }
-    if (!has_changed) break;
   }
   return false;
 }
@@ -221,6 +284,7 @@ std::string Salvage::FirstError() const {
 }
 
 Obstacle Salvage::Remaining() const {
+  if (replaced_entry_) return *replaced_entry_;
   Obstacle all;
   for (const auto& [piece, complaints] : remaining_) {
     // The thunk's errors may follow from any other.

@@ -1,11 +1,13 @@
 // Compiling what can be compiled of a source that uses things which the cpu device lacks.
 //
 // A declaration that has errors is left out. A function whose body has errors calls an undefined
-// function instead, so the linker says whether an entry reaches it.
+// function instead, so the linker says whether an entry reaches it. Code that would still compile
+// without a declaration, but perhaps with another meaning, is left out with it.
 #pragma once
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -60,6 +62,8 @@ class Salvage {
   using Complaints = std::vector<Complaint>;
 
   std::string StubName(int piece) const;
+  // For each token, the piece that is left out with it, or else the innermost; -1 if there is none.
+  std::vector<int> Owners() const;
   std::string Assemble(bool names_pieces) const;
   // By piece. Those that belong to none are under -1.
   static std::map<int, Complaints> Read(const std::string& log);
@@ -67,6 +71,11 @@ class Salvage {
   // The feature that explains the error, perhaps through a piece that was left out before.
   std::string FeatureBehind(int piece, const Complaint& complaint) const;
   std::string FeatureOf(int piece, const Complaints& complaints) const;
+  // Whether its users might compile without it, against another overload, template or variable.
+  bool MayBeReplaced(int index) const;
+  // These leave out more, and say whether there was any.
+  bool LeaveOutFailed();
+  bool LeaveOutUsers();
   // With `next`, only where that follows the word.
   bool Mentions(const Piece& piece, std::string_view word, std::string_view next = "") const;
 
@@ -77,6 +86,8 @@ class Salvage {
   const Lacks& lacks_;
   std::map<int, Obstacle> left_out_;
   std::map<int, Complaints> remaining_;
+  // Why an entry that the thunk names may be another function than on a GPU.
+  std::optional<Obstacle> replaced_entry_;
 };
 
 }  // namespace gpubench::worker

@@ -1,5 +1,7 @@
 #include "server/worker/cuda/compilers.h"
 
+#include <re2/re2.h>
+
 #include <sstream>
 
 #include "proto/common/error.h"
@@ -109,11 +111,24 @@ std::optional<Compiled> Compilers::CubinByNvrtc() const {
   for (const char* header : kStandIns) WriteFile(workspace_.Scratch("standard") / header, "");
   std::vector<std::string> options = {"--pre-include=" + SharedFile("standard.h").string(),
                                       "--ptxas-options=-v"};
-  Extend(options, *options_.nvrtc);
+  // NVRTC cannot put a macro aside, so one that would break our header is defined after that.
+  const std::set<std::string> own_words = OwnWords();
+  static const RE2 kDefine(R"(--define-macro=(\w+)(=?)(.*))");
+  std::string macros;
+  for (const std::string& option : *options_.nvrtc) {
+    std::string name;
+    std::string equals;
+    std::string value;
+    if (RE2::FullMatch(option, kDefine, &name, &equals, &value) && own_words.contains(name)) {
+      macros += fmt::format("#define {} {}\n", name, equals.empty() ? "1" : value);
+    } else {
+      options.push_back(option);
+    }
+  }
   Extend(options, IncludeFlags());
   options.push_back("-I" + workspace_.Scratch("standard").string());
   const WorkingFolder folder(workspace_.root());
-  return CompileWithNvrtc(toolkit_, UnitOfKernels(), options_.arch, options, Addresses());
+  return CompileWithNvrtc(toolkit_, UnitOfKernels(macros), options_.arch, options, Addresses());
 }
 
 Compiled Compilers::CubinByNvcc() const {
@@ -127,7 +142,7 @@ Compiled Compilers::CubinByNvcc() const {
 // static, and leaves its name in the PTX.
 Compiled Compilers::CubinByNvcc(bool links) const {
   const std::vector<std::string> addresses = Addresses();
-  std::string first = UnitOfKernels();
+  std::string first = UnitOfKernels(/*macros=*/"");
   for (std::size_t i = 0; i < addresses.size(); ++i) {
     first += fmt::format("#line 1 \"<entry>\"\n__device__ const void* {}{} = (const void*)({});\n",
                          kMarker, i, addresses[i]);
@@ -201,8 +216,8 @@ std::string Compilers::Unit(const std::string& source) const {
   return unit + fmt::format("#include \"{}\"\n", source);
 }
 
-std::string Compilers::UnitOfKernels() const {
-  return IncludeOwn("describe.h", spec_) + Unit(spec_.source()) +
+std::string Compilers::UnitOfKernels(const std::string& macros) const {
+  return IncludeOwn("describe.h", spec_) + macros + Unit(spec_.source()) +
          DescribingCode(spec_, blobs_, R"(extern "C" __device__ const)");
 }
 

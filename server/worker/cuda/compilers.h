@@ -49,7 +49,7 @@ class Compilers {
 
  private:
   std::string Unit(const std::string& source) const;
-  std::string UnitOfKernels() const;
+  std::string UnitOfKernels(const std::string& macros) const;
   // Writes a file that compiles that source, and gives its name.
   std::string WriteUnit(std::size_t index, const std::string& text) const;
   Compiled CubinByNvcc(bool links) const;

@@ -58,7 +58,7 @@ std::set<std::string> SymbolsReached(const std::vector<std::string>& objects,
 
 bool IsSelfContained(std::string_view ptx, const std::string& kernel) {
   static const RE2 kVariable(
-      R"(\n(?:\.visible |\.weak )?\.(?:global|const|shared) [^\n=;\[]* ([\w$]+) ?[\[=;])",
+      R"(\n(?:\.visible |\.weak |\.extern )?\.(?:global|const|shared) [^\n=;\[]* ([\w$]+) ?[\[=;])",
       RE2::Latin1);
   static const RE2 kCall(R"(\scall[. ])", RE2::Latin1);
   const std::size_t start = ptx.rfind(".entry " + kernel + "(");

@@ -1,6 +1,7 @@
 // Describes the types of a user's parameters and variables at compile time. For g++, nvcc and
 // NVRTC, so it is C++14 without the standard library. It comes before the user's source and its
-// macros, and describe_cuda.h after them.
+// macros, and describe_cuda.h after them. What is named after them has a name that no macro is
+// likely to have.
 #pragma once
 
 #include "exports.h"
@@ -20,11 +21,12 @@
 namespace gpubench {
 namespace thunk {
 
-// Of several functions that take a Rank first, the one with the highest that fits is called.
+// Of several functions that take a OverloadRank first, the one with the highest that fits is
+// called.
 template <int kRank>
-struct Rank : Rank<kRank - 1> {};
+struct OverloadRank : OverloadRank<kRank - 1> {};
 template <>
-struct Rank<0> {};
+struct OverloadRank<0> {};
 
 template <typename Type>
 struct Plain {
@@ -43,17 +45,15 @@ struct Plain<Type&&> : Plain<Type> {};
 template <typename Type>
 struct Plain<Type* __restrict__> : Plain<Type*> {};
 
-// The number of a type's wire::Type, or -1.
+// The number of a type's wire::Type, or -1. describe_cuda.h defines it for all but these.
 template <typename Type, bool kIsEnum = __is_enum(Type)>
-struct Number {
-  static constexpr int kValue = -1;
-};
+struct WireNumber;
 template <typename Type>
-struct Number<Type, true> : Number<__underlying_type(Type)> {};
-#define GPUBENCH_NUMBER(type, number)     \
-  template <>                             \
-  struct Number<type, false> {            \
-    static constexpr int kValue = number; \
+struct WireNumber<Type, true> : WireNumber<__underlying_type(Type)> {};
+#define GPUBENCH_NUMBER(type, number)          \
+  template <>                                  \
+  struct WireNumber<type, false> {             \
+    static constexpr int kWireNumber = number; \
   };
 GPUBENCH_NUMBER(float, 0)
 GPUBENCH_NUMBER(double, 1)
@@ -71,55 +71,55 @@ GPUBENCH_NUMBER(unsigned long long, 13)
 GPUBENCH_NUMBER(bool, 14)
 
 template <typename Type>
-struct Traits {
-  static constexpr int kKind = 0;
-  static constexpr int kType = Number<Type>::kValue;
+struct WireTraits {
+  static constexpr int kWireKind = 0;
+  static constexpr int kWireType = WireNumber<Type>::kWireNumber;
 };
 template <typename Type>
-struct Traits<Type*> {
-  static constexpr int kKind = 1;
-  static constexpr int kType = Number<typename Plain<Type>::Result>::kValue;
+struct WireTraits<Type*> {
+  static constexpr int kWireKind = 1;
+  static constexpr int kWireType = WireNumber<typename Plain<Type>::Result>::kWireNumber;
 };
 // Stands for a member or a parameter that there is not.
-struct Missing {};
+struct MissingMember {};
 template <>
-struct Traits<Missing> {
-  static constexpr int kKind = 3;
-  static constexpr int kType = -1;
+struct WireTraits<MissingMember> {
+  static constexpr int kWireKind = 3;
+  static constexpr int kWireType = -1;
 };
 
 template <typename Declared, unsigned long kPlace = 0>
-struct Member {
-  using Type = typename Plain<Declared>::Result;
+struct MemberAt {
+  using MemberType = typename Plain<Declared>::Result;
   static constexpr unsigned long kOffset = kPlace;
 };
 
 template <typename Array, unsigned long kIndex>
-struct Element : Member<Missing> {};
+struct ElementOfArray : MemberAt<MissingMember> {};
 template <typename Type, unsigned long kCount, unsigned long kIndex>
-struct Element<Type[kCount], kIndex>
-    : Member<Type, (kIndex < kCount ? kIndex * sizeof(Type) : ~0UL)> {};
+struct ElementOfArray<Type[kCount], kIndex>
+    : MemberAt<Type, (kIndex < kCount ? kIndex * sizeof(Type) : ~0UL)> {};
 
 template <int kIndex, typename Function>
-struct Parameter : Member<Missing> {};
+struct ParameterOf : MemberAt<MissingMember> {};
 template <typename Result, typename First, typename... Rest>
-struct Parameter<0, Result (*)(First, Rest...)> : Member<First> {};
+struct ParameterOf<0, Result (*)(First, Rest...)> : MemberAt<First> {};
 template <int kIndex, typename Result, typename First, typename... Rest>
-struct Parameter<kIndex, Result (*)(First, Rest...)> : Parameter<kIndex - 1, Result (*)(Rest...)> {
-};
+struct ParameterOf<kIndex, Result (*)(First, Rest...)>
+    : ParameterOf<kIndex - 1, Result (*)(Rest...)> {};
 
 // A struct can be made of as many empty braces as it has fields.
 template <typename Type>
-GPUBENCH_CONSTEXPR auto HasTwoFields(Rank<1>) -> decltype(Type{{}, {}}, true) {
+GPUBENCH_CONSTEXPR auto HasTwoFields(OverloadRank<1>) -> decltype(Type{{}, {}}, true) {
   return true;
 }
 template <typename Type>
-GPUBENCH_CONSTEXPR bool HasTwoFields(Rank<0>) {
+GPUBENCH_CONSTEXPR bool HasTwoFields(OverloadRank<0>) {
   return false;
 }
 
 template <typename Described>
-GPUBENCH_CONSTEXPR Record Named(Record record) {
+GPUBENCH_CONSTEXPR LayoutRecord Named(LayoutRecord record) {
 #if !defined(__CUDA_ARCH__) || defined(GPUBENCH_CPU)
   const char* text = __PRETTY_FUNCTION__;
   while (*text != '\0' && *text++ != '=') {
@@ -131,21 +131,25 @@ GPUBENCH_CONSTEXPR Record Named(Record record) {
 }
 
 template <typename Found>
-GPUBENCH_CONSTEXPR Record Describe(unsigned long long key, int number, bool has_more_fields) {
-  using Type = typename Found::Type;
-  return Named<Type>({key,
-                      number,
-                      Found::kOffset == ~0UL ? Traits<Missing>::kKind : Traits<Type>::kKind,
-                      Traits<Type>::kType,
-                      sizeof(Type),
-                      static_cast<unsigned>(Found::kOffset),
-                      has_more_fields,
-                      {}});
+GPUBENCH_CONSTEXPR LayoutRecord DescribeMember(unsigned long long key, int number,
+                                               bool has_more_fields) {
+  using Type = typename Found::MemberType;
+  return Named<Type>(
+      {key,
+       number,
+       Found::kOffset == ~0UL ? WireTraits<MissingMember>::kWireKind : WireTraits<Type>::kWireKind,
+       WireTraits<Type>::kWireType,
+       sizeof(Type),
+       static_cast<unsigned>(Found::kOffset),
+       has_more_fields,
+       alignof(Type),
+       __is_aggregate(Type),
+       {}});
 }
 
 template <int kCount>
 struct Records {
-  Record all[kCount + 1];
+  LayoutRecord all[kCount + 1];
 };
 
 // The last record is of a missing parameter, so that a function with none has one too.
@@ -153,9 +157,10 @@ template <typename Result, typename... Parameters>
 GPUBENCH_CONSTEXPR Records<sizeof...(Parameters)> DescribeParameters(unsigned long long key,
                                                                      Result (*)(Parameters...)) {
   int number = 0;
-  return {{Describe<Member<Parameters>>(
-               key, number++, HasTwoFields<typename Plain<Parameters>::Result>(Rank<1>()))...,
-           Describe<Member<Missing>>(key, number++, false)}};
+  return {
+      {DescribeMember<MemberAt<Parameters>>(
+           key, number++, HasTwoFields<typename Plain<Parameters>::Result>(OverloadRank<1>()))...,
+       DescribeMember<MemberAt<MissingMember>>(key, number++, false)}};
 }
 
 }  // namespace thunk

@@ -94,6 +94,8 @@ struct Totals {
   double ordinary_squares = 0;
   double least_large = 0;
   double written_sum = 0;
+  // The same of integers, exactly, modulo 2^64.
+  Bits written_integers = 0;
 };
 
 GPUBENCH_ELEMENT bool IsFloat(Type type) { return type <= Type::kF8e5m2; }
@@ -268,6 +270,7 @@ GPUBENCH_ELEMENT void Add(Totals& totals, Bits bits, Bits index, Type type, unsi
     ++totals.poisoned;
   } else {
     totals.written_sum += value;
+    if (!IsFloat(type)) totals.written_integers += Convert(bits, type, Type::kI64);
   }
   if (IsNan(value)) {
     ++totals.nans;
@@ -299,6 +302,7 @@ GPUBENCH_ELEMENT void Merge(Totals& totals, const Totals& other) {
   if (other.first_nan < totals.first_nan) totals.first_nan = other.first_nan;
   totals.sum += other.sum;
   totals.written_sum += other.written_sum;
+  totals.written_integers += other.written_integers;
   totals.sum_of_squares += other.sum_of_squares;
   totals.numbers += other.numbers;
   totals.finite += other.finite;

@@ -6,19 +6,19 @@ namespace gpubench {
 namespace thunk {
 
 // An entry. The library exports a function that returns it.
-struct Function {
+struct ExportedFunction {
   // Takes the address of each argument.
   void (*call)(void* const* arguments);
 };
 
 // A variable to fill. The library exports a function that returns it.
-struct Symbol {
+struct ExportedSymbol {
   // Returns null, or what went wrong.
   const char* (*fill)(const void* value, unsigned long size);
 };
 
 // One wire::Layout. A build's bytes are searched for these, so reading them runs none of its code.
-struct Record {
+struct LayoutRecord {
   // Tells an entry's or a symbol's records from all other bytes.
   unsigned long long key;
   // Which of them this is. The parameters come first, and the members from kFirstMember on.
@@ -29,6 +29,8 @@ struct Record {
   unsigned size;
   unsigned offset;
   int has_more_fields;
+  unsigned alignment;
+  int is_aggregate;
   // The C++ type and a "]", as far as they fit. Empty in a cubin.
   char name[96];
 };

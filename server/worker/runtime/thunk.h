@@ -24,10 +24,10 @@ struct Caller {
 };
 
 template <unsigned long long kEntry, typename Result, typename... Parameters>
-const Function* Export(Result (*function)(Parameters...)) {
+const ExportedFunction* ExportFunction(Result (*function)(Parameters...)) {
   using Entry = Caller<kEntry, Result, Parameters...>;
   Entry::function = function;
-  static const Function exported = {&Entry::Call};
+  static const ExportedFunction exported = {&Entry::Call};
   return &exported;
 }
 

@@ -123,7 +123,7 @@ TEST(Elements, MergedTotalsLeaveOutNans) {
     Add(second, Encode(value, Type::kF32), 9, Type::kF32, 0xff);
   Merge(first, second);
   EXPECT_THAT(first, testing::FieldsAre(HUGE_VAL, -1e4, HUGE_VAL, 5e8 + 13, 2e4, 5, 4, 1, 4, 1, 2,
-                                        13, 1e4, HUGE_VAL));
+                                        13, 1e4, HUGE_VAL, 0));
 }
 
 }  // namespace

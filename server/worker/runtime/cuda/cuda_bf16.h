@@ -1,6 +1,8 @@
 // __nv_bfloat16 and __nv_bfloat162 on the cpu device.
 #pragma once
 
+#define __CUDA_BF16_TYPES_EXIST__
+
 #include "cuda_fp16.h"
 
 #define GPUBENCH_ONE __nv_bfloat16

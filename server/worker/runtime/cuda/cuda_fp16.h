@@ -1,6 +1,8 @@
 // __half and __half2 on the cpu device.
 #pragma once
 
+#define __CUDA_FP16_TYPES_EXIST__
+
 #include "cuda_runtime.h"
 
 #define GPUBENCH_ONE __half

@@ -1,6 +1,8 @@
 // The 8-bit floats on the cpu device.
 #pragma once
 
+#define __CUDA_FP8_TYPES_EXIST__
+
 #include "cuda_bf16.h"
 
 using __nv_fp8_storage_t = unsigned char;
