@@ -62,6 +62,7 @@ class PassParser {
   static PassSpec Compound(const Field& item, PassSpec::Kind kind, std::vector<PassSpec> members) {
     if (members.empty()) throw item.Wrong("this is empty. Give at least one value.");
     std::vector<std::string> texts;
+    texts.reserve(members.size());
     for (const PassSpec& member : members)
       texts.push_back(member.field.empty() ? member.text : member.field + " = " + member.text);
     const std::string inner = Abridge(fmt::to_string(fmt::join(texts, ", ")), 200);

@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "server/worker/base/entries.h"
+#include "server/worker/base/build_log.h"
 #include "server/worker/base/siblings.h"
 
 namespace gpubench::worker {

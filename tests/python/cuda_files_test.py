@@ -150,7 +150,7 @@ class OnlyWhatIsReached(Files):
             template <int kTile> KERNEL(special, 2)
             template <> __global__ void special<1>(const cuda::std::decay_t<float>* x, float* y) {}
         """
-        names = "overload constant partial member enumerator layout by_operator".split()
+        names = ["overload", "constant", "partial", "member", "enumerator", "layout", "by_operator"]
         self.suite(source, special='entry = "special<1>"', **dict.fromkeys(names, ""))
         self.expect(self.results(), **dict.fromkeys([*names, "special"], "skipped It uses"))
 

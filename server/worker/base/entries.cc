@@ -4,12 +4,8 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <cstring>
-#include <map>
-#include <sstream>
 
 #include "proto/common/digest.h"
-#include "proto/common/error.h"
 #include "proto/common/text.h"
 #include "server/common/entry_names.h"
 #include "server/worker/base/host_compiler.h"
@@ -113,65 +109,6 @@ class MemberWriter {
   std::string code_;
 };
 
-class RecordReader {
- public:
-  RecordReader(std::string_view image, std::uint64_t key) {
-    const std::string_view wanted(reinterpret_cast<const char*>(&key), sizeof key);
-    for (std::size_t at = image.find(wanted); at != std::string_view::npos;
-         at = image.find(wanted, at + 1)) {
-      thunk::LayoutRecord record{};
-      image.copy(reinterpret_cast<char*>(&record), sizeof record, at);
-      records_.emplace(record.number, record);
-    }
-  }
-
-  wire::Layout Read(int number) const {
-    const auto found = records_.find(number);
-    if (found == records_.end()) throw Error(Code::kInternal, "A build lacks one of its records.");
-    const thunk::LayoutRecord& record = found->second;
-    wire::Layout layout;
-    layout.set_kind(static_cast<wire::Layout::Kind>(record.kind));
-    if (record.type >= 0) layout.set_type(static_cast<wire::Type>(record.type));
-    layout.set_size(record.size);
-    layout.set_offset(record.offset);
-    layout.set_has_more_fields(record.has_more_fields != 0);
-    std::string_view name(record.name, ::strnlen(record.name, sizeof record.name));
-    if (name.ends_with(']')) name.remove_suffix(1);
-    layout.set_name(ValidUtf8(name));
-    return layout;
-  }
-
-  // In the order of MemberWriter::Write().
-  wire::Layout ReadNext(const wire::Usage& usage) {
-    const int number = next_++;
-    wire::Layout layout = Read(number);
-    std::vector<thunk::LayoutRecord> members;
-    for (const wire::Usage& member : usage.members()) {
-      const int own = next_;
-      *layout.add_members() = ReadNext(member);
-      members.push_back(records_.at(own));
-    }
-    // The compiler can count only an aggregate's fields.
-    if (!members.empty() && records_.at(number).is_aggregate == 0)
-      layout.set_has_more_fields(HasGaps(records_.at(number), std::move(members)));
-    return layout;
-  }
-
- private:
-  // Whether the members leave more of the whole than padding would.
-  static bool HasGaps(const thunk::LayoutRecord& whole, std::vector<thunk::LayoutRecord> members) {
-    std::ranges::sort(members, {}, &thunk::LayoutRecord::offset);
-    unsigned end = 0;
-    for (const thunk::LayoutRecord& member : members) {
-      if (member.offset >= end + member.alignment) return true;
-      end = member.offset + member.size;
-    }
-    return whole.size >= end + whole.alignment;
-  }
-  std::map<int, thunk::LayoutRecord> records_;
-  int next_ = thunk::kFirstMember;
-};
-
 }  // namespace
 
 std::vector<Named> EntriesOf(const wire::BuildSpec& spec) {
@@ -269,64 +206,6 @@ std::string DescribingCode(const wire::BuildSpec& spec, const BlobReader& blobs,
                         kOwnLines, writer.code());
   }
   return code;
-}
-
-void ReadLayouts(const wire::BuildSpec& spec, wire::Artifact& artifact) {
-  for (const Named& entry : EntriesOf(spec)) {
-    RecordReader reader(artifact.image(), entry.key);
-    wire::Layout& function = *artifact.add_entry_layouts();
-    for (int i = 0; reader.Read(i).kind() != wire::Layout::KIND_MISSING; ++i) {
-      const bool is_compound =
-          i < entry.usage.members_size() && !entry.usage.members(i).members().empty();
-      *function.add_members() =
-          is_compound ? reader.ReadNext(entry.usage.members(i)) : reader.Read(i);
-    }
-  }
-  for (const Named& symbol : SymbolsOf(spec)) {
-    wire::Layout& variable = *artifact.add_symbol_layouts() =
-        RecordReader(artifact.image(), symbol.key).ReadNext(symbol.usage);
-    variable.set_name(symbol.name);
-  }
-}
-
-std::string WithoutOwnCode(const std::string& log, const wire::BuildSpec& spec) {
-  static const RE2 kOwn(R"(<gpubench>[:(]|<gpubench>/(?:describe\w*|thunk)\.h|gpubench::thunk|)"
-                        R"(gpubench_(?:pick|type|member|records|entry|symbol|variable|marker)_)");
-  static const RE2 kError(R"(\berror\b[^:]*: )");
-  static const RE2 kUnchosen(R"(^<entry>.*\berror\b.*gpubench_pick_([0-9a-f]+))");
-  std::string kept;
-  bool is_own = false;
-  bool has_error = false;
-  std::istringstream lines(log);
-  for (std::string line; std::getline(lines, line);) {
-    // An indented line belongs to the one before it.
-    is_own = RE2::PartialMatch(line, kOwn) || (is_own && line.starts_with(' '));
-    if (std::uint64_t key = 0; !has_error && RE2::PartialMatch(line, kUnchosen, RE2::Hex(&key))) {
-      const std::vector<Named> entries = AllEntriesOf(spec);
-      const auto entry = std::ranges::find(entries, key, &Named::key);
-      return fmt::format(
-          "{}{} in {} names no one function that suits `kind` and `pass`. If it is a template, "
-          "give "
-          "all its arguments, as in k<float, 4>. If it is overloaded, pass what one of the "
-          "overloads "
-          "takes, or give that one's parameters, as in entry = \"k(const float*, int)\".\n",
-          kept, entry != entries.end() ? entry->name : "The entry", spec.source());
-    }
-    if (!has_error && line.starts_with("<gpubench>/describe_cuda.h") &&
-        RE2::PartialMatch(line, kError)) {
-      return fmt::format(
-          "{}{} ends in the middle of a declaration. Look for a bracket that is never closed, or "
-          "for a missing semicolon.\n",
-          kept, spec.source());
-    }
-    // Without any other error, even one in that code says more than none.
-    is_own &= has_error || !RE2::PartialMatch(line, kError);
-    has_error |= RE2::PartialMatch(line, kError);
-    // The thunk names an entry or a symbol several times.
-    if (!is_own && !(line.starts_with('<') && kept.find(line) != std::string::npos))
-      kept += line + "\n";
-  }
-  return kept;
 }
 
 }  // namespace gpubench::worker

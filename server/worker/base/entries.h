@@ -1,5 +1,5 @@
-// The C++ that names a build's entries and symbols and describes their types, and how to read that
-// description back. The same text serves g++, nvcc and NVRTC.
+// The C++ that names a build's entries and symbols and describes their types. The same text serves
+// g++, nvcc and NVRTC.
 #pragma once
 
 #include <cstdint>
@@ -41,12 +41,5 @@ std::string AddressOf(const Named& entry);
 
 // The prefix of the names of the variables that hold its records.
 std::string RecordsName(const Named& named);
-
-// Fills the artifact's layouts from its image.
-void ReadLayouts(const wire::BuildSpec& spec, wire::Artifact& artifact);
-
-// A compiler's log without what it says of that code. An entry that names no one function is
-// explained instead.
-std::string WithoutOwnCode(const std::string& log, const wire::BuildSpec& spec);
 
 }  // namespace gpubench::worker

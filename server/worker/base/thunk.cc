@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "server/worker/base/layouts.h"
+
 namespace gpubench::worker {
 namespace {
 

@@ -79,7 +79,7 @@ std::string Salvage::Assemble(bool names_pieces) const {
   for (int i = 0; i < tokens_.size(); ++i) {
     const Token& token = tokens_.token(i);
     const int owner = owners[i];
-    std::string gap(copied, token.text.data());
+    std::string gap(copied, token.text.begin());
     copied = token.text.data() + token.text.size();
     const bool is_left_out = left_out_.contains(owner);
     if (is_left_out && i != pieces_[owner].first) continue;
@@ -129,8 +129,7 @@ bool Salvage::Mentions(const Piece& piece, std::string_view word, std::string_vi
 }
 
 std::string Salvage::FeatureBehind(int piece, const Complaint& complaint) const {
-  const std::string name = UnknownName(complaint);
-
+  std::string name = UnknownName(complaint);
   std::vector<std::string_view> words;
   for (int i = piece < 0 ? 0 : pieces_[piece].first; piece >= 0 && i <= pieces_[piece].last; ++i) {
     if (tokens_.token(i).line != complaint.line || !tokens_.IsWord(i)) continue;

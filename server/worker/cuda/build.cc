@@ -7,6 +7,7 @@
 #include "proto/common/error.h"
 #include "server/worker/base/host_build.h"
 #include "server/worker/base/host_compiler.h"
+#include "server/worker/base/layouts.h"
 #include "server/worker/base/siblings.h"
 #include "server/worker/base/thunk.h"
 #include "server/worker/cuda/compilers.h"

@@ -89,6 +89,7 @@ void FindInPrebuilt(const wire::BuildSpec& spec, const Cubin& cubin, wire::Artif
       *function.add_members() = LayoutOf(types[i], sizes[i]);
   }
   std::vector<std::string_view> variables;
+  variables.reserve(cubin.variables.size());
   for (const Cubin::Variable& variable : cubin.variables) variables.push_back(variable.name);
   for (const Named& symbol : SymbolsOf(spec)) {
     const std::string& name = *artifact.add_symbols() = Lookup(symbol, variables, spec);

@@ -61,7 +61,8 @@ def _edit(rig: Rig, what: str, *flags: str) -> None:
         diff = json.loads(rig.ask(*run))
         taken.append(time.perf_counter() - start)
         if {c["name"]: c["verdict"] for c in diff["cases"]}["softmax/mine"] != "VERDICT_REGRESSED":
-            sys.exit("Three times the work was not found to have regressed.")
+            shown = rig.ask("show", str(diff["summary"]["current"]["id"]), "--format=json")
+            sys.exit(f"Three times the work has not regressed:\n{json.dumps(diff)}\n{shown}")
     report(f"a PyTorch edit to its verdict, {what}", statistics.median(taken), "s")
     report("the slowest of those 15", max(taken), "s")
 
