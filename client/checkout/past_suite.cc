@@ -49,8 +49,9 @@ PastSuite::PastSuite(const Suite& now, const std::string& ref)
   }
 }
 
-std::string PastSuite::ChangedNativeSource() const {
+std::string PastSuite::ChangedNativeSource(const std::string& other) const {
   std::vector<std::string> arguments = {"diff", "--name-only", "-z", commit_, "--"};
+  if (!other.empty()) arguments.insert(arguments.end() - 1, other);
   for (const std::string_view ending : kNativeSourceEndings)
     arguments.push_back(fmt::format("*{}", ending));
   const std::string paths = Git{top_}.Do(arguments);

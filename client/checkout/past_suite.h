@@ -25,8 +25,9 @@ class PastSuite {
   // has them, so they are today's.
   const std::vector<std::string>& borrowed() const { return borrowed_; }
 
-  // A native source of the repository that differs today; empty if none does.
-  std::string ChangedNativeSource() const;
+  // A native source of the repository that differs at the commit `other`, or else today; empty if
+  // none does.
+  std::string ChangedNativeSource(const std::string& other = "") const;
 
  private:
   void Load(const Suite& now);

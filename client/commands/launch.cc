@@ -1,7 +1,9 @@
 #include "client/commands/launch.h"
 
+#include "client/checkout/git.h"
 #include "client/checkout/past_suite.h"
 #include "client/checkout/revision.h"
+#include "client/commands/callers_tools.h"
 #include "client/commands/interrupt.h"
 #include "client/commands/progress.h"
 #include "client/rpc/runs.h"
@@ -11,32 +13,40 @@
 namespace gpubench::client {
 namespace {
 
-void UploadRevision(Connection& daemon, const std::string& where, v1::Against& against) {
-  const std::optional<Suite> suite = FindSuite(where);
-  if (!suite) {
-    throw Invalid(
-        "{} needs a suite in a git repository. Run this in the suite's folder, or name "
-        "that with -s.",
-        against.ref());
-  }
+Suite RequireSuite(const std::string& where, const std::string& ref) {
+  std::optional<Suite> suite = FindSuite(where);
+  if (suite) return *std::move(suite);
+  throw Invalid(
+      "{} needs a suite in a git repository. Run this in the suite's folder, or name that with -s.",
+      ref);
+}
+
+void NoteBorrowed(const PastSuite& past, std::string_view taker) {
+  const std::vector<std::string>& borrowed = past.borrowed();
+  if (borrowed.empty()) return;
+  const std::string others =
+      borrowed.size() > 1 ? fmt::format(" and {}", Count(borrowed.size() - 1, "more file")) : "";
+  Say(fmt::format("Note: git ignores {}{}, so {} gets today's copy too.", borrowed.front(), others,
+                  taker));
+}
+
+// `now` is the commit of the other side; empty for the working tree.
+void UploadRevision(Connection& daemon, const std::string& where, const std::string& now,
+                    v1::Against& against) {
+  const Suite suite = RequireSuite(where, against.ref());
   // Set but empty, they say that the revision lacks the suite.
   v1::Sources& sources = *against.mutable_sources();
   std::optional<PastSuite> past;
   try {
-    past.emplace(*suite, against.ref());
+    past.emplace(suite, against.ref());
   } catch (const Error& error) {
     if (error.code() != Code::kNotFound || !against.allow_missing()) throw;
     return Say(fmt::format("There is no baseline. {}", error.what()));
   }
   against.mutable_git()->set_commit(past->commit());
   if (past->suite()) sources = Upload(daemon, *past->suite());
-  if (suite->has_python) against.set_changed_native_source(past->ChangedNativeSource());
-  const std::vector<std::string>& borrowed = past->borrowed();
-  if (borrowed.empty()) return;
-  const std::string others =
-      borrowed.size() > 1 ? fmt::format(" and {}", Count(borrowed.size() - 1, "more file")) : "";
-  Say(fmt::format("Note: git ignores {}{}, so the baseline gets today's copy too.",
-                  borrowed.front(), others));
+  if (suite.has_python) against.set_changed_native_source(past->ChangedNativeSource(now));
+  NoteBorrowed(*past, "the baseline");
 }
 
 bool NamesCommit(const std::string& where, const std::string& name) {
@@ -59,8 +69,31 @@ void CancelOrSayWhyNot(Connection& daemon, const v1::Run& run) {
 
 }  // namespace
 
-void TakeBaseline(Connection& daemon, const std::string& where, Presenter& presenter,
+void AddSourcesAt(Connection& daemon, const std::string& where, const std::string& revision,
                   v1::RunSpec& spec) {
+  const std::string ref = IsRevision(revision) ? revision : "git:" + revision;
+  const Suite now = RequireSuite(where, ref);
+  const PastSuite past(now, ref);
+  const std::optional<Suite>& then = past.suite();
+  if (!then)
+    throw Error(Code::kNotFound, "{} does not have {}. Choose a later revision.", ref,
+                now.file.string());
+  if (then->has_python) AddPython(daemon, now.root, spec);
+  AddToolkit(daemon, spec);
+  spec.set_project(now.project);
+  *spec.mutable_sources() = Upload(daemon, *then);
+  NoteBorrowed(past, "the revision");
+  // Python may import an extension that was built from the working tree.
+  const std::string native = then->has_python ? past.ChangedNativeSource() : "";
+  if (!native.empty())
+    Say(fmt::format("Note: {} has changed since, and what is installed from it may be today's.",
+                    native));
+  GitFolder::At(now.root).value().Locate(past.commit(), *spec.mutable_git());
+  spec.mutable_git()->set_dirty(!past.borrowed().empty() || !native.empty());
+}
+
+void TakeBaseline(Connection& daemon, const std::string& where, Presenter& presenter,
+                  v1::RunSpec& spec, const std::string& commit) {
   v1::DiffRunsRequest& request = presenter.request();
   if (request.baseline().empty()) return;
   if (request.has_threshold()) spec.mutable_config()->set_threshold(request.threshold());
@@ -70,7 +103,7 @@ void TakeBaseline(Connection& daemon, const std::string& where, Presenter& prese
   *against.mutable_fail_on() = request.fail_on();
   // Once the new run exists, "latest" and "previous" mean other runs.
   request.clear_baseline();
-  if (IsRevision(against.ref())) UploadRevision(daemon, where, against);
+  if (IsRevision(against.ref())) UploadRevision(daemon, where, commit, against);
 }
 
 void WithRevisionHint(const std::string& where, const v1::RunSpec& spec,

@@ -8,11 +8,16 @@
 
 namespace gpubench::client {
 
+// As AddSources(), but with the suite as a git revision has it. The run gets that commit, and no
+// branch.
+void AddSourcesAt(Connection& daemon, const std::string& where, const std::string& revision,
+                  v1::RunSpec& spec);
+
 // Moves the baseline and the threshold, if any, from `presenter` into `spec`, so that they become
 // the new run's own. For a git revision it uploads the suite that -s names as `where`, as that
-// revision has it.
+// revision has it. `commit` is that of the run's own sources, unless they are the working tree's.
 void TakeBaseline(Connection& daemon, const std::string& where, Presenter& presenter,
-                  v1::RunSpec& spec);
+                  v1::RunSpec& spec, const std::string& commit = "");
 
 // Does `action`. If it fails because `spec` names as its baseline what is no run but a git
 // revision, such as "main", the error also says how to write that.

@@ -68,6 +68,10 @@ FlagGroup Origin::Flags(Labels& labels) {
 void Origin::Complete(const std::filesystem::path& folder, v1::GitContext& git) const {
   if (!commit_.empty()) SetCommit(folder, commit_, git);
   if (const std::optional<CiJob> job = FindCiJob()) AddCiJob(*job, git);
+  ApplyBranch(git);
+}
+
+void Origin::ApplyBranch(v1::GitContext& git) const {
   if (!branch_.empty()) git.set_branch(branch_);
   if (pull_request_) git.set_pull_request(*pull_request_);
 }

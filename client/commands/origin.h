@@ -29,6 +29,9 @@ class Origin {
   // `git` is what git says of `folder`, and is empty outside a repository.
   void Complete(const std::filesystem::path& folder, v1::GitContext& git) const;
 
+  // Only what --branch and --pull-request say.
+  void ApplyBranch(v1::GitContext& git) const;
+
   bool names_commit() const { return !commit_.empty(); }
 
  private:

@@ -17,6 +17,7 @@ namespace {
 struct RunOptions {
   std::string suite;
   v1::RunSpec spec;
+  std::string revision;
   bool dry_run = false;
   bool detach = false;
   Origin origin;
@@ -45,6 +46,8 @@ void CheckFlags(RunOptions& options) {
   if (!config.arch().empty() && config.goal() != v1::GOAL_BUILD) {
     throw Invalid("--arch only applies to a build. Add --build-only, or choose with --device.");
   }
+  if (!options.revision.empty() && options.origin.names_commit())
+    throw Invalid("--at gives the run its commit. Leave out --commit.");
   Presenter& presenter = options.presenter;
   presenter.RequireBaselineForVerdicts("git:HEAD");
   if (options.detach && presenter.gating() != Gating::kNone) {
@@ -63,11 +66,16 @@ void CheckFlags(RunOptions& options) {
 ExitCode Run(const std::string& server, RunOptions& options) {
   CheckFlags(options);
   Connection daemon(server);
-  // The catalog is no part of the checkout.
-  if (const std::optional<Suite> suite = AddSources(daemon, options.suite, options.spec))
+  if (!options.revision.empty()) {
+    AddSourcesAt(daemon, options.suite, options.revision, options.spec);
+    options.origin.ApplyBranch(*options.spec.mutable_git());
+  } else if (const std::optional<Suite> suite = AddSources(daemon, options.suite, options.spec)) {
+    // The catalog is no part of the checkout.
     options.origin.Complete(suite->root, *options.spec.mutable_git());
+  }
   if (IsPythonSuite(options.suite)) Say(fmt::format("Importing {}.", Printable(options.suite)));
-  TakeBaseline(daemon, options.suite, options.presenter, options.spec);
+  TakeBaseline(daemon, options.suite, options.presenter, options.spec,
+               options.revision.empty() ? "" : options.spec.git().commit());
   ExitCode code = ExitCode::kDone;
   WithRevisionHint(options.suite, options.spec, [&] {
     WithCatalogHint(daemon, options.spec, [&] { code = Launch(daemon, options); });
@@ -81,6 +89,8 @@ Subcommand RunCommand() {
   const auto options = std::make_shared<RunOptions>();
   FlagGroup which = WhichFlags(*options->spec.mutable_selection());
   which.flags.insert(which.flags.begin(), SuiteFlag(options->suite));
+  which.flags.push_back(
+      TextFlag("--at", "REV", "The suite as this git revision has it", options->revision));
   FlagGroup how = WhereAndHowFlags(*options->spec.mutable_config());
   how.flags.push_back(EnvFlag(options->spec));
   FlagGroup less = GoalFlags(*options->spec.mutable_config());

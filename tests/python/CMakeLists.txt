@@ -1,5 +1,5 @@
 foreach(name api bad_day cheats compat completion cuda_files dashboard docs doctor gate_property gpu_status history hosts live
-    operator package recipes schema slurm)
+    operator package recipes revisions schema slurm)
   add_test(NAME python.${name} COMMAND "${GPUBENCH_PYTHON}" -B -m unittest ${name}_test
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(python.${name} PROPERTIES
@@ -7,3 +7,5 @@ foreach(name api bad_day cheats compat completion cuda_files dashboard docs doct
 endforeach()
 # Each cheat that is caught makes its group start again.
 set_tests_properties(python.cheats PROPERTIES TIMEOUT 900)
+# It compiles for minutes, and so starts early.
+set_tests_properties(python.cuda_files PROPERTIES TIMEOUT 900 COST 100)

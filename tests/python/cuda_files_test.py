@@ -120,7 +120,7 @@ class OnlyWhatIsReached(Files):
 
     def test_what_is_left_out_never_changes_the_meaning_of_the_rest(self):
         source = """
-            #include <cub/cub.cuh>
+            #include <cublas_v2.h>
             #include <cuda/std/type_traits>
             #define KERNEL(name, by) __global__ void name(const float* x, float* y) { \\
               y[threadIdx.x] = (by) * x[threadIdx.x]; }
@@ -128,7 +128,7 @@ class OnlyWhatIsReached(Files):
             __device__ float pick(cuda::std::int32_t) { return 3; }
             KERNEL(overload, pick(1))
             template <class T> __device__ constexpr T two(T) { return 2; }
-            __device__ constexpr int two(int) { return CUB_PTX_WARP_THREADS; }
+            __device__ constexpr int two(int) { return CUBLAS_VER_MINOR; }
             KERNEL(constant, two(1))
             template <class T, class = void> struct Factor { static constexpr int kOf = 2; };
             template <class T>
@@ -136,8 +136,8 @@ class OnlyWhatIsReached(Files):
             KERNEL(partial, Factor<float>::kOf)
             struct Base { static constexpr int kBy = 2; enum { kTimes = 2 }; };
             struct Policy : Base {
-              static constexpr int kBy = CUB_PTX_WARP_THREADS;
-              enum { kTimes = CUB_PTX_WARP_THREADS };
+              static constexpr int kBy = CUBLAS_VER_MINOR;
+              enum { kTimes = CUBLAS_VER_MINOR };
             };
             KERNEL(member, Policy::kBy)
             KERNEL(enumerator, Policy::kTimes)
@@ -562,7 +562,7 @@ class SharedCompilations(Files):
         self.json("--check-only")
         self.tiles([1, 2], work=40)
         self.json("--check-only")
-        self.tiles([1, 2, 3], work=40)
+        self.tiles([1, 2, 3], work=41)
         self.json("--check-only")
         same = self.call(["gpubench", "diff", "1", "2", "--gate"])
         self.assertEqual(same.returncode, 1)
