@@ -43,6 +43,10 @@ class Folder(unittest.TestCase):
         }
         self.log = self.folder / "daemon.log"
 
+    def write(self, name, text):
+        (self.work / name).parent.mkdir(exist_ok=True)
+        (self.work / name).write_text(textwrap.dedent(text).lstrip("\n"))
+
     def use(self, suite):
         shutil.copytree(CHECKOUT / "tests/e2e/suites" / suite, self.work, dirs_exist_ok=True)
 
@@ -132,10 +136,6 @@ class WithPackage(Private):
         self.use_system_python()
         self.environment["PYTHONPATH"] = str(BIN.parent / "lib/python")
         self.environment["PYTHONDONTWRITEBYTECODE"] = "1"
-
-    def write(self, name, text):
-        (self.work / name).parent.mkdir(exist_ok=True)
-        (self.work / name).write_text(textwrap.dedent(text).lstrip("\n"))
 
     def script(self, text, python=sys.executable):
         """Runs a program that has imported the package, and gives what it prints."""

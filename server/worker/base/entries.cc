@@ -29,6 +29,19 @@ std::vector<Named> NamedOf(const Names& names, const Usages& usages) {
   return all;
 }
 
+std::set<std::string> ReadOwnWords() {
+  // Not the words of comments and directives, nor those that begin with an underscore.
+  static const RE2 kWord(R"(//.*|#.*|GPUBENCH\w+|([A-Za-z]\w*)|\w+)");
+  std::set<std::string> words;
+  for (const char* header : {"exports.h", "describe.h", "thunk.h"}) {
+    const std::string text = ReadFile(RuntimeFolder() / header);
+    re2::StringPiece rest(text);
+    for (std::string word; RE2::FindAndConsume(&rest, kWord, &word);) words.insert(word);
+  }
+  words.erase("");
+  return words;
+}
+
 // For those of the half, bfloat16 and fp8 types that the entries name.
 std::string TypeIncludes(const wire::BuildSpec& spec) {
   std::string lines;
@@ -131,17 +144,9 @@ std::vector<Named> AllEntriesOf(const wire::BuildSpec& spec) {
   return all;
 }
 
-std::set<std::string> OwnWords() {
-  // Not the words of comments and directives, nor those that begin with an underscore.
-  static const RE2 kWord(R"(//.*|#.*|GPUBENCH\w+|([A-Za-z]\w*)|\w+)");
-  std::set<std::string> words;
-  for (const char* header : {"exports.h", "describe.h", "thunk.h"}) {
-    const std::string text = ReadFile(RuntimeFolder() / header);
-    re2::StringPiece rest(text);
-    for (std::string word; RE2::FindAndConsume(&rest, kWord, &word);) words.insert(word);
-  }
-  words.erase("");
-  return words;
+const std::set<std::string>& OwnWords() {
+  static const std::set<std::string> kWords = ReadOwnWords();
+  return kWords;
 }
 
 std::string IncludeOwn(const char* header, const wire::BuildSpec& spec) {

@@ -26,7 +26,7 @@ std::vector<Named> SymbolsOf(const wire::BuildSpec& spec);
 std::vector<Named> AllEntriesOf(const wire::BuildSpec& spec);
 
 // The names in the headers that IncludeOwn() takes.
-std::set<std::string> OwnWords();
+const std::set<std::string>& OwnWords();
 
 // An #include of a header of runtime/, for which the user's macros are put aside.
 std::string IncludeOwn(const char* header, const wire::BuildSpec& spec);

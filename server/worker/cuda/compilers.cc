@@ -112,14 +112,13 @@ std::optional<Compiled> Compilers::CubinByNvrtc() const {
   std::vector<std::string> options = {"--pre-include=" + SharedFile("standard.h").string(),
                                       "--ptxas-options=-v"};
   // NVRTC cannot put a macro aside, so one that would break our header is defined after that.
-  const std::set<std::string> own_words = OwnWords();
   static const RE2 kDefine(R"(--define-macro=(\w+)(=?)(.*))");
   std::string macros;
   for (const std::string& option : *options_.nvrtc) {
     std::string name;
     std::string equals;
     std::string value;
-    if (RE2::FullMatch(option, kDefine, &name, &equals, &value) && own_words.contains(name)) {
+    if (RE2::FullMatch(option, kDefine, &name, &equals, &value) && OwnWords().contains(name)) {
       macros += fmt::format("#define {} {}\n", name, equals.empty() ? "1" : value);
     } else {
       options.push_back(option);
