@@ -1,5 +1,6 @@
 add_subdirectory(format)
 add_subdirectory(checkout)
+add_subdirectory(bisect)
 add_subdirectory(rpc)
 add_subdirectory(commands)
 
@@ -17,7 +18,7 @@ if(GPUBENCH_STATIC_GRPC)
   list(TRANSFORM archives REPLACE ".+" "-l:lib\\0.a")
   target_link_options(gpubench PRIVATE LINKER:--as-needed,--gc-sections)
   target_link_libraries(gpubench PRIVATE
-    gpubench_client_rpc gpubench_client_checkout gpubench_client_format gpubench_grpc gpubench_proto
+    gpubench_client_bisect gpubench_client_rpc gpubench_client_checkout gpubench_client_format gpubench_grpc gpubench_proto
     -Wl,--start-group ${archives} -Wl,--end-group OpenSSL::SSL z)
 endif()
 

@@ -175,6 +175,15 @@ v1::RunSpec SpecOf(Database& db, std::int64_t run_id) {
   return spec;
 }
 
+v1::GitContext GitOf(Database& db, std::int64_t run_id) {
+  v1::GitContext git;
+  db.Read([&](SQLite::Database& sql) {
+    Query select(sql, "SELECT run_spec FROM specs WHERE run_id = ?");
+    if (select.With(run_id).Next()) git = select.Parse<v1::RunSpec>(0).git();
+  });
+  return git;
+}
+
 std::vector<v1::Run> FindRuns(Database& db, const RunFilter& filter, std::int64_t limit) {
   std::vector<v1::Run> runs;
   db.Read([&](SQLite::Database& sql) {

@@ -65,6 +65,8 @@ std::optional<v1::Run> FindRun(Database& db, std::int64_t id);
 
 // The spec that InsertRun() was given.
 v1::RunSpec SpecOf(Database& db, std::int64_t run_id);
+// Only its git context, which has the ancestors. Empty if the run is gone.
+v1::GitContext GitOf(Database& db, std::int64_t run_id);
 
 // What is unset does not narrow.
 struct RunFilter {

@@ -19,6 +19,13 @@ std::string RepositoryName(std::string_view location) {
 
 }  // namespace
 
+std::string SubjectOf(const Git& git, const std::string& commit) {
+  constexpr std::size_t kMaxBytes = 200;
+  return ValidUtf8(
+      git.Ask({"log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%s", commit, "--"})
+          .substr(0, kMaxBytes));
+}
+
 std::optional<GitFolder> GitFolder::At(const fs::path& folder) {
   constexpr int kNoSuchProgram = 127;
   const Git git = {folder};
@@ -76,6 +83,7 @@ bool GitFolder::Locate(const std::string& revision, v1::GitContext& context) con
       git_.Ask({"rev-parse", "--quiet", "--verify", "--end-of-options", revision + "^{commit}"});
   if (commit.empty()) return false;
   context.set_commit(commit);
+  context.set_subject(SubjectOf(git_, commit));
   context.set_shallow(git_.Ask({"rev-parse", "--is-shallow-repository"}) == "true");
   std::vector<std::string> ancestors =
       Split(git_.Ask({"rev-list", "--skip=1", fmt::format("--max-count={}", kMostAncestors), commit,

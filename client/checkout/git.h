@@ -13,6 +13,9 @@
 
 namespace gpubench::client {
 
+// As v1::GitContext has it.
+std::string SubjectOf(const Git& git, const std::string& commit);
+
 // A folder in a working tree. Everything throws an Error with git's own words if git fails.
 class GitFolder {
  public:
@@ -33,8 +36,8 @@ class GitFolder {
   // Only changes under this folder make it dirty.
   v1::GitContext Context(Untracked untracked = Untracked::kAreEdits) const;
 
-  // Sets the commit of `context`, and its ancestors. False, with nothing set, if git does not have
-  // it.
+  // Sets the commit of `context`, with its subject and ancestors. False, with nothing set, if git
+  // does not have it.
   bool Locate(const std::string& revision, v1::GitContext& context) const;
 
   // The paths, relative to this folder, that are tracked or at least not ignored, with those in

@@ -40,11 +40,4 @@ Error Git::Failure(const Captured& answer) const {
                  answer.err);
 }
 
-std::string ShellWord(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-+./:").find(c) != std::string_view::npos;
-  };
-  return std::ranges::all_of(word, is_plain) ? word : "'" + Replace(word, "'", R"('\'')") + "'";
-}
-
 }  // namespace gpubench::client

@@ -27,7 +27,4 @@ struct Git {
   int in = -1;
 };
 
-// `word` as a shell reads it back, for the commands that messages suggest.
-std::string ShellWord(const std::string& word);
-
 }  // namespace gpubench::client

@@ -1,5 +1,6 @@
 #include "client/checkout/past_suite.h"
 
+#include <map>
 #include <set>
 
 #include "client/checkout/files.h"
@@ -35,12 +36,17 @@ fs::path RealFolder(const fs::path& path) {
   return real;
 }
 
+bool IsThere(const fs::path& path) {
+  std::error_code missing;
+  return fs::symlink_status(path, missing).type() != fs::file_type::not_found;
+}
+
 }  // namespace
 
-PastSuite::PastSuite(const Suite& now, const std::string& ref)
+PastSuite::PastSuite(const Suite& now, const std::string& ref, WhoseSuite whose)
     : top_(TopOf(now, ref)), commit_(ResolveRevision(top_, ref)), files_(top_, commit_) {
   try {
-    Load(now);
+    Load(now, whose);
   } catch (const Error& error) {
     // The scratch folder means nothing to the user.
     const std::string scratch = files_.folder().string();
@@ -58,47 +64,86 @@ std::string PastSuite::ChangedNativeSource(const std::string& other) const {
   return Abridge(ValidUtf8(paths.substr(0, paths.find('\0'))), 200);
 }
 
-void PastSuite::Load(const Suite& now) {
-  const fs::path file = (now.root / now.file).lexically_relative(top_);
-  files_.Write(file, {"."});
-  std::error_code broken_link;
-  if (!fs::is_regular_file(files_.folder() / file, broken_link)) return;
+fs::path PastSuite::CopyOf(const fs::path& today) const {
+  return files_.folder() / today.lexically_relative(top_);
+}
 
-  Suite& suite = suite_.emplace(FindSuite(files_.folder() / file).value());
-  suite.from_commit = true;
-  if (!IsWithin(suite.root, files_.folder())) {
+bool PastSuite::Link(const fs::path& today, const fs::path& target) const {
+  // A link of that time may lead out of the scratch folder, or to a folder that git ignores.
+  const fs::path folder = RealFolder(CopyOf(today).parent_path());
+  std::error_code is_a_file;
+  if (!IsWithin(folder, files_.folder())) return false;
+  fs::create_directories(folder, is_a_file);
+  if (is_a_file) return false;
+  fs::remove_all(folder / today.filename());
+  fs::create_symlink(target, folder / today.filename());
+  return true;
+}
+
+void PastSuite::Load(const Suite& now, WhoseSuite whose) {
+  const fs::path today = now.root / now.file;
+  const fs::path file = CopyOf(today);
+  files_.Write(today.lexically_relative(top_), {"."});
+  std::error_code broken_link;
+  const bool is_todays = whose == WhoseSuite::kTodays || !fs::is_regular_file(file, broken_link);
+  if (is_todays && !Link(today, today))
+    throw Invalid("Today's suite cannot be put there, since its folder was a file or a link.");
+
+  suite_ = FindSuite(file).value();
+  suite_.from_commit = true;
+  if (!IsWithin(suite_.root, files_.folder())) {
     throw Invalid("The suite's root lies outside the repository. Compare with a run instead.");
   }
   std::vector<std::string> globs;
-  if (!suite.patterns) globs.emplace_back("**");
-  for (const FilePattern& pattern : suite.patterns.value_or(std::vector<FilePattern>())) {
+  if (!suite_.patterns) globs.emplace_back("**");
+  for (const FilePattern& pattern : suite_.patterns.value_or(std::vector<FilePattern>())) {
     globs.push_back(pattern.glob);
   }
-  files_.Write(suite.root.lexically_relative(files_.folder()), globs);
-  if (suite.patterns) BorrowIgnoredFiles(now);
+  files_.Write(suite_.root.lexically_relative(files_.folder()), globs);
+  if (suite_.patterns) BorrowIgnoredFiles(now);
+  if (is_todays) {
+    borrowed_.push_back(now.file);
+    BorrowNewFiles(now);
+  }
   std::set<fs::path> used;
-  for (const std::string& path : ListFiles(suite)) used.insert(suite.root / path);
-  std::erase_if(borrowed_,
+  for (const std::string& path : ListFiles(suite_)) used.insert(suite_.root / path);
+  std::erase_if(ignored_,
                 [&](const std::string& path) { return !used.contains(files_.folder() / path); });
+  std::erase_if(borrowed_,
+                [&](const std::string& path) { return !used.contains(suite_.root / path); });
 }
 
 void PastSuite::BorrowIgnoredFiles(const Suite& now) {
   std::set<fs::path> known;
   for (const std::string& path : ListFiles(now)) {
     const fs::path today = now.root / path;
-    const fs::path copy = files_.folder() / today.lexically_relative(top_);
-    std::error_code missing;
-    if (fs::symlink_status(copy, missing).type() != fs::file_type::not_found) continue;
+    if (IsThere(CopyOf(today))) continue;
     if (known.empty()) {
       for (const std::string& listed : GitFolder::At(top_)->Files()) known.insert(top_ / listed);
     }
     if (known.contains(today) || known.contains(fs::canonical(today))) continue;
-    // A link of that time may lead out of the scratch folder, or to a folder that git ignores.
-    const fs::path folder = RealFolder(copy.parent_path());
-    if (!IsWithin(folder, files_.folder())) continue;
-    fs::create_directories(folder);
-    fs::create_symlink(today, folder / copy.filename());
-    borrowed_.push_back(today.lexically_relative(top_));
+    if (Link(today, today)) ignored_.push_back(today.lexically_relative(top_));
+  }
+}
+
+void PastSuite::BorrowNewFiles(const Suite& now) {
+  // A file that has moved since is not new, and today's copy would hide a change in it. So it is
+  // taken to be the commit's file of the same name that is gone today, if there is just one.
+  std::multimap<fs::path, fs::path> gone;
+  for (const std::string& path :
+       Split(Git{top_}.Do({"ls-tree", "-r", "-z", "--name-only", commit_}), '\0')) {
+    if (!IsThere(top_ / path)) gone.emplace(fs::path(path).filename(), path);
+  }
+  for (const std::string& path : ListFiles(now)) {
+    const fs::path today = now.root / path;
+    if (IsThere(CopyOf(today))) continue;
+    if (gone.count(today.filename()) == 1) {
+      const fs::path old = gone.find(today.filename())->second;
+      files_.Write(old, {"."});
+      if (fs::is_regular_file(files_.folder() / old) && Link(today, files_.folder() / old))
+        continue;
+    }
+    if (Link(today, today)) borrowed_.push_back(path);
   }
 }
 

@@ -1,1 +1,1 @@
-gpubench_library(client_commands PCH gpubench_grpc USES gpubench_client_rpc CLI11::CLI11)
+gpubench_library(client_commands PCH gpubench_grpc USES gpubench_client_bisect gpubench_client_rpc CLI11::CLI11)

@@ -22,7 +22,7 @@ ExitCode Diff(const std::string& server, DiffOptions& options) {
     *options.spec.mutable_repeat() = options.current.Ref();
     AddPython(daemon, std::filesystem::current_path(), options.spec);
     AddToolkit(daemon, options.spec);
-    TakeBaseline(daemon, options.current.suite(), options.presenter, options.spec);
+    TakeBaseline(daemon, {options.current.suite()}, options.presenter, options.spec);
     return RunToEnd(daemon, options.spec, options.presenter);
   }
   if (options.spec.config().ByteSizeLong() > 0) {

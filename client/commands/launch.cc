@@ -1,53 +1,15 @@
 #include "client/commands/launch.h"
 
-#include "client/checkout/git.h"
-#include "client/checkout/past_suite.h"
 #include "client/checkout/revision.h"
-#include "client/commands/callers_tools.h"
 #include "client/commands/interrupt.h"
 #include "client/commands/progress.h"
+#include "client/commands/sources.h"
 #include "client/rpc/runs.h"
-#include "client/rpc/upload.h"
+#include "proto/common/describe.h"
 #include "proto/common/error.h"
 
 namespace gpubench::client {
 namespace {
-
-Suite RequireSuite(const std::string& where, const std::string& ref) {
-  std::optional<Suite> suite = FindSuite(where);
-  if (suite) return *std::move(suite);
-  throw Invalid(
-      "{} needs a suite in a git repository. Run this in the suite's folder, or name that with -s.",
-      ref);
-}
-
-void NoteBorrowed(const PastSuite& past, std::string_view taker) {
-  const std::vector<std::string>& borrowed = past.borrowed();
-  if (borrowed.empty()) return;
-  const std::string others =
-      borrowed.size() > 1 ? fmt::format(" and {}", Count(borrowed.size() - 1, "more file")) : "";
-  Say(fmt::format("Note: git ignores {}{}, so {} gets today's copy too.", borrowed.front(), others,
-                  taker));
-}
-
-// `now` is the commit of the other side; empty for the working tree.
-void UploadRevision(Connection& daemon, const std::string& where, const std::string& now,
-                    v1::Against& against) {
-  const Suite suite = RequireSuite(where, against.ref());
-  // Set but empty, they say that the revision lacks the suite.
-  v1::Sources& sources = *against.mutable_sources();
-  std::optional<PastSuite> past;
-  try {
-    past.emplace(suite, against.ref());
-  } catch (const Error& error) {
-    if (error.code() != Code::kNotFound || !against.allow_missing()) throw;
-    return Say(fmt::format("There is no baseline. {}", error.what()));
-  }
-  against.mutable_git()->set_commit(past->commit());
-  if (past->suite()) sources = Upload(daemon, *past->suite());
-  if (suite.has_python) against.set_changed_native_source(past->ChangedNativeSource(now));
-  NoteBorrowed(*past, "the baseline");
-}
 
 bool NamesCommit(const std::string& where, const std::string& name) {
   try {
@@ -69,31 +31,8 @@ void CancelOrSayWhyNot(Connection& daemon, const v1::Run& run) {
 
 }  // namespace
 
-void AddSourcesAt(Connection& daemon, const std::string& where, const std::string& revision,
+void TakeBaseline(Connection& daemon, const SuiteChoice& suite, Presenter& presenter,
                   v1::RunSpec& spec) {
-  const std::string ref = IsRevision(revision) ? revision : "git:" + revision;
-  const Suite now = RequireSuite(where, ref);
-  const PastSuite past(now, ref);
-  const std::optional<Suite>& then = past.suite();
-  if (!then)
-    throw Error(Code::kNotFound, "{} does not have {}. Choose a later revision.", ref,
-                now.file.string());
-  if (then->has_python) AddPython(daemon, now.root, spec);
-  AddToolkit(daemon, spec);
-  spec.set_project(now.project);
-  *spec.mutable_sources() = Upload(daemon, *then);
-  NoteBorrowed(past, "the revision");
-  // Python may import an extension that was built from the working tree.
-  const std::string native = then->has_python ? past.ChangedNativeSource() : "";
-  if (!native.empty())
-    Say(fmt::format("Note: {} has changed since, and what is installed from it may be today's.",
-                    native));
-  GitFolder::At(now.root).value().Locate(past.commit(), *spec.mutable_git());
-  spec.mutable_git()->set_dirty(!past.borrowed().empty() || !native.empty());
-}
-
-void TakeBaseline(Connection& daemon, const std::string& where, Presenter& presenter,
-                  v1::RunSpec& spec, const std::string& commit) {
   v1::DiffRunsRequest& request = presenter.request();
   if (request.baseline().empty()) return;
   if (request.has_threshold()) spec.mutable_config()->set_threshold(request.threshold());
@@ -103,7 +42,18 @@ void TakeBaseline(Connection& daemon, const std::string& where, Presenter& prese
   *against.mutable_fail_on() = request.fail_on();
   // Once the new run exists, "latest" and "previous" mean other runs.
   request.clear_baseline();
-  if (IsRevision(against.ref())) UploadRevision(daemon, where, commit, against);
+  if (IsRevision(against.ref()))
+    AddBaselineSources(daemon, suite, suite.revision.empty() ? "" : spec.git().commit(), against);
+}
+
+void AddBothSides(Connection& daemon, const SuiteChoice& suite, Presenter& presenter,
+                  v1::RunSpec& spec) {
+  if (suite.revision.empty()) {
+    AddSources(daemon, suite.where, spec);
+  } else {
+    AddSourcesAt(daemon, suite, suite.revision, spec);
+  }
+  TakeBaseline(daemon, suite, presenter, spec);
 }
 
 void WithRevisionHint(const std::string& where, const v1::RunSpec& spec,
@@ -120,18 +70,31 @@ void WithRevisionHint(const std::string& where, const v1::RunSpec& spec,
   }
 }
 
-v1::GetRunResponse SubmitAndFollow(Connection& daemon, const v1::RunSpec& spec) {
+v1::GetRunResponse SubmitAndFollow(Connection& daemon, const v1::RunSpec& spec, Quiet quiet) {
   // From before the run exists, so that no Ctrl-C leaves one behind.
   Interrupt interrupt;
   const v1::Run run = Submit(daemon, spec).run();
   interrupt.Then([&daemon, run] { CancelOrSayWhyNot(daemon, run); });
-  if (spec.has_attachment()) return Follow(daemon, RefTo(run), [](const v1::Run&) {});
+  if (spec.has_attachment() || (quiet == Quiet::kYes && StyleOf(STDERR_FILENO).width == 0))
+    return Follow(daemon, RefTo(run), [](const v1::Run&) {});
   return FollowWithProgress(daemon, RefTo(run));
 }
 
 ExitCode RunToEnd(Connection& daemon, const v1::RunSpec& spec, const Presenter& presenter) {
   const ExitCode code = presenter.Conclude(daemon, SubmitAndFollow(daemon, spec));
   return Interrupt::Happened() ? ExitCode::kInterrupted : code;
+}
+
+std::variant<v1::GetRunResponse, ExitCode> RunForTool(Connection& daemon, const std::string& where,
+                                                      const v1::RunSpec& spec) {
+  v1::GetRunResponse ended;
+  WithRevisionHint(where, spec, [&] {
+    WithCatalogHint(daemon, spec, [&] { ended = SubmitAndFollow(daemon, spec); });
+  });
+  if (Interrupt::Happened()) return ExitCode::kInterrupted;
+  if (ended.run().state() == v1::RUN_STATE_FINISHED) return ended;
+  Say(DescribeOutcome(ended.run()));
+  return ended.run().state() == v1::RUN_STATE_CANCELLED ? ExitCode::kFailed : ExitCode::kFault;
 }
 
 }  // namespace gpubench::client

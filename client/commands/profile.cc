@@ -1,13 +1,10 @@
 #include <memory>
 
 #include "client/commands/flags.h"
-#include "client/commands/interrupt.h"
 #include "client/commands/launch.h"
 #include "client/commands/run_flags.h"
-#include "client/commands/sources.h"
 #include "client/format/text.h"
 #include "client/rpc/runs.h"
-#include "proto/common/describe.h"
 #include "proto/common/error.h"
 #include "proto/common/file.h"
 #include "proto/common/words.h"
@@ -16,7 +13,7 @@ namespace gpubench::client {
 namespace {
 
 struct ProfileOptions {
-  std::string suite;
+  SuiteChoice suite;
   std::string report = "profile.ncu-rep";
   v1::RunSpec spec;
   Presenter presenter;
@@ -52,17 +49,10 @@ ExitCode Profile(const std::string& server, ProfileOptions& options) {
   v1::RunSpec& spec = options.spec;
   spec.mutable_config()->set_goal(v1::GOAL_PROFILE);
   Connection daemon(server);
-  AddSources(daemon, options.suite, spec);
-  TakeBaseline(daemon, options.suite, options.presenter, spec);
-  v1::Run run;
-  WithRevisionHint(options.suite, spec, [&] {
-    WithCatalogHint(daemon, spec, [&] { run = SubmitAndFollow(daemon, spec).run(); });
-  });
-  if (Interrupt::Happened()) return ExitCode::kInterrupted;
-  if (run.state() != v1::RUN_STATE_FINISHED) {
-    Say(DescribeOutcome(run));
-    return run.state() == v1::RUN_STATE_CANCELLED ? ExitCode::kFailed : ExitCode::kFault;
-  }
+  AddBothSides(daemon, options.suite, options.presenter, spec);
+  const auto ended = RunForTool(daemon, options.suite.where, spec);
+  if (const auto* code = std::get_if<ExitCode>(&ended)) return *code;
+  const v1::Run& run = std::get<v1::GetRunResponse>(ended).run();
   bool whole = Deliver(daemon, run, v1::SIDE_CURRENT, path);
   if (run.baseline().paired()) {
     whole &= Deliver(daemon, run, v1::SIDE_BASELINE,
@@ -80,9 +70,12 @@ ExitCode Profile(const std::string& server, ProfileOptions& options) {
 Subcommand ProfileCommand() {
   const auto options = std::make_shared<ProfileOptions>();
   const std::vector<Flag> flags = {
-      CaseFlag(*options->spec.mutable_selection()), SuiteFlag(options->suite),
+      CaseFlag(*options->spec.mutable_selection()),
+      SuiteFlag(options->suite.where),
       options->presenter.BaselineFlag("--against", "REF",
                                       "Profile this too: git:REV, merge-base:REV, or a stored run"),
+      AtFlag(options->suite),
+      SameSuiteFlag(options->suite),
       TextFlag("-o,--report", "PATH", "Where the report goes (default: profile.ncu-rep)",
                options->report),
       EnvFlag(options->spec)};

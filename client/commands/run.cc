@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "client/checkout/revision.h"
 #include "client/checkout/suite.h"
 #include "client/commands/flags.h"
 #include "client/commands/launch.h"
@@ -15,9 +16,9 @@ namespace gpubench::client {
 namespace {
 
 struct RunOptions {
-  std::string suite;
+  SuiteChoice suite;
   v1::RunSpec spec;
-  std::string revision;
+  bool changed_only = false;
   bool dry_run = false;
   bool detach = false;
   Origin origin;
@@ -46,10 +47,16 @@ void CheckFlags(RunOptions& options) {
   if (!config.arch().empty() && config.goal() != v1::GOAL_BUILD) {
     throw Invalid("--arch only applies to a build. Add --build-only, or choose with --device.");
   }
-  if (!options.revision.empty() && options.origin.names_commit())
+  if (!options.suite.revision.empty() && options.origin.names_commit())
     throw Invalid("--at gives the run its commit. Leave out --commit.");
   Presenter& presenter = options.presenter;
   presenter.RequireBaselineForVerdicts("git:HEAD");
+  const std::string& baseline = presenter.request().baseline();
+  if (options.changed_only && baseline.empty())
+    throw Invalid("--changed-only needs a baseline. Add --against, as in `--against git:HEAD`.");
+  if (options.suite.whose == WhoseSuite::kTodays && options.suite.revision.empty() &&
+      !IsRevision(baseline))
+    throw Invalid("--same-suite applies to a git revision. Add --at REV, or --against git:REV.");
   if (options.detach && presenter.gating() != Gating::kNone) {
     throw Invalid(
         "--detach does not wait for a verdict. Give --gate, --fail-on or --strict to `gpubench "
@@ -66,18 +73,20 @@ void CheckFlags(RunOptions& options) {
 ExitCode Run(const std::string& server, RunOptions& options) {
   CheckFlags(options);
   Connection daemon(server);
-  if (!options.revision.empty()) {
-    AddSourcesAt(daemon, options.suite, options.revision, options.spec);
+  if (!options.suite.revision.empty()) {
+    AddSourcesAt(daemon, options.suite, options.suite.revision, options.spec);
     options.origin.ApplyBranch(*options.spec.mutable_git());
-  } else if (const std::optional<Suite> suite = AddSources(daemon, options.suite, options.spec)) {
+  } else if (const std::optional<Suite> suite =
+                 AddSources(daemon, options.suite.where, options.spec)) {
     // The catalog is no part of the checkout.
     options.origin.Complete(suite->root, *options.spec.mutable_git());
   }
-  if (IsPythonSuite(options.suite)) Say(fmt::format("Importing {}.", Printable(options.suite)));
-  TakeBaseline(daemon, options.suite, options.presenter, options.spec,
-               options.revision.empty() ? "" : options.spec.git().commit());
+  const std::string& where = options.suite.where;
+  if (IsPythonSuite(where)) Say(fmt::format("Importing {}.", Printable(where)));
+  TakeBaseline(daemon, options.suite, options.presenter, options.spec);
+  if (options.changed_only) options.spec.mutable_against()->set_changed_only(true);
   ExitCode code = ExitCode::kDone;
-  WithRevisionHint(options.suite, options.spec, [&] {
+  WithRevisionHint(where, options.spec, [&] {
     WithCatalogHint(daemon, options.spec, [&] { code = Launch(daemon, options); });
   });
   return code;
@@ -88,9 +97,9 @@ ExitCode Run(const std::string& server, RunOptions& options) {
 Subcommand RunCommand() {
   const auto options = std::make_shared<RunOptions>();
   FlagGroup which = WhichFlags(*options->spec.mutable_selection());
-  which.flags.insert(which.flags.begin(), SuiteFlag(options->suite));
-  which.flags.push_back(
-      TextFlag("--at", "REV", "The suite as this git revision has it", options->revision));
+  which.flags.insert(which.flags.begin(), SuiteFlag(options->suite.where));
+  which.flags.push_back(AtFlag(options->suite));
+  which.flags.push_back(SameSuiteFlag(options->suite));
   FlagGroup how = WhereAndHowFlags(*options->spec.mutable_config());
   how.flags.push_back(EnvFlag(options->spec));
   FlagGroup less = GoalFlags(*options->spec.mutable_config());
@@ -109,6 +118,9 @@ Subcommand RunCommand() {
   Presenter& presenter = options->presenter;
   const Flag against = presenter.BaselineFlag(
       "--against", "REF", "Time this too, interleaved: git:REV, merge-base:REV, or a stored run");
+  const Flag changed_only = {"--changed-only", "",
+                             "Do not run the cases that are the same on both sides",
+                             [options](const std::string&) { options->changed_only = true; }};
   return {
       .name = "run",
       .summary = "Build, check and time kernels",
@@ -118,7 +130,7 @@ Subcommand RunCommand() {
                    "gpubench run -s builtin copy,vector_add --output csv=results.csv",
                    "gpubench run --device cpu --check-only", "gpubench run softmax --sanitize",
                    "gpubench run --build-only --arch sm_90a"},
-      .groups = {which, how, presenter.VerdictFlags({against}), less,
+      .groups = {which, how, presenter.VerdictFlags({against, changed_only}), less,
                  options->origin.Flags(*options->spec.mutable_labels()), presenter.OutputFlags()},
       .execute = [options](const std::string& server) { return Run(server, *options); }};
 }

@@ -192,6 +192,10 @@ Flag EnvFlag(v1::RunSpec& spec) {
           .repeatable = true};
 }
 
+Flag ArchFlag(v1::RunConfig& config, std::string help) {
+  return TextFlag("--arch", "ARCH", std::move(help), *config.mutable_arch());
+}
+
 FlagGroup GoalFlags(v1::RunConfig& config) {
   using Value = const std::string&;
   return {"Without timing",
@@ -210,8 +214,7 @@ FlagGroup GoalFlags(v1::RunConfig& config) {
             .help = "The same with memcheck, racecheck, initcheck or synccheck",
             .set = [&](Value word) { SetSanitizer(word, config); },
             .excludes = {"--build-only"}},
-           {"--arch", "ARCH", "With --build-only: build for this, as in sm_90a",
-            [&](Value arch) { config.set_arch(arch); }}}};
+           ArchFlag(config, "With --build-only: build for this, as in sm_90a")}};
 }
 
 }  // namespace gpubench::client

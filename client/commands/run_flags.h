@@ -11,6 +11,7 @@ FlagGroup WhichFlags(v1::Selection& selection);
 FlagGroup WhereAndHowFlags(v1::RunConfig& config);
 // Those of them that apply to a profile.
 FlagGroup OneCaseFlags(v1::RunConfig& config, const std::string& default_device);
+Flag ArchFlag(v1::RunConfig& config, std::string help);
 FlagGroup GoalFlags(v1::RunConfig& config);
 // What may differ when a run is measured again.
 std::vector<Flag> RemeasureFlags(v1::RunConfig& config);

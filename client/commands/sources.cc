@@ -36,18 +36,24 @@ v1::ListKernelsRequest ListRequestFor(const v1::RunSpec& spec) {
   return request;
 }
 
+void AddProjectAndTools(const Connection& daemon, const Suite& suite, v1::RunSpec& spec) {
+  // Asking takes tens of milliseconds.
+  if (suite.has_python) AddPython(daemon, suite.root, spec);
+  AddToolkit(daemon, spec);
+  spec.set_project(suite.project);
+}
+
 std::optional<Suite> AddSources(Connection& daemon, const std::string& where, v1::RunSpec& spec) {
   std::optional<Suite> suite = FindSuite(where);
-  // Asking takes tens of milliseconds. The catalog's Python variants run only on request.
-  const v1::Selection& selection = spec.selection();
-  if (suite ? suite->has_python : selection.tags_size() + selection.variants_size() > 0)
-    AddPython(daemon, suite ? suite->root : std::filesystem::current_path(), spec);
-  AddToolkit(daemon, spec);
   if (!suite) {
+    // The catalog's Python variants run only on request.
+    if (spec.selection().tags_size() + spec.selection().variants_size() > 0)
+      AddPython(daemon, std::filesystem::current_path(), spec);
+    AddToolkit(daemon, spec);
     if (where.empty()) Say("There is no gpubench.toml here, so this is the daemon's catalog.");
     return suite;
   }
-  spec.set_project(suite->project);
+  AddProjectAndTools(daemon, *suite, spec);
   if (const auto git = GitContextOf(*suite)) *spec.mutable_git() = *git;
   *spec.mutable_sources() = Upload(daemon, *suite);
   return suite;

@@ -14,6 +14,9 @@ namespace gpubench::client {
 // Returns the suite; none for the catalog.
 std::optional<Suite> AddSources(Connection& daemon, const std::string& where, v1::RunSpec& spec);
 
+// Gives `spec` the suite's project, and the caller's Python and CUDA Toolkit.
+void AddProjectAndTools(const Connection& daemon, const Suite& suite, v1::RunSpec& spec);
+
 // Does `action`. If it fails because the suite lacks a kernel that `spec` names, the error also
 // points at the catalog.
 void WithCatalogHint(Connection& daemon, const v1::RunSpec& spec,

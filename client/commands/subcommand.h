@@ -57,6 +57,8 @@ Subcommand InitCommand();
 Subcommand ListCommand();
 Subcommand RunCommand();
 Subcommand ProfileCommand();
+Subcommand AsmCommand();
+Subcommand BisectCommand();
 Subcommand DebugCommand();
 Subcommand PostCommand();
 Subcommand ExportCommand();

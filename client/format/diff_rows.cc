@@ -44,6 +44,7 @@ void AddCase(const v1::CaseDiff& diff, const MoreMetrics& more, Notes& notes, Ta
     if (row[1].text.empty()) row[1].text = Word(diff.baseline_status());
     if (row[2].text.empty()) row[2].text = Word(diff.current_status());
   }
+  if (diff.identical()) row[1].text = row[2].text = "identical";
   const std::string marks =
       notes.Add(diff.name(), diff.current_status(), diff.message(), diff.warnings());
   row.back() = {Join({Word(diff.verdict()), marks}, " "), ColourOf(diff.verdict())};

@@ -59,8 +59,30 @@ std::string Sparkline(const v1::History& history, const Style& style) {
                    style);
 }
 
+// Empty unless several commits could have made the change. A shallow clone may not know how many.
+std::string BisectCommandFor(const v1::History& history, const v1::ChangePoint& change) {
+  const v1::GitContext& before = history.points().at(change.index() - 1).git();
+  const v1::GitContext& after = history.points().at(change.index()).git();
+  const bool may_be_several = change.commits() == 0 && after.shallow() &&
+                              !before.commit().empty() && before.commit() != after.commit();
+  if (change.commits() < 2 && !may_be_several) return "";
+  std::vector<std::string> words = {"gpubench", "bisect", before.commit().substr(0, 12),
+                                    after.commit().substr(0, 12)};
+  const std::vector<std::string> parts = Split(history.case_name(), '/');
+  if (!parts.empty()) words.push_back(parts[0]);
+  if (parts.size() > 1) words.insert(words.end(), {"--variant", parts[1]});
+  for (const std::string& axis : Split(parts.size() > 2 ? parts[2] : "", ',')) {
+    if (axis.find('=') != std::string::npos) words.insert(words.end(), {"--axis", axis});
+  }
+  if (history.mode() == v1::MODE_WARM) words.insert(words.end(), {"--mode", "warm"});
+  if (history.timer() == v1::TIMER_KERNEL) words.insert(words.end(), {"--timer", "kernel"});
+  std::ranges::transform(words, words.begin(), ShellWord);
+  return "  " + Printable(Join(words, " ")) + "\n";
+}
+
 std::string Changes(const v1::History& history, const Style& style) {
   if (history.changes().empty()) return "No lasting change was found.\n";
+  std::string commands;
   Table table({{"changed in"},
                {"commits", Column::Kind::kWrapping},
                {"before", kNumber},
@@ -72,13 +94,17 @@ std::string Changes(const v1::History& history, const Style& style) {
     const v1::HistoryPoint& after = history.points().at(change.index());
     const Colour colour = ColourOf(change.verdict());
     table.Add({{fmt::format("run {}", after.run_id())},
-               {CommitRange(before.git(), after.git())},
+               {Join({CommitRange(before.git(), after.git()),
+                      change.commits() == 1 ? after.git().subject() : "",
+                      change.commits() > 1 ? "(" + Count(change.commits(), "commit") + ")" : ""},
+                     " ")},
                {Quantity(change.before(), history.unit())},
                {Quantity(change.after(), history.unit())},
                {change.has_change() ? Change(change.change()) : "", colour},
                {Word(change.verdict()), colour}});
+    commands += BisectCommandFor(history, change);
   }
-  return table.Render(style);
+  return table.Render(style) + (commands.empty() ? "" : "\nTo find the commit:\n" + commands);
 }
 
 std::string NewestPoints(const v1::History& history, const Style& style) {
@@ -87,6 +113,7 @@ std::string NewestPoints(const v1::History& history, const Style& style) {
                {history.metric(), kNumber},
                {""},
                {"commit", Column::Kind::kWrapping},
+               {"subject", Column::Kind::kWrapping, 3},
                {"then named", Column::Kind::kWrapping, 2}});
   const int first = std::max(0, history.points_size() - kListedPoints);
   for (int i = history.points_size() - 1; i >= first; --i) {
@@ -96,6 +123,7 @@ std::string NewestPoints(const v1::History& history, const Style& style) {
                {Quantity(point.value(), history.unit())},
                {Margin(point.interval(), point.value()), Colour::kDim},
                {DescribeGit(point.git())},
+               {point.git().subject()},
                {point.case_name() == history.case_name() ? "" : point.case_name()}});
   }
   return table.Render(style) +
@@ -119,7 +147,7 @@ std::string HistoryTable(const v1::History& history, const Style& style) {
 }
 
 std::string HistoryCsv(const v1::History& history) {
-  Csv csv("run,created,commit,branch,dirty,case,metric,unit,value,low,high,change,verdict");
+  Csv csv("run,created,commit,branch,dirty,case,metric,unit,value,low,high,change,verdict,subject");
   for (int i = 0; i < history.points_size(); ++i) {
     const v1::HistoryPoint& point = history.points(i);
     const v1::ChangePoint* found = ChangeAt(history, i);
@@ -129,7 +157,8 @@ std::string HistoryCsv(const v1::History& history) {
     csv.Text(point.git().dirty() ? "true" : "false").Text(point.case_name());
     csv.Text(history.metric()).Text(history.unit()).Number(point.value());
     csv.Bounds(point.interval(), point.has_interval());
-    csv.Number(change.change(), change.has_change()).Text(Word(change.verdict())).EndRow();
+    csv.Number(change.change(), change.has_change()).Text(Word(change.verdict()));
+    csv.Text(point.git().subject()).EndRow();
   }
   return csv.text();
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "client/format/text.h"
+#include "gpubench/v1/bisect.pb.h"
 #include "gpubench/v1/service.pb.h"
 
 namespace gpubench::client {
@@ -49,6 +50,7 @@ Report SamplesReport(const v1::GetRunResponse& response, const MoreMetrics& more
 Report DiffReport(const v1::DiffRunsResponse& response, Gating gating = Gating::kNone,
                   const MoreMetrics& more = {});
 Report HistoryReport(const v1::GetHistoryResponse& response);
+Report BisectionReport(const v1::Bisection& found);
 // `moves` says that these are moves, and not the names as they stand.
 Report PinsReport(const v1::ListPinsResponse& response, bool moves);
 Report AliasesReport(const v1::ListAliasesResponse& response);

@@ -148,4 +148,11 @@ std::string Replace(std::string_view text, std::string_view from, std::string_vi
   return boost::replace_all_copy(std::string(text), from, to);
 }
 
+std::string ShellWord(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+./:").find(c) != std::string_view::npos;
+  };
+  return std::ranges::all_of(word, is_plain) ? word : "'" + Replace(word, "'", R"('\'')") + "'";
+}
+
 }  // namespace gpubench::client

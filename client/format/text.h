@@ -61,4 +61,7 @@ std::string Paragraph(std::string_view text, const Style& style, std::string_vie
 // `text` with `to` in the place of each `from`, which must not be empty.
 std::string Replace(std::string_view text, std::string_view from, std::string_view to);
 
+// `word` as a shell reads it back, for the commands that messages suggest.
+std::string ShellWord(const std::string& word);
+
 }  // namespace gpubench::client

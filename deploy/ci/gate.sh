@@ -95,6 +95,8 @@ fi
 
 if [[ -z ${RESULTS:-} ]]; then
   [[ -z ${KERNELS:-} ]] || flags+=(--kernels-file /dev/stdin)
+  # The base branch's own runs time every case, since its history is made of them.
+  is_on_base || flags+=(--changed-only)
   exec gpubench run --against "merge-base:$base" "${flags[@]}" <<<"${KERNELS:-}"
 fi
 

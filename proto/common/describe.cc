@@ -75,7 +75,9 @@ std::string DescribeOutcome(const v1::Run& run) {
   };
   const std::string counts =
       Join({some(progress.done() - progress.failed() - progress.skipped(), "ok"),
-            some(progress.failed(), "failed"), some(progress.skipped(), "skipped")},
+            some(progress.failed(), "failed"),
+            some(progress.skipped() - progress.identical(), "skipped"),
+            some(progress.identical(), "identical")},
            ", ");
   std::string cases = Count(progress.total(), "case");
   if (run.state() != v1::RUN_STATE_FINISHED) {

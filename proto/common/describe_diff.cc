@@ -91,4 +91,19 @@ bool IsShown(const v1::MetricDiff& metric) {
   }
 }
 
+std::vector<std::string> DescribeCodeChanges(const v1::CaseDiff& diff) {
+  std::vector<std::string> changes;
+  for (const char* name : {"registers", "spills", "shared_memory"}) {
+    const auto metric = std::ranges::find(diff.metrics(), name, &v1::MetricDiff::name);
+    if (metric == diff.metrics().end() || metric->delta() == 0) continue;
+    changes.push_back(fmt::format("{}: {} to {}", name,
+                                  Quantity(metric->baseline(), metric->unit()),
+                                  Quantity(metric->current(), metric->unit())));
+  }
+  for (const v1::InstructionChange& change : diff.instructions())
+    changes.push_back(
+        fmt::format("{}: {} to {}", change.kind(), change.baseline(), change.current()));
+  return changes;
+}
+
 }  // namespace gpubench

@@ -40,4 +40,8 @@ std::vector<std::string> NoticesOf(const v1::DiffSummary& summary);
 // only repeat what time says.
 bool IsShown(const v1::MetricDiff& metric);
 
+// "registers: 24 to 40", "LDG.128: 4 to 0" and so on, with what matters most first. Empty where
+// nothing of the kind is known to differ.
+std::vector<std::string> DescribeCodeChanges(const v1::CaseDiff& diff);
+
 }  // namespace gpubench

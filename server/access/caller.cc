@@ -22,9 +22,9 @@ using google::protobuf::util::TimeUtil;
 // The calls for which each role is the least.
 const std::map<v1::Role, std::set<std::string_view>> kRules = {
     {v1::ROLE_READ,
-     {"ListDevices", "ListKernels", "ExportRuns", "WatchRun", "GetRun", "ReadProfile", "ListRuns",
-      "DiffRuns", "ListPins", "ListAliases", "GetHistory", "GetStatus", "GetCaller", "GetLink",
-      "ReadReport"}},
+     {"ListDevices", "ListKernels", "ExportRuns", "WatchRun", "GetRun", "ReadProfile",
+      "ReadAssembly", "ListRuns", "DiffRuns", "ListPins", "ListAliases", "GetHistory", "GetStatus",
+      "GetCaller", "GetLink", "ReadReport"}},
     {v1::ROLE_POST, {"PostRun", "SetPin", "RemovePin", "SetAlias"}},
     {v1::ROLE_RUN,
      {"FindMissingFiles", "UploadFiles", "PlanRun", "SubmitRun", "CancelRun", "Diagnose"}},

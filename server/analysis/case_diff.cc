@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "proto/common/words.h"
+#include "server/analysis/instructions.h"
 #include "server/analysis/rounds.h"
 #include "server/analysis/stopping.h"
 #include "server/analysis/timers.h"
@@ -294,6 +295,23 @@ void DoubtStarvedBaseline(const v1::CaseResult& baseline, const v1::CaseResult& 
        "Run each side alone, and diff the two runs.");
 }
 
+// The same code at the same task takes the same time, so the case counts as compared.
+void JudgeIdentical(CaseJudgement& result) {
+  v1::CaseDiff& diff = result.diff;
+  diff.set_identical(true);
+  diff.set_verdict(v1::VERDICT_UNCHANGED);
+  diff.clear_message();
+  v1::MetricDiff& time = *diff.add_metrics();
+  time.set_name("time");
+  time.set_unit("s");
+  time.set_better(v1::BETTER_LOWER);
+  time.set_kind(v1::METRIC_KIND_TIME);
+  time.set_gates(true);
+  time.set_verdict(v1::VERDICT_UNCHANGED);
+  time.set_evidence(v1::EVIDENCE_EXACT);
+  result.account = {v1::VERDICT_UNCHANGED, v1::CASE_STATUS_OK, v1::CASE_STATUS_OK};
+}
+
 }  // namespace
 
 CaseJudgement JudgeCase(const v1::CaseResult* baseline, const v1::CaseResult* current,
@@ -310,6 +328,13 @@ CaseJudgement JudgeCase(const v1::CaseResult* baseline, const v1::CaseResult* cu
     diff.set_message(current->message());
     diff.set_best(current->best());
     *diff.mutable_warnings() = current->warnings();
+  }
+  if (baseline != nullptr && current != nullptr) {
+    CompareInstructions(*baseline, *current, diff);
+    if (grounds.pairing.paired && baseline->identical() && current->identical()) {
+      JudgeIdentical(result);
+      return result;
+    }
   }
   const std::optional<v1::Verdict> verdict = VerdictOfStatuses(baseline, current);
   if (verdict) diff.set_verdict(*verdict);

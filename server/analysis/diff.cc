@@ -180,6 +180,8 @@ class Differ {
       if (result_.metrics.size() < kMostMetrics || options_.rules.metrics.contains(metric.name()))
         result_.metrics.insert(metric.name());
     }
+    // None of its metrics can have changed.
+    if (judged.diff.identical()) missing_metrics_.clear();
     if (judged.time) mean_.Add(*judged.time);
     notices_.Add(before, now, judged);
     accounts_.push_back(judged.account);

@@ -26,6 +26,7 @@ std::string ThresholdText(const v1::Metric& metric) {
 void Notices::Add(const v1::CaseResult* baseline, const v1::CaseResult* current,
                   const CaseJudgement& judged) {
   ++cases_;
+  identical_ += judged.diff.identical() ? 1 : 0;
   if (baseline == nullptr || current == nullptr) return;
   AddConditions(baseline->conditions(), current->conditions());
   if (baseline->status() != v1::CASE_STATUS_OK) return;
@@ -102,7 +103,12 @@ std::vector<std::string> Notices::Texts() const {
                    fmt::format("{:.0f} MHz", Median(clocks_now_)), differences);
   }
   std::vector<std::string> texts(differences.begin(), differences.end());
-  if (cases_ > 0 && compared_ == 0 && !options_.baseline_missing)
+  if (identical_ > 0) {
+    texts.push_back(fmt::format("{} the same on both sides, and so {} not run.",
+                                Count(identical_, "case") + (identical_ == 1 ? " is" : " are"),
+                                identical_ == 1 ? "was" : "were"));
+  }
+  if (cases_ > 0 && compared_ + identical_ == 0 && !options_.baseline_missing)
     texts.emplace_back("No case is ok on both sides, so no time or signal was compared.");
   if (now_skipped_ > 0) {
     texts.push_back(

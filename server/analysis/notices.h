@@ -34,6 +34,7 @@ class Notices {
   std::vector<double> clocks_now_;
   std::size_t cases_ = 0;
   std::size_t compared_ = 0;
+  std::size_t identical_ = 0;
   std::size_t now_skipped_ = 0;
   double jump_ = 0;
   bool could_be_drift_ = false;

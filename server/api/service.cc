@@ -92,6 +92,7 @@ class Calls final : public v1::GpuBench::Service {
   GPUBENCH_UNARY(GetHistory, *response = parts_.queries.GetHistory(caller, *request))
   GPUBENCH_STREAM(DiffRuns, SendDiff(parts_.queries.DiffRuns(caller, *request), send))
   GPUBENCH_STREAM(ReadProfile, parts_.queries.ReadProfile(caller, *request, send))
+  GPUBENCH_STREAM(ReadAssembly, parts_.queries.ReadAssembly(caller, *request, send))
   GPUBENCH_STREAM(ExportRuns, parts_.queries.ExportRuns(caller, *request, send))
   GPUBENCH_UNARY(GetLink, response->set_url(site_.Link(caller, *request)))
   GPUBENCH_STREAM(ReadReport, site_.Report(caller, request->view(), [&](const std::string& html) {

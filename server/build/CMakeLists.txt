@@ -1,1 +1,1 @@
-gpubench_library(build USES gpubench_analysis gpubench_plan gpubench_pool)
+gpubench_library(build USES gpubench_analysis gpubench_plan gpubench_pool re2)

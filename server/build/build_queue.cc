@@ -62,6 +62,7 @@ Built BuiltOf(wire::BuildResult result, const std::string& key) {
     built.message.erase(built.message.find_last_not_of('\n') + 1);
   }
   if (result.has_artifact()) result.mutable_artifact()->clear_image();
+  result.clear_device_code();
   result.set_log(Abridge(result.log(), pool::kMaxLogBytes));
   built.result = std::move(result);
   return built;
@@ -230,6 +231,25 @@ std::string BuildQueue::Describe(wire::PythonRequest request, const std::string&
 std::optional<std::string> BuildQueue::Artifact(const std::string& name) const {
   const std::optional<wire::BuildResult> result = cache_.Find(name);
   return result ? std::optional(result->artifact().SerializeAsString()) : std::nullopt;
+}
+
+std::vector<wire::DeviceCode> BuildQueue::DeviceCodeOf(const std::string& artifact) const {
+  wire::BuildResult result = cache_.Find(artifact).value_or(wire::BuildResult());
+  for (wire::DeviceCode& code : *result.mutable_device_code()) {
+    if (code.cubin().empty()) code.set_cubin(result.artifact().image());
+  }
+  return {result.device_code().begin(), result.device_code().end()};
+}
+
+wire::DisassembleReply BuildQueue::Disassemble(wire::DisassembleRequest request,
+                                               const std::string& user,
+                                               const std::stop_token& stop) {
+  const Turn turn(*this, user, stop);
+  pool::Call call;
+  *call.request.mutable_disassemble() = std::move(request);
+  pool::Outcome outcome = compilers_.ask(std::move(call), stop);
+  if (outcome.ok()) return std::move(*outcome.reply.mutable_disassemble());
+  throw Error(Code::kFailedPrecondition, "{}", outcome.Describe());
 }
 
 }  // namespace gpubench::build

@@ -87,6 +87,12 @@ class BuildQueue {
 
   // The serialized wire::Artifact that a Built names; empty for any other name.
   std::optional<std::string> Artifact(const std::string& name) const;
+  // Its kernels for a GPU, each with its cubin.
+  std::vector<wire::DeviceCode> DeviceCodeOf(const std::string& artifact) const;
+
+  // Waits for the user's turn. Throws an Error with kFailedPrecondition if the host cannot do it.
+  wire::DisassembleReply Disassemble(wire::DisassembleRequest request, const std::string& user,
+                                     const std::stop_token& stop);
 
  private:
   class Turn;

@@ -4,6 +4,7 @@
 
 #include "server/records/refs.h"
 #include "server/records/request_checks.h"
+#include "server/suite/borrowed.h"
 
 namespace gpubench::execution {
 namespace {
@@ -77,6 +78,13 @@ v1::Baseline TakeBaseline(storage::Database& db, const access::Caller& caller,
         fmt::format("{} does not have this suite, so every case is added.", against.ref()));
   }
   baseline.set_paired(!against.sources().suites().empty());
+  baseline.set_lacks_suite(suite::HasTodaysSuite(against.sources()));
+  if (baseline.lacks_suite()) {
+    baseline.add_notices(fmt::format(
+        "Today's suite serves on the sources of {}. A case whose source is new, or that does not "
+        "build there, is added.",
+        against.ref()));
+  }
   return baseline;
 }
 
@@ -88,11 +96,15 @@ void DescribePairing(const v1::RunSpec& spec, const suite::Plan& plan, v1::Basel
       return item.side == v1::SIDE_BASELINE && compiled != nullptr && !compiled->build->cacheable;
     });
   };
+  const auto is_same = [](const v1::File& one, const v1::File& other) {
+    return one.path() == other.path() && one.digest() == other.digest();
+  };
   if (std::ranges::any_of(plan.groups, reads_outside)) {
     baseline.add_notices(
         "The baseline names files outside the suite, and gets them as they are today. A change in "
         "those cannot show: put them under `root`.");
-  } else if (spec.against().sources().SerializeAsString() == spec.sources().SerializeAsString()) {
+  } else if (std::ranges::equal(spec.against().sources().files(), spec.sources().files(),
+                                is_same)) {
     baseline.add_notices("The baseline has the very same files, so any difference is noise.");
   }
 }

@@ -3,9 +3,11 @@
 #include <absl/cleanup/cleanup.h>
 
 #include <algorithm>
+#include <future>
 
 #include "proto/common/words.h"
 #include "server/common/host_fault.h"
+#include "server/execution/changed_only.h"
 
 namespace gpubench::execution {
 namespace {
@@ -25,6 +27,13 @@ void ThrowIfFailedForRoom(const v1::CaseResult& result) {
   std::ranges::for_each(result.failed_references(), ThrowIfFailedForRoom);
 }
 
+// Old sources that do not fit today's suite are not broken, so the case is not `fixed` now.
+void SkipIfNotBuilt(v1::CaseResult& baseline) {
+  if (baseline.status() != v1::CASE_STATUS_COMPILE_ERROR) return;
+  baseline.set_status(v1::CASE_STATUS_SKIPPED);
+  baseline.set_message("It does not build with today's suite: " + baseline.message());
+}
+
 }  // namespace
 
 GroupRunner::GroupRunner(const Facilities& facilities, const Prepared& prepared,
@@ -35,6 +44,7 @@ GroupRunner::GroupRunner(const Facilities& facilities, const Prepared& prepared,
       stop_(std::move(stop)),
       builds_(facilities.builds, prepared.run, prepared.plan.groups, prepared.toolkit_search,
               std::bind_front(reporter.doing, 0), stop_),
+      disassembler_(facilities.builds, prepared, facilities.read_file, stop_),
       free_position_(prepared.free_position),
       settings_{
           .config = prepared.run.config(),
@@ -45,7 +55,12 @@ GroupRunner::GroupRunner(const Facilities& facilities, const Prepared& prepared,
           .take_positions = [this](std::uint32_t count) { return free_position_.fetch_add(count); },
           .now = facilities.now,
           .stepped = reporter.stepped},
-      clock_(Seconds(prepared.run.progress().seconds()), facilities.now, reporter.running) {}
+      clock_(Seconds(prepared.run.progress().seconds()), facilities.now, reporter.running) {
+  if (!prepared.spec.against().changed_only() || settings_.config.goal() != v1::GOAL_MEASURE)
+    return;
+  identical_.emplace(facilities.builds, prepared.run, prepared.plan.groups, prepared.toolkit_search,
+                     std::bind_front(reporter.doing, 0), stop_);
+}
 
 measure::Results GroupRunner::Run(const Group& group) {
   measure::Results results = BuildAndMeasure(group);
@@ -58,6 +73,34 @@ measure::Results GroupRunner::Run(const Group& group) {
 
 measure::Results GroupRunner::BuildAndMeasure(const Group& group) {
   const std::vector<Built> builds = builds_.Finish(group);
+  if (settings_.config.goal() == v1::GOAL_DISASSEMBLE) {
+    measure::Results results = std::ranges::any_of(group.cases, &Case::Is<PythonKind>)
+                                   ? MeasureIfNeeded(group, builds)
+                                   : measure::ReportBuilds(group, builds);
+    reporter_.doing(0, "disassembling " + group.name);
+    disassembler_.AddAssembly(group, builds, results);
+    return results;
+  }
+  // Beside the measurement, so that the verdict does not wait for it.
+  auto counts =
+      std::async(std::launch::async, [&] { return disassembler_.CountChanged(group, builds); });
+  measure::Results results =
+      identical_ ? MeasureChanged(group, builds) : MeasureIfNeeded(group, builds);
+  AddCounts(counts.get(), results);
+  if (prepared_.run.baseline().lacks_suite())
+    std::ranges::for_each(results.baseline, SkipIfNotBuilt);
+  return results;
+}
+
+measure::Results GroupRunner::MeasureChanged(const Group& group, const std::vector<Built>& builds) {
+  const ChangedPart changed(group, builds, identical_.value().In(group, builds));
+  measure::Results results = MeasureIfNeeded(changed.group(), changed.builds());
+  changed.Complete(results);
+  return results;
+}
+
+measure::Results GroupRunner::MeasureIfNeeded(const Group& group,
+                                              const std::vector<Built>& builds) {
   if (settings_.config.goal() == v1::GOAL_BUILD || !measure::NeedsDevice(group, builds))
     return measure::ReportBuilds(group, builds);
   for (int tries = 1;; ++tries) {
@@ -88,9 +131,10 @@ measure::Results GroupRunner::Measure(const Group& group, const std::vector<Buil
     facilities_.meters.CountLease(lease->name(), holding.length());
   };
   const v1::Goal goal = settings_.config.goal();
-  const char* doing = goal == v1::GOAL_CHECK     ? "checking "
-                      : goal == v1::GOAL_PROFILE ? "profiling "
-                                                 : "measuring ";
+  const char* doing = goal == v1::GOAL_CHECK         ? "checking "
+                      : goal == v1::GOAL_PROFILE     ? "profiling "
+                      : goal == v1::GOAL_DISASSEMBLE ? "compiling "
+                                                     : "measuring ";
   reporter_.doing(0, doing + group.name);
   facilities_.meters.CountStall(holding.length());
   return measure::MeasureGroup(group, builds, *lease, settings_);

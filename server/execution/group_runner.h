@@ -8,7 +8,9 @@
 #include <string>
 
 #include "proto/common/mutex.h"
+#include "server/build/identical.h"
 #include "server/build/run_builds.h"
+#include "server/execution/disassembler.h"
 #include "server/execution/prepare.h"
 #include "server/execution/run_clock.h"
 #include "server/measure/measure.h"
@@ -59,6 +61,8 @@ class GroupRunner {
 
  private:
   measure::Results BuildAndMeasure(const Group& group);
+  measure::Results MeasureChanged(const Group& group, const std::vector<Built>& builds);
+  measure::Results MeasureIfNeeded(const Group& group, const std::vector<Built>& builds);
   std::unique_ptr<pool::Lease> Acquire();
   measure::Results Measure(const Group& group, const std::vector<Built>& builds);
   std::string Fetch(const std::string& digest) const;
@@ -68,6 +72,9 @@ class GroupRunner {
   const Reporter& reporter_;
   const std::stop_token stop_;
   build::RunBuilds builds_;
+  // Set for `changed_only`.
+  std::optional<build::IdenticalCases> identical_;
+  Disassembler disassembler_;
   std::atomic<std::uint32_t> free_position_;
   const measure::Settings settings_;
   RunClock clock_;

@@ -22,6 +22,7 @@ void Count(const measure::Results& results, Seconds taken, v1::Run& run) {
     progress.set_done(progress.done() + 1);
     if (IsFailure(result.status())) progress.set_failed(progress.failed() + 1);
     if (result.status() == v1::CASE_STATUS_SKIPPED) progress.set_skipped(progress.skipped() + 1);
+    if (result.identical()) progress.set_identical(progress.identical() + 1);
   }
 }
 

@@ -36,7 +36,8 @@ void Check(const v1::RunConfig& config) {
   if (config.has_precision() && !precision_fits)
     throw Invalid("The precision must be above 0% and below 100%.");
   records::CheckThreshold(config.threshold());
-  if (!config.arch().empty() && config.goal() != v1::GOAL_BUILD) {
+  if (!config.arch().empty() && config.goal() != v1::GOAL_BUILD &&
+      config.goal() != v1::GOAL_DISASSEMBLE) {
     throw Invalid("--arch goes with --build-only. To run, choose a --device.");
   }
   if (Sanitizes(config) && config.goal() != v1::GOAL_CHECK)
@@ -61,14 +62,20 @@ Placement Place(const v1::RunConfig& config, const pool::Pool& pool) {
   Check(config);
   Placement placement{.config = config};
   v1::RunConfig& filled = placement.config;
-  if (config.arch().empty()) {
+  const bool disassembles = config.goal() == v1::GOAL_DISASSEMBLE;
+  if (disassembles && config.arch().empty() &&
+      !TraitsOf(pool.Find(config.device())[0]).uses_cuda_toolkit)
+    filled.set_arch("sm_90a");
+  if (filled.arch().empty()) {
     const std::vector<v1::Device> devices = pool.Find(config.device());
     placement.device = devices[0];
     for (const v1::Device& device : devices) placement.device_ids.push_back(device.id());
     if (config.device().empty())
       filled.set_device(devices[0].id() == "cpu" ? devices[0].id() : devices[0].model());
   } else {
-    placement.device = Nominal(config.arch());
+    placement.device = Nominal(filled.arch());
+    // Python has to be called before it compiles anything.
+    if (disassembles) placement.device_ids = {pool.Find("cpu")[0].id()};
   }
   const DeviceTraits& traits = TraitsOf(placement.device);
   if (!traits.uses_cuda_toolkit && !GpuToolOf(config).empty()) {

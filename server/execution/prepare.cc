@@ -51,14 +51,19 @@ suite::Target Preparer::PythonTargetOf(const v1::RunSpec& spec) const {
           .environment = PassedVariables(spec)};
 }
 
-void Preparer::DescribeBaseline(const v1::Run& run, v1::RunSpec& spec) const {
+void Preparer::DescribeBaseline(v1::Run& run, v1::RunSpec& spec) const {
   v1::Sources& sources = *spec.mutable_against()->mutable_sources();
   sources_.Checked(sources);
   try {
     python_suites_.Describe(sources, v1::SIDE_BASELINE, PythonTargetOf(spec), run.owner(),
                             run.project());
   } catch (const Error& error) {
-    throw Error(error.code(), "In the baseline: {}", error.what());
+    if (!run.baseline().lacks_suite() || error.code() != Code::kInvalidArgument)
+      throw Error(error.code(), "In the baseline: {}", error.what());
+    sources.Clear();
+    run.mutable_baseline()->set_paired(false);
+    run.mutable_baseline()->add_notices(fmt::format(
+        "The suite cannot be imported there, so every case is added: {}", error.what()));
   }
 }
 
@@ -74,6 +79,7 @@ suite::Plan Preparer::PlanOf(const v1::Run& run, const v1::RunSpec& spec,
   target.timer = placement.config.timer();
   target.today = TimeUtil::ToString(run.created()).substr(0, 10);
   target.attachment = spec.attachment();
+  target.is_nominal = !placement.config.arch().empty();
   if (!run.baseline().paired())
     return suite::MakePlan(spec.sources(), sources_.reader(), spec.selection(), target);
   target.pythons.stale.set_changed_source(spec.against().changed_native_source());
@@ -137,7 +143,7 @@ Prepared Preparer::Prepare(const access::Caller& caller, v1::RunSpec spec) const
   }
   run.mutable_progress()->set_total(total);
   NotePassedVariables(spec, plan, run);
-  if (total == 0) run.add_notices("This shard has no cases.");
+  if (total == 0 && spec.selection().has_shard()) run.add_notices("This shard has no cases.");
   std::optional<pool::Attachment> attachment;
   if (spec.has_attachment()) {
     attachment =

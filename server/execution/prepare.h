@@ -52,7 +52,7 @@ class Preparer {
  private:
   // With only its Pythons and its environment.
   suite::Target PythonTargetOf(const v1::RunSpec& spec) const;
-  void DescribeBaseline(const v1::Run& run, v1::RunSpec& spec) const;
+  void DescribeBaseline(v1::Run& run, v1::RunSpec& spec) const;
   suite::Plan PlanOf(const v1::Run& run, const v1::RunSpec& spec, const Placement& placement) const;
   wire::ToolkitSearch SearchFor(const v1::RunSpec& spec, const v1::Device& device) const;
 

@@ -129,9 +129,32 @@ void MarkBest(std::vector<v1::CaseResult>& results) {
   for (const auto& [timer, result] : best) result->set_best(true);
 }
 
+// Python compiles in its first call. Nothing is checked, since the kernels may not have run.
+Results MakeFirstCalls(const GroupContext& context) {
+  GroupWorkers workers(context);
+  std::map<v1::Side, std::vector<wire::DeviceCode>> code;
+  for (CaseState& state : context.cases) {
+    while (state.live() && state.plan.Is<PythonKind>() && !state.first_call) {
+      try {
+        workers.Load({&state}, Buffers::kFresh);
+        workers.Ready(0);
+      } catch (const StartAgain&) {
+        continue;
+      }
+      const auto& made = state.first_call.value().device_code();
+      code[state.plan.side].assign(made.begin(), made.end());
+    }
+  }
+  workers.Clear();
+  Results results = CollectResults(context.group, context.cases);
+  results.device_code = std::move(code);
+  return results;
+}
+
 }  // namespace
 
 Results MeasureInWorkers(const GroupContext& context) {
+  if (context.settings.config.goal() == v1::GOAL_DISASSEMBLE) return MakeFirstCalls(context);
   const auto& [group, cases, lease, settings] = context;
   if (settings.config.goal() == v1::GOAL_MEASURE) lease.Calibration();
   GroupWorkers workers(context);

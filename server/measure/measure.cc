@@ -55,6 +55,7 @@ Results MeasureGroup(const Group& group, std::span<const Built> builds, pool::Le
     std::ranges::move(part.current, std::back_inserter(all.current));
     std::ranges::move(part.baseline, std::back_inserter(all.baseline));
     all.profiles.merge(part.profiles);
+    all.device_code.merge(part.device_code);
     all.unplanned += part.unplanned;
   }
   return all;

@@ -33,7 +33,7 @@ struct Settings {
   std::function<void(const std::string& step)> stepped = [](const std::string&) {};
 };
 
-// The contents of .ncu-rep files.
+// The contents of .ncu-rep files or, with GOAL_DISASSEMBLE, serialized v1::Assembly messages.
 using Profiles = std::map<v1::Side, std::string>;
 
 // The results of a group's reported cases, in their order.
@@ -43,6 +43,8 @@ struct Results {
   Profiles profiles;
   // How many more cases these are than the plan had, as when a command has many.
   std::uint32_t unplanned = 0;
+  // With GOAL_DISASSEMBLE: what the first calls of Python cases have compiled.
+  std::map<v1::Side, std::vector<wire::DeviceCode>> device_code = {};
 };
 
 // Whether any of the group's cases has something to run. `builds` has an entry for each case.

@@ -43,6 +43,8 @@ struct Signal {
   bool uses_time = false;
   // The outputs that it reads.
   std::vector<std::string> outputs;
+  // The same for expressions that differ only in their spelling.
+  std::string digest;
   // Throws Error where it has no finite value.
   std::function<double(Seconds time, const Reductions& outputs)> evaluate;
 };
@@ -142,7 +144,7 @@ struct Built {
   std::string message;
   // The name under which a ContentReader gives the serialized wire::Artifact.
   std::string artifact;
-  // Without its artifact's image.
+  // Without its artifact's image and its `device_code`.
   wire::BuildResult result;
   // Where a command was built, or Python keeps its caches. No other run uses it while the lock
   // lives.

@@ -104,6 +104,9 @@ bool Answers(const wire::Reply& reply, const wire::Request& request) {
       return request.has_carry() && reply.carry().content().size() == request.carry().read();
     case wire::Reply::kWatch:
       return request.has_watch();
+    case wire::Reply::kDisassemble:
+      return request.has_disassemble() &&
+             reply.disassemble().listings_size() == request.disassemble().code_size();
     case wire::Reply::kRunning:
     case wire::Reply::KIND_NOT_SET:
       break;

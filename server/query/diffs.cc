@@ -123,8 +123,8 @@ analysis::DiffResult DiffOf(storage::Database& db, const storage::ResultReader& 
     summary.add_notices(fmt::format("This diff is incomplete: {}.", reason));
   *summary.mutable_gate()->mutable_fail_on() = request.fail_on();
   // A name that is misspelt has failed the gate. But a case that did not run may have that metric.
-  if (current.progress().failed() == 0 && current.state() == v1::RUN_STATE_FINISHED &&
-      !summary.gate().passed() && !options.is_shard)
+  if (current.progress().failed() + current.progress().identical() == 0 &&
+      current.state() == v1::RUN_STATE_FINISHED && !summary.gate().passed() && !options.is_shard)
     records::CheckFailOn(request.fail_on(), diff.metrics);
   return diff;
 }

@@ -8,11 +8,13 @@
 #include <set>
 
 #include "proto/common/error.h"
+#include "proto/common/labels.h"
 #include "proto/common/text.h"
 #include "server/analysis/change_points.h"
 #include "server/analysis/timers.h"
 #include "server/analysis/verdict.h"
 #include "server/plan/aliases.h"
+#include "server/query/ancestry.h"
 #include "server/query/queries.h"
 #include "server/records/names.h"
 #include "server/records/request_checks.h"
@@ -86,15 +88,22 @@ class Series {
                             {metrics_.begin(), metrics_.end()}));
   }
 
-  v1::History Finish() {
+  v1::History Finish(storage::Database& db) {
     while (points_.size() > limit_) points_.erase(points_.begin());
+    std::vector<v1::HistoryPoint> points;
+    points.reserve(points_.size());
+    for (const auto& [id, point] : points_) points.push_back(point);
+    history_.set_case_name(points.back().case_name());
+    Ancestry ancestry(db);
+    if (!request_.branch().empty()) points = ancestry.Sorted(points);
     std::vector<double> values;
-    values.reserve(points_.size());
-    for (const auto& [id, point] : points_)
+    values.reserve(points.size());
+    for (const v1::HistoryPoint& point : points)
       values.push_back((*history_.add_points() = point).value());
-    history_.set_case_name(points_.rbegin()->second.case_name());
     for (v1::ChangePoint& change :
          analysis::FindChangePoints(values, threshold_, history_.better())) {
+      change.set_commits(
+          ancestry.CommitsBetween(points[change.index() - 1], points[change.index()]));
       *history_.add_changes() = std::move(change);
     }
     return history_;
@@ -102,6 +111,7 @@ class Series {
 
  private:
   bool Belongs(const v1::Run& run) const {
+    if (run.labels().contains(kBisectLabel)) return false;
     if (!request_.branch().empty() && (run.git().dirty() || run.git().pull_request() != 0 ||
                                        run.git().branch() != request_.branch()))
       return false;
@@ -172,7 +182,7 @@ v1::GetHistoryResponse Queries::GetHistory(const access::Caller& caller,
     if (other != name) series.Gather(db_, other);
   }
   v1::GetHistoryResponse response;
-  *response.mutable_history() = series.Finish();
+  *response.mutable_history() = series.Finish(db_);
   return response;
 }
 

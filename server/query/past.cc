@@ -152,6 +152,12 @@ Cases ListBaseline(storage::Database& db, const v1::Run& baseline, const v1::Run
                    const Cases& now, analysis::DiffOptions& options) {
   const Renamer renamer(db, current, now);
   Cases before = ListSide(db, baseline.id(), v1::SIDE_CURRENT);
+  // As skipped, they would make the gate pass with nothing compared.
+  if (baseline.progress().identical() > 0) {
+    storage::InSnapshot(db, [&](const storage::ResultReader& read) {
+      std::erase_if(before, [&](const analysis::Listed& one) { return read(one.id).identical(); });
+    });
+  }
   const Renaming renaming = renamer.From([&] { return NamesOf(before); });
   for (analysis::Listed& listed : before) listed.name = std::string(renaming(listed.name));
   for (const auto& [old_name, name] : renaming.changed) options.baseline_names[name] = old_name;

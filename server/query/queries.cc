@@ -60,9 +60,10 @@ v1::GetRunResponse Queries::GetRun(const access::Caller& caller, const v1::GetRu
 
 void Queries::ReadProfile(const access::Caller& caller, const v1::ReadProfileRequest& request,
                           const std::function<void(const v1::ReadProfileResponse&)>& send) {
-  const std::int64_t id = records::ResolveRun(db_, caller, request.run()).id();
+  const v1::Run run = records::ResolveRun(db_, caller, request.run());
+  const std::int64_t id = run.id();
   const std::optional<std::string> report = storage::FindProfile(db_, id, request.side());
-  if (!report) {
+  if (!report || run.config().goal() == v1::GOAL_DISASSEMBLE) {
     throw Error(Code::kNotFound, "Run {} has no profile{}. Make one with `gpubench profile`.", id,
                 request.side() == v1::SIDE_BASELINE ? " of a baseline" : "");
   }

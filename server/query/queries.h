@@ -24,9 +24,11 @@ class Queries {
   void ReadProfile(const access::Caller& caller, const v1::ReadProfileRequest& request,
                    const std::function<void(const v1::ReadProfileResponse&)>& send);
 
-  // These three have files of their own. The first gives the whole of what its call streams.
+  // These four have files of their own. The first gives the whole of what its call streams.
   analysis::DiffResult DiffRuns(const access::Caller& caller, const v1::DiffRunsRequest& request);
   v1::GetHistoryResponse GetHistory(const access::Caller& caller, v1::GetHistoryRequest request);
+  void ReadAssembly(const access::Caller& caller, const v1::ReadAssemblyRequest& request,
+                    const std::function<void(const v1::ReadAssemblyResponse&)>& send);
   void ExportRuns(const access::Caller& caller, const v1::ExportRunsRequest& request,
                   const std::function<void(const v1::ExportRunsResponse&)>& send);
 

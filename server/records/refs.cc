@@ -208,6 +208,13 @@ ResolvedBaseline FullestOfCommit(storage::Database& db, const std::string& ref,
 }
 
 RunFilter FinishedLike(const v1::Run& run) {
+  // Its baseline gives only sources, and its architecture may be no device's.
+  if (run.config().goal() == v1::GOAL_DISASSEMBLE) {
+    return {.project = run.project(),
+            .goal = v1::GOAL_MEASURE,
+            .state = v1::RUN_STATE_FINISHED,
+            .repeats = false};
+  }
   return {.project = run.project(),
           .device_model = run.device_model(),
           .mode = run.config().mode(),

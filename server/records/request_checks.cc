@@ -29,11 +29,13 @@ void CheckLength(std::string_view what, const std::string& text) {
 }
 
 v1::GitContext CheckedGit(v1::GitContext git) {
+  constexpr std::size_t kMaxSubjectBytes = 200;
   CheckLength("commit", git.commit());
   CheckLength("branch", git.branch());
   if (git.ancestors_size() > kMaxAncestors)
     throw Invalid("Send {} ancestors at most.", kMaxAncestors);
   git.clear_ancestors();
+  git.set_subject(ValidUtf8(git.subject().substr(0, kMaxSubjectBytes)));
   return git;
 }
 

@@ -25,6 +25,10 @@ void CheckPaths(const v1::Sources& sources) {
     if (!paths.insert(file.path()).second)
       throw Invalid("The file {} is listed twice.", file.path());
   }
+  for (const std::string& path : sources.borrowed()) {
+    if (!paths.contains(path))
+      throw Invalid("The borrowed file {} is not among the files.", Abridge(path, 200));
+  }
   for (const std::string& path : paths) {
     const auto below = paths.lower_bound(path + "/");
     if (below != paths.end() && below->starts_with(path + "/"))

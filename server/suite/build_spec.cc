@@ -76,8 +76,10 @@ wire::BuildSpec MakeBuildSpec(const KernelSpec& kernel, const VariantSpec& varia
   spec.set_source(sources[0]);
   spec.mutable_more_sources()->Add(sources.begin() + 1, sources.end());
   spec.mutable_link()->Add(variant.link.begin(), variant.link.end());
+  spec.set_keeps_ptx(target.goal == v1::GOAL_DISASSEMBLE);
   // So that the tool can name lines of the source. The machine code stays the same.
-  if ((target.goal == v1::GOAL_PROFILE || target.sanitizer != v1::SANITIZER_UNSPECIFIED) &&
+  if ((target.goal == v1::GOAL_PROFILE || target.goal == v1::GOAL_DISASSEMBLE ||
+       target.sanitizer != v1::SANITIZER_UNSPECIFIED) &&
       spec.source().ends_with(".cu")) {
     spec.add_options("-lineinfo");
   }

@@ -179,6 +179,7 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
   Obstacles obstacles;
   if (variant.python) {
     AddPythonCall(kernel, variant, point, arguments, scope, made.program);
+    made.program.mutable_python()->set_lists_code(target_.goal == v1::GOAL_DISASSEMBLE);
     if (made.program.python().leaves())
       made.leaf_tolerance = ToleranceOf({}, wire::TYPE_F32, kernel, variant, scope);
   } else {
@@ -241,6 +242,8 @@ Case CaseMaker::MakeCommand(Case made, const VariantSpec& variant, const Scope& 
     return Skipped(std::move(made), WrongDevice(variant, target_));
   if (target_.goal == v1::GOAL_PROFILE || target_.sanitizer != v1::SANITIZER_UNSPECIFIED)
     return Skipped(std::move(made), "To run a command under a tool, put the tool into its `run`.");
+  if (target_.goal == v1::GOAL_DISASSEMBLE)
+    return Skipped(std::move(made), "A command builds its own code. Use cuobjdump on its program.");
   Weigh(program.build);
   AddTerms(program, made.result);
   made.kind = CommandKind{std::make_shared<const OwnProgram>(std::move(program))};

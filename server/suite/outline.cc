@@ -1,6 +1,7 @@
 #include "server/suite/outline.h"
 
 #include <algorithm>
+#include <set>
 
 #include "server/suite/case_maker.h"
 #include "server/suite/scope.h"
@@ -65,6 +66,17 @@ std::vector<T> ThinRuns(std::vector<T> items, Key key, std::size_t most) {
   return kept;
 }
 
+// The names of a command's cases begin with the one that it has in the plan.
+void KeepNamed(const std::set<std::string>& names, OutlinedGroup& group) {
+  for (OutlinedCase& item : group.cases) {
+    const auto below = names.lower_bound(item.name + "/");
+    item.reported &= names.contains(item.name) || (item.variant->command && below != names.end() &&
+                                                   below->starts_with(item.name + "/"));
+  }
+  std::erase_if(group.cases,
+                [](const OutlinedCase& item) { return !item.reported && !item.reference_rank; });
+}
+
 }  // namespace
 
 std::vector<OutlinedGroup> Outline(const std::vector<SelectedKernel>& kernels,
@@ -104,11 +116,13 @@ std::vector<OutlinedGroup> Thin(std::vector<OutlinedGroup> groups, const v1::Sel
   }
   std::vector<OutlinedGroup> kept;
   std::size_t number = 0;
+  const std::set<std::string> names(selection.cases().begin(), selection.cases().end());
   for (OutlinedGroup& group :
        ThinRuns(std::move(groups), &OutlinedGroup::kernel, selection.max_shapes())) {
     if (selection.has_shard() && ShardOf(number++, shard.count()) != shard.index()) continue;
     group.cases = ThinRuns(std::move(group.cases), &OutlinedCase::variant, selection.max_tunings());
-    kept.push_back(std::move(group));
+    if (!names.empty()) KeepNamed(names, group);
+    if (std::ranges::any_of(group.cases, &OutlinedCase::reported)) kept.push_back(std::move(group));
   }
   return kept;
 }

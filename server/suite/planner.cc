@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "server/suite/borrowed.h"
 #include "server/suite/case_maker.h"
 #include "server/suite/outline.h"
 #include "server/suite/python.h"
@@ -111,6 +112,25 @@ void RequireOneCase(const std::set<std::string>& names, std::string_view what) {
                 fmt::join(listed, "\n  "));
 }
 
+// Nothing runs, so no reference is needed. Of tunings that share their build, the first serves.
+void KeepOneCase(Plan& plan) {
+  std::set<std::string> names;
+  std::set<const Build*> builds;
+  for (Group& group : plan.groups) {
+    for (const Case& item : group.cases) {
+      const auto* compiled = std::get_if<CompiledKind>(&item.kind);
+      if (item.reported && item.side == v1::SIDE_CURRENT &&
+          (compiled == nullptr || builds.insert(compiled->build.get()).second))
+        names.insert(item.result.name());
+    }
+    std::erase_if(group.cases, [&](const Case& item) {
+      return !item.reported || !names.contains(item.result.name());
+    });
+  }
+  RequireOneCase(names, "`asm` takes");
+  std::erase_if(plan.groups, [](const Group& group) { return group.cases.empty(); });
+}
+
 Plan PlanOf(Side& current, const v1::Selection& selection, const Target& target) {
   if (current.outline().empty()) {
     throw Invalid(
@@ -205,7 +225,11 @@ void InBaseline(const Action& action) {
 Plan MakePlan(const v1::Sources& sources, const ContentReader& read, const v1::Selection& selection,
               const Target& target) {
   Side current(v1::SIDE_CURRENT, sources, read, selection, target);
-  return PlanOf(current, selection, target);
+  Plan plan = PlanOf(current, selection, target);
+  Borrowed borrowed(sources, nullptr, read);
+  for (Group& group : plan.groups) borrowed.SkipNewCases(v1::SIDE_CURRENT, group);
+  if (target.goal == v1::GOAL_DISASSEMBLE) KeepOneCase(plan);
+  return plan;
 }
 
 Plan MakePairedPlan(const v1::Sources& sources, const v1::Sources& baseline_sources,
@@ -238,7 +262,14 @@ Plan MakePairedPlan(const v1::Sources& sources, const v1::Sources& baseline_sour
     for (const std::string& name : names) by_case.erase(name);
     for (const auto& [name, group] : by_case) plan.removed.emplace_back().set_name(name);
   });
-  std::ranges::for_each(plan.groups, LimitInterpreters);
+  Borrowed borrowed(sources, nullptr, read);
+  Borrowed baselines_borrowed(baseline_sources, &sources, read);
+  for (Group& group : plan.groups) {
+    borrowed.SkipNewCases(v1::SIDE_CURRENT, group);
+    baselines_borrowed.SkipNewCases(v1::SIDE_BASELINE, group);
+    LimitInterpreters(group);
+  }
+  if (target.goal == v1::GOAL_DISASSEMBLE) KeepOneCase(plan);
   return plan;
 }
 

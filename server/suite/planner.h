@@ -38,6 +38,8 @@ struct Target {
   // RunSpec.environment, as "NAME=value" entries.
   std::vector<std::string> environment = {};
   v1::Attachment attachment = {};
+  // Whether `device` only describes an architecture to build for.
+  bool is_nominal = false;
 };
 
 struct Plan {

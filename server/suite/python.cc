@@ -123,6 +123,12 @@ Interpreter MakeInterpreter(const KernelSpec& kernel, const VariantSpec& variant
   request.mutable_environment()->Add(target.environment.begin(), target.environment.end());
   for (const auto& [name, value] : python.env)
     request.add_environment(name + "=" + scope.Text(value));
+  // Cached code may name the wrong lines.
+  if (target.goal == v1::GOAL_DISASSEMBLE) request.add_environment("TRITON_ALWAYS_COMPILE=1");
+  if (target.is_nominal) {
+    request.add_environment("TRITON_INTERPRET=0");
+    request.add_environment("GPUBENCH_COMPILE_FOR=" + target.device.arch());
+  }
   if (python.build) {
     for (const CommandSpec::Argv& argv : *python.build)
       *request.add_build() = MakeArgv(argv, scope);

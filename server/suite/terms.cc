@@ -103,9 +103,9 @@ void AddTerms(const KernelSpec& kernel, const VariantSpec& variant, const Scope&
   AddTerm(result, "timed", fmt::to_string(made.timed));
   for (std::size_t i = 0; i < kernel.signals.size(); ++i) {
     const SignalSpec& signal = kernel.signals[i];
+    made.signals[i].digest = Digest(PrefixForm(scope.Bind(signal.value.node)));
     if (made.signals[i].uses_time || signal.metric.better() == v1::BETTER_NONE) continue;
-    AddTerm(result, "signals." + signal.metric.name(), signal.value.text,
-            Digest(PrefixForm(scope.Bind(signal.value.node))));
+    AddTerm(result, "signals." + signal.metric.name(), signal.value.text, made.signals[i].digest);
   }
 }
 

@@ -1,5 +1,4 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libgit2 REQUIRED IMPORTED_TARGET libgit2)
 # Debian describes httplib to pkg-config, and conda-forge to CMake.
 pkg_check_modules(cpp_httplib QUIET IMPORTED_TARGET cpp-httplib)
 if(cpp_httplib_FOUND)
@@ -13,4 +12,4 @@ gpubench_share("${CMAKE_CURRENT_SOURCE_DIR}/files" web)
 gpubench_library(web USES gpubench_admin gpubench_query)
 file(GLOB pages CONFIGURE_DEPENDS pages/*.cc)
 target_sources(gpubench_web PRIVATE ${pages})
-target_link_libraries(gpubench_web PRIVATE ${httplib} PkgConfig::libgit2 OpenSSL::SSL absl::strings)
+target_link_libraries(gpubench_web PRIVATE ${httplib} OpenSSL::SSL absl::strings)

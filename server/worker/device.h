@@ -177,5 +177,7 @@ Backend CudaBackend();
 std::string CudaTool(const std::string& name);
 // In cuda/.
 wire::CensusReply TakeCensus(const std::string& uuid);
+// In cuda/.
+wire::DisassembleReply Disassemble(const wire::DisassembleRequest& request);
 
 }  // namespace gpubench::worker

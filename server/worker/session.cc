@@ -85,6 +85,9 @@ wire::Reply Session::Dispatch(const wire::Request& request) {
     case wire::Request::kWatch:
       *reply.mutable_watch() = Start(request.watch().program()).Watch(request.watch());
       break;
+    case wire::Request::kDisassemble:
+      *reply.mutable_disassemble() = Disassemble(request.disassemble());
+      break;
     case wire::Request::KIND_NOT_SET:
       throw Invalid("The worker does not know this request. Install it together with the daemon.");
   }

@@ -18,21 +18,21 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from checkout import CLIENT, FLAGGED, HERE, checkout, print_header, print_row, verdict_of, with_work
+from checkout import (
+    BUSY,
+    CLIENT,
+    FLAGGED,
+    HERE,
+    checkout,
+    print_header,
+    print_row,
+    verdict_of,
+    with_work,
+)
 
 SOURCE = HERE / "suite/work.cc"
 # As the cpu device builds.
 CPU_FLAGS = ("-O2", "-falign-functions=64", "-falign-loops=32")
-# Computes and sweeps the caches in bursts, and ends when its parent does.
-BUSY = """
-import os, random, time
-parent, block = os.getppid(), bytearray(64 << 20)
-while os.getppid() == parent:
-    until = time.monotonic() + random.uniform(0.05, 1)
-    work = random.choice([lambda: bytes(block), lambda: sum(range(100_000))])
-    while time.monotonic() < until:
-        work()
-"""
 
 
 class Outcome(NamedTuple):

@@ -16,6 +16,16 @@ from typing import Any, NamedTuple
 HERE = Path(__file__).resolve().parent
 CLIENT = HERE / "../../build/bin/gpubench"
 FLAGGED = ("regressed", "improved")
+# Computes and sweeps the caches in bursts, and ends when its parent does.
+BUSY = """
+import os, random, time
+parent, block = os.getppid(), bytearray(64 << 20)
+while os.getppid() == parent:
+    until = time.monotonic() + random.uniform(0.05, 1)
+    work = random.choice([lambda: bytes(block), lambda: sum(range(100_000))])
+    while time.monotonic() < until:
+        work()
+"""
 
 Json = dict[str, Any]
 
@@ -64,9 +74,12 @@ class Checkout:
             "GPUBENCH_HOME": str(folder / "home"),
             "GPUBENCH_SERVER": "local",
         }
-        git = ["git", "-c", "user.name=calibrate", "-c", "user.email=calibrate@example.invalid"]
         for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Baseline"]):
-            subprocess.run(git + words, cwd=self.suite, check=True)
+            self.git(*words)
+
+    def git(self, *words: str) -> str:
+        git = ["git", "-c", "user.name=calibrate", "-c", "user.email=calibrate@example.invalid"]
+        return subprocess.check_output([*git, *words], cwd=self.suite, text=True).strip()
 
     def ask(self, *words: str) -> bytes:
         command = [self.client, *words]

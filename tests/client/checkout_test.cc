@@ -51,7 +51,7 @@ class Checkout : public testing::Test {
   // The contents that would be sent, without the toml file.
   static std::map<std::string, std::string> FilesAt(const Suite& now, const std::string& ref) {
     const PastSuite past(now, ref);
-    const Suite& suite = past.suite().value();
+    const Suite& suite = past.suite();
     std::map<std::string, std::string> files;
     for (const std::string& path : ListFiles(suite)) files[path] = ReadFile(suite.root / path);
     EXPECT_EQ(files.erase(suite.file), 1);
@@ -252,7 +252,7 @@ TEST_F(Checkout, ARevisionBorrowsOnlyTheIgnoredFilesThatItNames) {
   Touch({"repo/made/config.h", "repo/made/data.bin", "repo/untracked.h"});
   const Suite now = SuiteIn("repo", "files = ['**/*.h', 'made']");
   EXPECT_THAT(FilesAt(now, "git:HEAD"), ElementsAre(Pair("made/config.h", "x")));
-  EXPECT_THAT(PastSuite(now, "git:HEAD").borrowed(), ElementsAre("made/config.h"));
+  EXPECT_THAT(PastSuite(now, "git:HEAD").ignored(), ElementsAre("made/config.h"));
 }
 
 TEST_F(Checkout, SubmodulesComeAtTheirCommitOfTheTimeEvenOnceRemoved) {
@@ -334,7 +334,7 @@ TEST_F(Checkout, ARevisionMayLackTheSuiteButMustExistAndBeSound) {
   Git("repo", {"init", "-b", "main"});
   EXPECT_THAT(error("git:HEAD"), HasSubstr("no commit yet"));
   Git("repo", {"commit", "--allow-empty", "-m", "before the suite"});
-  EXPECT_FALSE(PastSuite(now, "git:HEAD").suite());
+  EXPECT_THAT(PastSuite(now, "git:HEAD").borrowed(), testing::Contains(now.file));
   for (const std::string name : {"mian", "HEAD~9", "--all", "^main", "HEAD..main", "HEAD:"}) {
     EXPECT_THAT(error("git:" + name), HasSubstr("has no revision " + name));
   }

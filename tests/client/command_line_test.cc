@@ -240,7 +240,7 @@ TEST_F(Paired, ARevisionTravelsAsSources) {
 
   Run("run --against git:HEAD^");
   EXPECT_EQ(spec_.against().git().commit(), spec_.git().ancestors().at(0));
-  EXPECT_THAT(TextOf(spec_.against()), HasSubstr("sources { }"));
+  EXPECT_THAT(TextOf(spec_.against()), HasSubstr(R"(borrowed: "gpubench.toml")"));
   EXPECT_EQ(Run("run --against git:none --gate").exit.code, 2);
   EXPECT_EQ(Run("run --against git:none --gate --allow-missing-baseline").exit.code, 0);
   EXPECT_EQ(TextOf(spec_.against()), R"(ref: "git:none" sources { } allow_missing: true)");

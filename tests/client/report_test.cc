@@ -356,7 +356,8 @@ run 5       edits on cccccccc   2.00 s  1.40 s   -30.0%  improved
   EXPECT_THAT(Render(HistoryReport(response), Format::kTable), testing::EndsWith("k/old\n"));
   EXPECT_THAT(
       Render(HistoryReport(response), Format::kCsv),
-      HasSubstr("\n4,1970-01-01T00:00:00Z,cccccccccc,'=main,false,k/new,time,s,2,,,1,regressed\n"));
+      HasSubstr(
+          "\n4,1970-01-01T00:00:00Z,cccccccccc,'=main,false,k/new,time,s,2,,,1,regressed,\n"));
 }
 
 TEST(Kernels, TableSaysWhatIsDisabledAndWhy) {

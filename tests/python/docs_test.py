@@ -2,7 +2,7 @@
 
 import re
 
-from lab import CHECKOUT, Folder
+from lab import CHECKOUT, NVDISASM, Folder, needs_nvdisasm
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```$")
@@ -14,16 +14,19 @@ def anchors_of(page):
 
 
 class Docs(Folder):
+    def setUp(self):
+        super().setUp()
+        self.use_system_python()
+
     def follow(self, name):
         """Saves each block under the name in its first line, and runs those of the shell."""
-        self.use_system_python()
         self.addCleanup(self.do, ["gpubench", "stop"])
         (self.folder / ".gitconfig").write_text("[user]\nname = test\nemail = test@example.invalid")
         outputs = []
         for language, text in BLOCK.findall((CHECKOUT / "docs" / name).read_text()):
             if language == "sh":
                 outputs.append(self.do(["bash", "-ec", text]))
-            else:
+            elif language != "text":
                 with (self.work / re.match(r"(?:#|//) ([\w.]+)", text)[1]).open("a") as file:
                     file.write(text)
         return outputs
@@ -39,6 +42,15 @@ class Docs(Folder):
         self.assertIn("2 cases: 2 ok", functions)
         self.assertRegex(program, r"(?s)Evidence: paired.*bench/default/Sum/1000")
         self.assertRegex(posted, r"(?s)parse [^\n]* regressed.*The gate caught it")
+
+    @needs_nvdisasm
+    def test_from_a_regression_to_its_cause(self):
+        self.program("nvdisasm", f'exec {NVDISASM} "$@"')
+        _, gate, commit, code, profile = self.follow("regressions.md")
+        self.assertRegex(gate, r"(?s)row_sum/warp[^\n]* regressed.*identical.*The gate caught it")
+        self.assertRegex(commit, r"Culprit: \w+ Accept any number of columns\n  row_sum/warp")
+        self.assertRegex(code, r"LDG.128: \d+ to 0")
+        self.assertEqual(profile, "That takes a GPU.\n")
 
     def test_every_command_has_the_flags_that_it_is_shown_with(self):
         shown = {}

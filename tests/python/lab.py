@@ -20,6 +20,8 @@ needs_fake_driver = unittest.skipUnless(FAKE_DRIVER.exists(), "There is no CUDA 
 needs_cuda_124 = unittest.skipUnless((BIN.parent / "cuda-12.4").exists(), "There is no CUDA 12.4.")
 
 
+NVDISASM = BIN.parent / "nvdisasm/nvidia/cu13/bin/nvdisasm"
+needs_nvdisasm = unittest.skipUnless(NVDISASM.exists(), "There is no nvdisasm.")
 FRAMEWORKS = BIN.parent / "python/bin"
 needs_frameworks = unittest.skipUnless(FRAMEWORKS.exists(), "tests/frameworks.sh has not been run.")
 

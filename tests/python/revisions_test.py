@@ -1,4 +1,4 @@
-"""Measuring a revision in place of the working tree."""
+"""Measuring git revisions: in place of the working tree, with today's suite, and in a history."""
 
 import json
 
@@ -49,7 +49,6 @@ class At(Private):
 
     def test_what_cannot_be_measured_is_refused(self):
         for words, cause in [
-            (["HEAD~2"], "does not have gpubench.toml"),
             (["nowhere"], "no revision nowhere"),
             (["HEAD", "--commit=abcd"], "Leave out --commit"),
             (["HEAD", "--suite=builtin"], "needs a suite in a git repository"),
@@ -57,3 +56,113 @@ class At(Private):
             done = self.call(["gpubench", "run", "--at", *words])
             self.assertEqual(done.returncode, 2, words)
             self.assertIn(cause, done.stderr)
+
+    def test_a_case_whose_source_came_later_is_not_measured(self):
+        [result] = self.run_at("HEAD~2")["results"]
+        self.assertEqual(result["status"], "CASE_STATUS_SKIPPED")
+
+
+def kernel(name, keys):
+    args = 'args = [{ name = "y", type = "f32", shape = [1], role = "out" }]'
+    signal = 'signals.answer = { value = "sum(y)", better = "lower" }'
+    return f"[kernel.{name}]\n{args}\n{signal}\n{keys}\n"
+
+
+def host(name, source):
+    return kernel(name, f'kind = "host"\nsource = "{source}"\nentry = "{name}"')
+
+
+def python(name, entry):
+    return kernel(name, f'kind = "python"\nframework = "numpy"\nentry = "{entry}"\npass = ["y"]')
+
+
+class TodaysSuite(Private):
+    def verdicts(self, *flags):
+        done = self.call(
+            ["gpubench", "run", "--check-only", "--against=git:HEAD", "--format=json", *flags]
+        )
+        self.assertIn(done.returncode, (0, 1), done.stderr)
+        self.diff = json.loads(done.stdout)
+        return {
+            c["name"].split("/")[0]: c["verdict"].removeprefix("VERDICT_").lower()
+            for c in self.diff["cases"]
+        }
+
+    def test_old_code_is_compared_and_new_code_is_added(self):
+        self.use_system_python()
+        self.write("same.h", "")
+        self.write("was/moved.cc", "void moved(float* y) { *y = 1; }")
+
+        def write_old_files(value):
+            self.write("old.cc", f"void old(float* y) {{ *y = {value}; }}")
+            self.write("value.h", f"constexpr float kValue = {value};")
+            self.write("library.py", f"def f(y):\n    y[0] = {value}\n")
+
+        write_old_files(1)
+        self.commit()
+        write_old_files(2)
+        (self.work / "was/moved.cc").unlink()
+        self.write("moved.cc", "void moved(float* y) { *y = 2; }")
+        with (self.work / "old.cc").open("a") as old:
+            old.write("void late(float* y) { *y = 1; }")
+        self.write("glue.cc", '#include "value.h"\nvoid glue(float* y) { *y = kValue; }')
+        self.write("fresh.cc", '#include "same.h"\nvoid fresh(float* y) { *y = 1; }')
+        self.write("wrapper.py", "from library import f")
+        self.write("novel.py", "def f(y):\n    y[0] = 1\n")
+        suite = [host(name, f"{name}.cc") for name in ("old", "glue", "fresh", "moved")]
+        suite += [host("late", "old.cc"), python("direct", "library:f")]
+        suite += [python(name, f"{name}:f") for name in ("wrapper", "novel")]
+        self.write("gpubench.toml", "".join(suite))
+        expected = dict.fromkeys(["old", "glue", "moved", "direct", "wrapper"], "regressed")
+        self.assertEqual(
+            self.verdicts(), expected | dict.fromkeys(["fresh", "late", "novel"], "added")
+        )
+        self.assertIn("Today's suite serves", " ".join(self.diff["summary"]["notices"]))
+
+    def test_a_project_that_is_all_new_passes(self):
+        self.commit()
+        self.write("k.cc", "void k(float* y) { *y = 1; }")
+        self.write("gpubench.toml", host("k", "k.cc"))
+        self.assertEqual(self.verdicts("--strict"), {"k": "added"})
+        self.assertTrue(self.diff["summary"]["gate"]["passed"])
+
+    def test_same_suite_replaces_the_revisions_own(self):
+        self.write("k.cc", "void a(float* y) { *y = 1; } void b(float* y) { *y = 1; }")
+        self.write("gpubench.toml", host("a", "k.cc"))
+        self.commit()
+        self.write("k.cc", "void a(float* y) { *y = 1; } void b(float* y) { *y = 2; }")
+        self.write("gpubench.toml", host("b", "k.cc"))
+        self.assertEqual(self.verdicts(), {"a": "removed", "b": "added"})
+        self.assertEqual(self.verdicts("--same-suite"), {"b": "regressed"})
+        self.assertIn(
+            "applies to a git revision", self.call(["gpubench", "run", "--same-suite"]).stderr
+        )
+
+
+class History(Private):
+    def post(self, numbers):
+        """Of 12 commits, the seventh doubles the time."""
+        for number in range(1, 13):
+            self.commit(f"Commit {number}")
+            self.do(["git", "tag", f"c{number}"])
+        for number in numbers:
+            self.do(["git", "checkout", "-q", f"c{number}"])
+            self.table("../r.csv", k=(20 if number >= 7 else 10) + number / 100)
+            self.do(["gpubench", "post", "../r.csv", "--branch=main", "--project=p"])
+        return ["gpubench", "history", "k", "--branch=main", "--project=p"]
+
+    def test_a_branch_is_in_the_order_of_its_commits(self):
+        history = self.post([3, 10, 6, 8, 4, 7, 5, 9])
+        points = json.loads(self.do([*history, "--format=json"]))["history"]["points"]
+        self.assertEqual(
+            [p["git"]["subject"] for p in points], [f"Commit {n}" for n in range(3, 11)]
+        )
+        text = self.do(history)
+        self.assertRegex(text, r"Commit 7 .* regressed")
+        self.assertNotIn("bisect", text)
+
+    def test_a_change_over_several_commits_gets_its_command(self):
+        text = self.do(self.post([1, 2, 3, 4, 9, 10, 11, 12]))
+        ends = [self.do(["git", "rev-parse", "--short=12", tag]).strip() for tag in ("c4", "c9")]
+        self.assertIn("(5 commits)", text)
+        self.assertIn(f"gpubench bisect {ends[0]} {ends[1]} k\n", text)

@@ -124,6 +124,7 @@ Object Row(const Visit& visit, const v1::CaseDiff& diff, const Scale& scale, Foo
     if (!with_time || !time->has_baseline()) row["before"] = Word(diff.baseline_status());
     if (!with_time || !time->has_current()) row["after"] = Word(diff.current_status());
   }
+  if (diff.identical()) row["before"] = row["after"] = "identical";
   List others;
   for (const v1::MetricDiff& metric : diff.metrics()) {
     if (IsShown(metric) && (!with_time || &metric != &*time))
@@ -172,6 +173,18 @@ Data SourcesOf(const Visit& visit, const v1::DiffSummary& summary) {
   return SourceDiff(before, spec.sources(), [&](const std::string& digest, std::size_t most) {
     return visit.queries.ReadSmallFile(digest, most);
   });
+}
+
+List CodeChangesOf(const Cases& cases, const Slice& slice) {
+  constexpr std::size_t kMostCases = 24;
+  List changed;
+  for (std::size_t i = slice.begin; i < slice.end && changed.size() < kMostCases; ++i) {
+    const v1::CaseDiff diff = cases[i];
+    if (diff.instructions().empty()) continue;
+    changed.emplace_back(
+        Object{{"name", diff.name()}, {"changes", Join(DescribeCodeChanges(diff), "; ")}});
+  }
+  return changed;
 }
 
 std::string HistoryLink(const Visit& visit, const v1::Run& run, const v1::CaseDiff& diff) {
@@ -242,6 +255,7 @@ Page DiffPage(const Visit& visit, const std::string& ref) {
     return Row(visit, diff->cases[i], scale, notes);
   });
   const List charts = DistributionsOf(visit, diff->summary, cases, slice);
+  const List code = CodeChangesOf(cases, slice);
   const bool is_narrowed = !only.empty() || !verdict.empty() || !visit.Get("find").empty();
   values.insert({{"ends", scale.Ends()},
                  {"find", visit.Get("find")},
@@ -255,6 +269,8 @@ Page DiffPage(const Visit& visit, const std::string& ref) {
                  {"has_charts", !charts.empty()},
                  {"has_more_samples", cases.size() > charts.size()},
                  {"failures", failures.Describe(visit, run.id(), v1::SIDE_CURRENT)},
+                 {"code", code},
+                 {"has_code", !code.empty()},
                  {"sources", SourcesOf(visit, diff->summary)}});
   return {"diff", fmt::format("Diff of run {} · {}", run.id(), run.project()), std::move(values)};
 }

@@ -1,12 +1,12 @@
 #include "server/web/pages/source_diff.h"
 
 #include <fmt/format.h>
-#include <git2.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
 #include "proto/common/text.h"
+#include "server/query/line_diff.h"
 
 namespace gpubench::web {
 namespace {
@@ -23,28 +23,16 @@ std::string WithPlainLineEnds(std::string text) {
   return text;
 }
 
-// The changed lines and those around them, as the template takes them.
-struct Hunks {
-  static int AddLine(const git_diff_delta* /*file*/, const git_diff_hunk* hunk,
-                     const git_diff_line* line, void* self) {
-    auto& hunks = *static_cast<Hunks*>(self);
-    const auto number = [](int value) { return value < 0 ? "" : std::to_string(value); };
-    const char sign = line->origin;
-    const bool starts_hunk = std::exchange(hunks.old_start, hunk->old_start) != hunk->old_start;
-    hunks.lines.emplace_back(
-        Object{{"after_gap", starts_hunk && !hunks.lines.empty()},
-               {"old", number(line->old_lineno)},
-               {"new", number(line->new_lineno)},
-               {"sign", std::string(1, sign)},
-               {"change", sign == ' ' ? "same" : (sign == '+' ? "added" : "removed")},
-               {"code", Abridge({line->content, line->content_len - 1}, kMaxLineBytes)}});
-    return hunks.lines.size() > hunks.room ? GIT_EUSER : 0;
-  }
-
-  std::size_t room;
-  List lines = {};
-  int old_start = -1;
-};
+// As the template takes it.
+Object RowOf(const query::DiffLine& line) {
+  const auto number = [](int value) { return value < 0 ? "" : std::to_string(value + 1); };
+  return {{"after_gap", line.follows_gap},
+          {"old", number(line.old_index)},
+          {"new", number(line.new_index)},
+          {"sign", std::string(1, line.sign)},
+          {"change", line.sign == ' ' ? "same" : (line.sign == '+' ? "added" : "removed")},
+          {"code", Abridge(line.text, kMaxLineBytes)}};
+}
 
 // The lines to show, or else why there are none.
 std::pair<List, std::string> Compare(const std::optional<std::string>& before,
@@ -55,17 +43,11 @@ std::pair<List, std::string> Compare(const std::optional<std::string>& before,
   const std::string new_text = WithPlainLineEnds(*after);
   if (old_text == new_text)
     return {{}, old_text.empty() ? "It is empty." : "Only its line ends differ."};
-  [[maybe_unused]] static const int initialised = git_libgit2_init();
-  git_diff_options options;
-  git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
-  options.flags = GIT_DIFF_FORCE_TEXT;
-  Hunks hunks{room};
-  const int result =
-      git_diff_buffers(old_text.data(), old_text.size(), nullptr, new_text.data(), new_text.size(),
-                       nullptr, &options, nullptr, nullptr, nullptr, Hunks::AddLine, &hunks);
-  if (result == GIT_EUSER) return {{}, "It has too many changes to show."};
-  if (result != 0) return {{}, "It cannot be compared."};
-  return {std::move(hunks.lines), ""};
+  const std::vector<query::DiffLine> lines = query::DiffLines(old_text, new_text);
+  if (lines.size() > room) return {{}, "It has too many changes to show."};
+  List rows;
+  for (const query::DiffLine& line : lines) rows.emplace_back(RowOf(line));
+  return {std::move(rows), ""};
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "proto/common/digest.h"
+#include "server/worker/base/elf.h"
 #include "server/worker/base/host_compiler.h"
 #include "server/worker/base/siblings.h"
 #include "server/worker/base/thunk.h"
@@ -11,6 +13,17 @@ namespace gpubench::worker {
 namespace {
 
 constexpr const char* kPrelude = "gpubench-prelude.h";
+
+// The library has only what its entries reach. Its notes hold a hash of the whole file.
+std::string DigestOfLibrary(const std::string& image) {
+  const Elf elf(image);
+  std::string loaded;
+  for (const Elf64_Shdr& section : elf.sections()) {
+    if ((section.sh_flags & SHF_ALLOC) != 0 && section.sh_type != SHT_NOTE)
+      loaded += elf.Describe(section);
+  }
+  return Digest(loaded);
+}
 
 }  // namespace
 
@@ -84,7 +97,9 @@ wire::BuildResult HostBuild::Link(const wire::BuildSpec& one, const Words& flags
       step.ok ? wire::BuildResult::OUTCOME_BUILT : wire::BuildResult::OUTCOME_COMPILE_ERROR,
       step.log);
   result.set_compiler(compiler_);
-  if (step.ok) *result.mutable_artifact() = ThunkArtifact(one, library);
+  if (!step.ok) return result;
+  *result.mutable_artifact() = ThunkArtifact(one, library);
+  result.set_code_digest(DigestOfLibrary(result.artifact().image()));
   return result;
 }
 

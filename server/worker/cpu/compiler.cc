@@ -27,14 +27,22 @@ wire::BuildResult NeedsGpu(const std::string& feature) {
 
 constexpr const char* kRuntimePrelude = "gpubench-runtime.h";
 
-// Kernels cast pointers freely, and a GPU faults on a misaligned one.
-const HostBuild::Words kKernelFlags = {"-fno-strict-aliasing",
-                                       "-fsanitize=alignment",
-                                       "-fno-sanitize-recover=alignment",
-                                       "-fstack-clash-protection",
-                                       "-fno-math-errno",
-                                       "-Wno-attributes",
-                                       "-Wno-psabi"};
+HostBuild::Words KernelFlags(const wire::BuildSpec& spec) {
+  // Kernels cast pointers freely, and a GPU faults on a misaligned one.
+  HostBuild::Words flags = {"-fno-strict-aliasing",
+                            "-fsanitize=alignment",
+                            "-fno-sanitize-recover=alignment",
+                            "-fstack-clash-protection",
+                            "-fno-math-errno",
+                            "-Wno-attributes",
+                            "-Wno-psabi"};
+  // Without their lines, two barriers look alike. They must not be merged into one.
+  if (spec.omits_lines()) {
+    Extend(flags, {"-fsanitize-undefined-trap-on-error", "-fno-crossjumping",
+                   "-fno-tree-tail-merge", "-fno-ipa-icf"});
+  }
+  return flags;
+}
 
 std::ptrdiff_t CountErrors(const std::string& log) {
   return std::ranges::count_if(Split(log, "\n"), [](const std::string& line) {
@@ -69,6 +77,7 @@ class CpuBuild {
     if (IsCuda(unit))
       Extend(words, {"-D__CUDACC__", "-D__CUDA_ARCH__=800", "-include",
                      host_.workspace().Scratch(kRuntimePrelude)});
+    if (spec_.omits_lines()) words.emplace_back("-DGPUBENCH_LINE=0");
     Extend(words, host_.SourceOf(unit));
     return words;
   }
@@ -88,7 +97,7 @@ class CpuBuild {
     const std::string text = IsCuda(unit) ? RewriteCuda(ReadFile(file)) : ReadFile(file);
     const auto with = [&](const std::string& content, HostBuild::Words flags) {
       WriteFile(file, content);
-      if (IsCuda(unit)) Extend(flags, kKernelFlags);
+      if (IsCuda(unit)) Extend(flags, KernelFlags(spec_));
       flags.push_back(file);
       return flags;
     };
@@ -118,7 +127,7 @@ class CpuBuild {
 
   wire::BuildResult Link(const wire::BuildSpec& one) const {
     HostBuild::Words flags;
-    if (IsCuda(0)) flags = kKernelFlags;
+    if (IsCuda(0)) flags = KernelFlags(spec_);
     // The runtime's headers have the one function of libubsan that the kernels' flags need.
     if (IsCuda(0) && std::ranges::none_of(host_.options(), [](const std::string& option) {
           return option.starts_with("-fsanitize");

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "proto/common/error.h"
 #include "server/worker/base/host_build.h"
@@ -10,6 +11,7 @@
 #include "server/worker/base/layouts.h"
 #include "server/worker/base/siblings.h"
 #include "server/worker/base/thunk.h"
+#include "server/worker/cuda/code_digest.h"
 #include "server/worker/cuda/compilers.h"
 #include "server/worker/cuda/cubin.h"
 #include "server/worker/cuda/prebuilt.h"
@@ -131,6 +133,10 @@ wire::BuildResult BuildKernels(const Toolkit& toolkit, const wire::BuildSpec& sp
     wire::Artifact& artifact = *result.mutable_artifact() = ArtifactOf(one, all, compiled);
     *artifact.mutable_kernels() = artifact.entries();
     for (const std::string& entry : artifact.entries()) *result.add_resources() = resources[entry];
+    result.set_code_digest(DigestOfKernels(artifact, compiled.ptx));
+    wire::DeviceCode& code = *result.add_device_code();
+    *code.mutable_kernels() = artifact.kernels();
+    if (spec.keeps_ptx()) code.set_ptx(compiled.ptx);
     return adds_code && DependsOnSiblings(result, compiled.ptx)
                ? ResultOf(wire::BuildResult::OUTCOME_UNSHARED)
                : result;
@@ -140,21 +146,31 @@ wire::BuildResult BuildKernels(const Toolkit& toolkit, const wire::BuildSpec& sp
 // Gives a launcher the most that any of the kernels which it can launch needs.
 void AddKernelsOf(const Named& launcher, const BuiltLibrary& library, const Resources& resources,
                   wire::BuildResult& result) {
-  // A static kernel's name is mangled differently on the host.
-  std::set<std::string> reached;
-  const auto plain = [](const std::string& symbol) {
-    const Declaration declaration = Demangle(symbol);
-    return fmt::format("{}({})", declaration.name,
-                       fmt::join(declaration.parameters.value_or(std::vector<std::string>()), ","));
-  };
-  for (const std::string& symbol : SymbolsReached(library.objects, ExportName(launcher)))
-    reached.insert(plain(symbol));
+  const std::set<std::string> reached =
+      ReachOf(library.objects, {ExportName(launcher)}, Constructors::kLeftOut).reached;
   wire::Resources& most = *result.add_resources();
   for (const auto& [kernel, used] : resources) {
-    if (!used.has_registers() || !reached.contains(plain(kernel))) continue;
+    if (!used.has_registers() || !reached.contains(Signature(kernel))) continue;
     result.mutable_artifact()->add_kernels(kernel);
     most.set_registers(std::max(most.registers(), used.registers()));
     most.set_spill_bytes(std::max(most.spill_bytes(), used.spill_bytes()));
+  }
+}
+
+// Each of the artifact's kernels is taken from the last cubin that has it.
+void AddDeviceCode(const BuiltLibrary& library, bool keeps_ptx, wire::BuildResult& result) {
+  std::set<std::string, std::less<>> due(result.artifact().kernels().begin(),
+                                         result.artifact().kernels().end());
+  for (const std::string& image : library.cubins | std::views::reverse) {
+    wire::DeviceCode code;
+    const Cubin cubin = ReadCubin(image).value_or(Cubin());
+    for (const std::string_view kernel : cubin.kernels) {
+      if (due.erase(std::string(kernel)) > 0) code.add_kernels(std::string(kernel));
+    }
+    if (code.kernels().empty()) continue;
+    code.set_cubin(image);
+    if (keeps_ptx) code.set_ptx(library.ptx);
+    *result.add_device_code() = std::move(code);
   }
 }
 
@@ -176,6 +192,8 @@ wire::BuildResult BuildWithNvcc(const Toolkit& toolkit, const wire::BuildSpec& s
     wire::BuildResult result = common;
     *result.mutable_artifact() = ThunkArtifact(one, library.path);
     for (const Named& entry : EntriesOf(one)) AddKernelsOf(entry, library, resources, result);
+    result.set_code_digest(DigestOfLaunchers(result.artifact(), library));
+    AddDeviceCode(library, spec.keeps_ptx(), result);
     // Of one that launches no kernel, the host's code is what is timed.
     const bool is_unshared = adds_code && (result.artifact().kernels().empty() ||
                                            DependsOnSiblings(result, library.ptx) ||

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <set>
 #include <sstream>
 
 #include "proto/common/error.h"
@@ -201,6 +202,10 @@ BuiltLibrary Compilers::LibraryByNvcc() const {
     fs::path file = kept / unit;
     built.objects.push_back(ReadFile(file.replace_extension(".o")));
     if (fs::exists(file.replace_extension(".ptx"))) built.ptx += ReadFile(file);
+  }
+  // The units' names start with "gpubench", and the linker's with "library".
+  for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(kept), {})) {
+    if (file.extension() == ".cubin") built.cubins.push_back(ReadFile(file));
   }
   return built;
 }

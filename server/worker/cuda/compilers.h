@@ -26,8 +26,10 @@ struct BuiltLibrary {
   // Empty if it failed.
   std::filesystem::path path;
   std::string log;
-  // The contents of its object files, and all their PTX.
+  // The contents of its object files and its cubins, and all their PTX. The cubin that the device
+  // linker has made comes last.
   std::vector<std::string> objects = {};
+  std::vector<std::string> cubins = {};
   std::string ptx = {};
 };
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "server/worker/cuda/elf.h"
+#include "server/worker/base/elf.h"
 
 namespace gpubench::worker::cuda {
 namespace {
@@ -51,27 +51,49 @@ std::optional<Cubin> ReadCubin(std::string_view image) try {
   return std::nullopt;
 }
 
-std::vector<std::uint32_t> ParameterSizes(const Cubin& cubin, std::string_view kernel) {
-  // A record of .nv.info is a format, an attribute and 16 bits, which in this format are the size
-  // of what follows. The second attribute serves where the parameters take over 4 KiB.
+std::vector<Attribute> AttributesOf(std::string_view section) {
+  // A record is a format, an attribute and 16 bits, which in this format are the size of what
+  // follows.
   constexpr char kSizedFormat = 4;
-  constexpr char kParameter = 0x17;
-  constexpr char kLargeParameter = 0x45;
+  std::vector<Attribute> attributes;
+  while (section.size() >= 4) {
+    const bool is_sized = section[0] == kSizedFormat;
+    const std::size_t size = is_sized ? Elf::Records<std::uint16_t>(section.substr(2, 2))[0] : 0;
+    attributes.push_back({section[1], is_sized ? section.substr(4, size) : section.substr(2, 2)});
+    section.remove_prefix(std::min(4 + size, section.size()));
+  }
+  return attributes;
+}
+
+std::map<char, std::uint32_t> NeedsOf(std::string_view image, std::string_view kernel) {
+  const Elf elf(image);
+  const std::vector<Elf::Symbol> symbols = elf.Symbols();
+  std::map<char, std::uint32_t> needs;
+  for (const Elf64_Shdr& section : elf.sections()) {
+    if (elf.NameOf(section) != ".nv.info") continue;
+    for (const Attribute& attribute : AttributesOf(elf.Content(section))) {
+      // A function's symbol, and a number.
+      const auto words = Elf::Records<std::uint32_t>(attribute.value);
+      if (words.size() == 2 && words[0] < symbols.size() && symbols[words[0]].name == kernel)
+        needs[attribute.kind] = words[1];
+    }
+  }
+  return needs;
+}
+
+std::vector<std::uint32_t> ParameterSizes(const Cubin& cubin, std::string_view kernel) {
   std::vector<std::uint32_t> sizes;
   const auto section =
       std::ranges::find(cubin.sections, ".nv.info." + std::string(kernel), &Cubin::Section::name);
-  std::string_view rest = section != cubin.sections.end() ? section->content : "";
-  while (rest.size() >= 4) {
-    const std::size_t length =
-        4 + (rest[0] == kSizedFormat ? Elf::Records<std::uint16_t>(rest.substr(2, 2))[0] : 0);
-    // After the record's own four bytes: an index, the ordinal, the offset, and the size with
-    // flags.
-    const auto words = Elf::Records<std::uint16_t>(rest.substr(0, length));
-    if ((rest[1] == kParameter || rest[1] == kLargeParameter) && words.size() >= 8) {
-      sizes.resize(std::max<std::size_t>(sizes.size(), words[4] + 1));
-      sizes[words[4]] = rest[1] == kParameter ? words[7] >> 2 : words[6];
+  for (const auto& [kind, value] :
+       AttributesOf(section != cubin.sections.end() ? section->content : "")) {
+    // An index of 32 bits, the ordinal, the offset, and the size with flags.
+    const auto words = Elf::Records<std::uint16_t>(value);
+    if ((kind == Attribute::kParameter || kind == Attribute::kLargeParameter) &&
+        words.size() >= 6) {
+      sizes.resize(std::max<std::size_t>(sizes.size(), words[2] + 1));
+      sizes[words[2]] = kind == Attribute::kParameter ? words[5] >> 2 : words[4];
     }
-    rest.remove_prefix(std::min(length, rest.size()));
   }
   return sizes;
 }
@@ -94,6 +116,14 @@ Declaration Demangle(std::string_view symbol) {
   }
   return {.name = std::string(text.substr(0, open)),
           .parameters = SplitList(text.substr(open + 1, text.size() - open - 2))};
+}
+
+std::string Signature(std::string_view symbol) {
+  const Declaration declaration = Demangle(symbol);
+  std::string text = declaration.name;
+  for (const std::string& type : declaration.parameters.value_or(std::vector<std::string>()))
+    text += "," + type;
+  return text;
 }
 
 }  // namespace gpubench::worker::cuda

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,6 +31,24 @@ struct Cubin {
 // Empty unless `image` is a whole cubin. The driver is given no length, and trusts what it reads.
 std::optional<Cubin> ReadCubin(std::string_view image);
 
+// A record of a section whose name starts with .nv.info. nvdisasm prints their kinds by name.
+struct Attribute {
+  static constexpr char kParameterBank = 0x0a;
+  static constexpr char kFrameSize = 0x11;
+  static constexpr char kParameter = 0x17;
+  static constexpr char kRegisters = 0x2f;
+  // Serves where the parameters take over 4 KiB.
+  static constexpr char kLargeParameter = 0x45;
+
+  char kind;
+  std::string_view value;
+};
+
+std::vector<Attribute> AttributesOf(std::string_view section);
+
+// What a whole cubin says of a kernel's registers and stack, by the kinds of Attribute.
+std::map<char, std::uint32_t> NeedsOf(std::string_view image, std::string_view kernel);
+
 // The bytes of each of a kernel's parameters.
 std::vector<std::uint32_t> ParameterSizes(const Cubin& cubin, std::string_view kernel);
 
@@ -42,5 +61,9 @@ struct Declaration {
 };
 
 Declaration Demangle(std::string_view symbol);
+
+// The name with its parameters. It is the same on the host and the device, where a static kernel's
+// symbols differ.
+std::string Signature(std::string_view symbol);
 
 }  // namespace gpubench::worker::cuda

@@ -193,6 +193,27 @@ fs::path FindProgram(const std::string& name) {
               folder.string());
 }
 
+std::vector<fs::path> FindDisassemblers(const wire::ToolkitSearch& search) {
+  Paths found;
+  const auto add = [&](const fs::path& path) {
+    if (::access(path.c_str(), X_OK) == 0 && std::ranges::count(found, path) == 0)
+      found.push_back(path);
+  };
+  const auto add_under = [&](const fs::path& root) {
+    for (const char* folder : {"bin", "cu13/bin", "../triton/backends/nvidia/bin"})
+      add(root / folder / "nvdisasm");
+    return false;
+  };
+  VisitRoots(search, add_under);
+  add(FindOnPath("nvdisasm"));
+  // A toolkit that CUDA_HOME names has kept the interpreters from being asked.
+  if (!found.empty()) return found;
+  std::ranges::for_each(RootsOfPython(search.callers().python()), add_under);
+  for (const std::string& python : search.pythons())
+    std::ranges::for_each(RootsOfPython(python), add_under);
+  return found;
+}
+
 fs::path SharedFile(const std::string& name) {
   return InstallPrefix() / "share/gpubench/cuda" / name;
 }

@@ -43,6 +43,9 @@ std::string ToolkitInstallCommand(const wire::ToolkitSearch& search = {});
 // A program on PATH, or else in the toolkit. Throws an Error with kNotFound.
 std::filesystem::path FindProgram(const std::string& name);
 
+// Each nvdisasm that is in a toolkit, on PATH, or among an interpreter's packages.
+std::vector<std::filesystem::path> FindDisassemblers(const wire::ToolkitSearch& search);
+
 // A file for the device's compilers, in share/gpubench/cuda.
 std::filesystem::path SharedFile(const std::string& name);
 

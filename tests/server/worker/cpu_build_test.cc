@@ -1,5 +1,5 @@
+#include "server/worker/base/elf.h"
 #include "server/worker/base/host_compiler.h"
-#include "server/worker/cuda/elf.h"
 #include "tests/server/worker/rig.h"
 
 namespace gpubench::worker {
@@ -11,7 +11,7 @@ using testing::Not;
 using testing::StartsWith;
 
 std::string CodeOf(const wire::BuildResult& result) {
-  const cuda::Elf elf(result.artifact().image());
+  const Elf elf(result.artifact().image());
   for (const Elf64_Shdr& section : elf.sections()) {
     if (elf.NameOf(section) == ".text") return std::string(elf.Content(section));
   }

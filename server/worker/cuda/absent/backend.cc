@@ -35,6 +35,10 @@ Backend CudaBackend() { return {.describe = Describe, .build = Build, .open = Op
 
 wire::CensusReply TakeCensus(const std::string& /*uuid*/) { return {}; }
 
+wire::DisassembleReply Disassemble(const wire::DisassembleRequest& /*request*/) {
+  throw Failure(wire::Failure::KIND_UNSUPPORTED, kReason);
+}
+
 std::string CudaTool(const std::string& /*name*/) {
   throw Failure(wire::Failure::KIND_INTERNAL, kReason);
 }

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import frameworks
 from .faults import Mismatch
+from .frameworks import triton
 
 if TYPE_CHECKING:
     from .program import Program
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 
 def weigh(program: Program) -> dict[str, Any]:
     """Makes a call, and gives a part of the FirstCall."""
-    size = program.framework.peak(program, program.on_gpu)
+    with triton.launched_kernels(program.options["lists_code"]) as code:
+        size = program.framework.peak(program, program.on_gpu)
     size += sum(
         program.buffers[n].nbytes for n in program.inputs.lent if program.buffers[n].role != "in"
     )
@@ -25,7 +27,7 @@ def weigh(program: Program) -> dict[str, Any]:
         for name in packages
         if hasattr(sys.modules.get(name), "__version__")
     ]
-    first_call = {"memory_bytes": size, "versions": ", ".join(versions)}
+    first_call = {"memory_bytes": size, "versions": ", ".join(versions), "device_code": code}
     if program.options["check"]:
         first_call["check_digest"] = program.code.digest_of_check(program.options["check"])
     if not program.buffers:

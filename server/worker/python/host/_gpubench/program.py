@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -27,7 +28,7 @@ from .arguments import Arguments
 from .binding import Binding
 from .code import Code
 from .faults import Wrong, printable
-from .frameworks import Framework
+from .frameworks import Framework, triton
 from .gradients import BackwardPass, Gradients
 from .inputs import Inputs
 from .spoil import Block
@@ -152,6 +153,8 @@ class Program:
             with contextlib.suppress(Exception):
                 gradients.name_weights_of(self.code.find(self.options["reference"]))
         frameworks.before_calls(self.framework)
+        if self.options["lists_code"] and "triton" in sys.modules:
+            triton.mend_lines()
         self.gradients = Gradients(keeps_given=not self.options["backward"])
         self.gradients.add(binding.differentiable())
         given = {id(value) for _, value in binding.values()}

@@ -35,8 +35,13 @@ struct DynamicShared {
   }
 };
 
+// A build that omits lines defines it as 0.
+#ifndef GPUBENCH_LINE
+#define GPUBENCH_LINE __builtin_LINE()
+#endif
+
 // As a default argument, this is where the call stands.
-inline Site Here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+inline Site Here(const char* file = __builtin_FILE(), int line = GPUBENCH_LINE) {
   return {file, line};
 }
 

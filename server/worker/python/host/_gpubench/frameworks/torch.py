@@ -37,7 +37,7 @@ class Torch(Framework):
 
     def before_calls(self) -> None:
         if not self.gpu and "triton.runtime.autotuner" in sys.modules:
-            triton.mend_interpreter()
+            triton.do_without_gpu()
         if "torch._dynamo" not in sys.modules:
             return
         # Or after a second tuning or shape, all would get slower code that serves any, and after a

@@ -2,13 +2,17 @@
 #pragma once
 
 #include <elf.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <vector>
 
-namespace gpubench::worker::cuda {
+namespace gpubench::worker {
 
 // Views of `image`. Everything throws std::out_of_range rather than read past its end.
 class Elf {
@@ -53,6 +57,26 @@ class Elf {
     return symbols;
   }
 
+  // Those that patch the section of this index. A record of SHT_REL gets the addend 0.
+  std::vector<Elf64_Rela> RelocationsOf(std::size_t index) const {
+    std::vector<Elf64_Rela> all;
+    for (const Elf64_Shdr& table : sections_) {
+      if (table.sh_info != index) continue;
+      if (table.sh_type == SHT_RELA)
+        std::ranges::copy(Records<Elf64_Rela>(Content(table)), std::back_inserter(all));
+      if (table.sh_type != SHT_REL) continue;
+      for (const Elf64_Rel& record : Records<Elf64_Rel>(Content(table)))
+        all.push_back({record.r_offset, record.r_info, 0});
+    }
+    return all;
+  }
+
+  // All that a loader takes from the section, without its name and relocations.
+  std::string Describe(const Elf64_Shdr& section) const {
+    return fmt::format("{} {} {} {}:{}", section.sh_type, section.sh_flags, section.sh_addralign,
+                       section.sh_size, Content(section));
+  }
+
  private:
   std::string_view Slice(std::uint64_t offset, std::uint64_t size) const {
     const std::string_view slice = image_.substr(offset, size);
@@ -69,4 +93,4 @@ class Elf {
   std::vector<Elf64_Shdr> sections_;
 };
 
-}  // namespace gpubench::worker::cuda
+}  // namespace gpubench::worker

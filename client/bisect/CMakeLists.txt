@@ -1,0 +1,1 @@
+gpubench_library(client_bisect USES gpubench_client_checkout)
