@@ -11,6 +11,7 @@ stored::Values ValuesOf(std::span<const v1::CaseResult> results) {
   stored::Values batch;
   std::map<std::string_view, std::uint32_t> places;
   for (const v1::CaseResult& result : results) {
+    if (result.identical()) continue;
     for (const v1::Metric& metric : result.metrics()) {
       const auto [place, is_new] = places.try_emplace(metric.name(), places.size());
       if (is_new) batch.add_metric_names(metric.name());

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "client/bisect/symptom.h"
+#include "proto/common/quantity.h"
 #include "proto/common/text.h"
 #include "proto/common/words.h"
 
@@ -62,7 +63,40 @@ class Search {
     }
   }
 
-  // For two commits between which `reading` has shown the symptom.
+  // `reading` is that of the two ends.
+  void Run(const std::string& good, const std::string& bad, const Reading& reading) {
+    Explain(good, bad, reading);
+    // A change that a later one undoes has no part in the change between the ends.
+    for (auto later = changes_.begin(); later != changes_.end(); ++later) {
+      if (ShareOf(symptom_, later->metric, symptom_.metric) != Share::kOpposite) continue;
+      const auto undone = std::find_if(changes_.begin(), changes_.end(), [&](const Finding& other) {
+        return !other.is_aside && other.size && later->size && *other.size > 0 &&
+               Explains(symptom_, -*later->size, other.size);
+      });
+      later->is_aside = true;
+      if (undone != changes_.end()) undone->is_aside = true;
+    }
+    std::vector<std::string> aside;
+    for (const Finding& change : changes_) {
+      if (!change.is_aside) *found_.add_culprits() = change.culprit;
+      if (change.is_aside)
+        aside.push_back(fmt::format("{} at {:.12}", Change(change.culprit.change()),
+                                    change.culprit.commit().commit()));
+    }
+    if (aside.empty()) return;
+    found_.add_notices(fmt::format("{} also changed by {}. That went the other way, or was undone.",
+                                   symptom_.whole.name(), Join(aside, ", ")));
+  }
+
+ private:
+  struct Finding {
+    v1::Culprit culprit;
+    v1::MetricDiff metric;
+    Size size;
+    bool is_aside = false;
+  };
+
+  // For two commits between which `reading` has shown a change.
   void Explain(const std::string& old, const std::string& young, const Reading& reading) {
     const Hashes line = commits_.Line(old, young);
     if (Narrow(line, reading.size)) return;
@@ -72,7 +106,6 @@ class Search {
                               "several, or need a longer --max-time.");
   }
 
- private:
   // Samples further for as long as it is unclear.
   Reading Settle(const std::string& old, const std::string& young, Size expected,
                  bool confirms = false) {
@@ -118,14 +151,14 @@ class Search {
   // No commit between the line's ends can be measured.
   bool Conclude(std::span<const std::string> line, Size size) {
     const Reading reading = Settle(line.front(), line.back(), size, /*confirms=*/true);
-    if (reading.says != Says::kPresent) return false;
+    if (reading.says != Says::kPresent || reading.size.value_or(0) * size.value_or(0) < 0)
+      return false;
     Hashes candidates = commits_.Between(line.front(), line.back());
-    bool is_in_branch = false;
     for (std::size_t i = 1; i < line.size(); ++i) {
-      for (const Hashes& merged : commits_.MergedLines(line[i - 1], line[i]))
-        is_in_branch |= Enter(merged, reading.size, candidates);
+      for (const Hashes& merged : commits_.MergedLines(line[i - 1], line[i])) {
+        if (Enter(merged, reading, candidates)) return true;
+      }
     }
-    if (is_in_branch) return true;
     Report(line.front(), line.back(), reading, candidates,
            candidates.size() == 1 ? ""
                                   : "They cannot be told apart, since the case does not build, "
@@ -133,30 +166,33 @@ class Search {
     return true;
   }
 
-  // Explains the change within a merged branch, if that has it. If it clearly has not, its commits
-  // leave `candidates`.
-  bool Enter(std::span<const std::string> line, Size size, Hashes& candidates) {
+  // Looks for the change that `merge` has shown within a merged branch. True if that has all of it.
+  // The commits of a branch that gives a clear result leave `candidates`.
+  bool Enter(std::span<const std::string> line, const Reading& merge, Hashes& candidates) {
     while (line.size() > 1) {
-      const Reading reading = Settle(line.front(), line.back(), size);
+      const Reading reading = Settle(line.front(), line.back(), merge.size);
+      if (reading.says == Says::kUnclear) break;
       if (reading.says == Says::kNothing) {
         const StepRequest alone{line.back(), line.back(), {cases_[0]}};
-        const bool is_last_usable = Read(symptom_, log_.Take(alone), size).says != Says::kNothing;
+        const bool is_last_usable = Read(symptom_, log_.Take(alone), {}).says != Says::kNothing;
         line = is_last_usable ? line.subspan(1) : line.first(line.size() - 1);
         continue;
       }
-      if (reading.says == Says::kPresent) Explain(line.front(), line.back(), reading);
-      if (reading.says == Says::kAbsent) {
-        for (const std::string& cleared : commits_.Between(line.front(), line.back()))
-          std::erase(candidates, cleared);
-      }
-      return reading.says == Says::kPresent;
+      for (const std::string& cleared : commits_.Between(line.front(), line.back()))
+        std::erase(candidates, cleared);
+      if (reading.says == Says::kAbsent) break;
+      // A branch that has more, or another change, was not merged as it stood.
+      const Share share = ShareOf(symptom_, reading.metric, merge.metric);
+      if (share == Share::kAll || share == Share::kLess)
+        Explain(line.front(), line.back(), reading);
+      return share == Share::kAll;
     }
     return false;
   }
 
   void Report(const std::string& old, const std::string& young, const Reading& reading,
               const Hashes& candidates, const std::string& doubt) {
-    v1::Culprit& culprit = *found_.add_culprits();
+    v1::Culprit& culprit = changes_.emplace_back(Finding{{}, reading.metric, reading.size}).culprit;
     culprit.set_case_name(symptom_.whole.name());
     *culprit.mutable_commit() = commits_.Describe(young);
     *culprit.mutable_baseline() = commits_.Describe(old);
@@ -174,7 +210,7 @@ class Search {
     if (reading.metric.has_change()) culprit.set_change(reading.metric.change());
     if (reading.metric.has_interval()) *culprit.mutable_interval() = reading.metric.interval();
     if (symptom_.metric.has_change()) culprit.set_whole_change(symptom_.metric.change());
-    culprit.set_partial(IsPartial(symptom_, reading));
+    culprit.set_partial(ShareOf(symptom_, reading.metric, symptom_.metric) == Share::kLess);
   }
 
   const Commits& commits_;
@@ -185,6 +221,7 @@ class Search {
   std::vector<std::string> cases_;
   std::optional<double> threshold_;
   std::set<std::string> unusable_;
+  std::vector<Finding> changes_;
 };
 
 // Whether more samples could decide it. Other terms or outputs leave a case inconclusive for good.
@@ -246,7 +283,7 @@ void Bisect(const Commits& commits, const std::string& good, const std::string& 
   if (symptoms.empty()) found.add_notices("No case has been shown to change between the two ends.");
   for (std::size_t i = 0; i < symptoms.size(); ++i) {
     Search(commits, log, std::span(symptoms).subspan(i), found)
-        .Explain(good, bad, Read(symptoms[i], *proofs[i], std::nullopt));
+        .Run(good, bad, Read(symptoms[i], *proofs[i], std::nullopt));
   }
 }
 

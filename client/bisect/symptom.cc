@@ -53,14 +53,14 @@ Says OfMetric(const Symptom& symptom, const Reading& reading, std::optional<doub
   const v1::MetricDiff& metric = reading.metric;
   if (!metric.has_delta()) return Says::kNothing;
   const bool has_sizes = reading.size && expected;
+  const double wanted = std::abs(expected.value_or(0));
   if (HasMoved(metric.verdict())) {
-    const bool is_alike = (metric.delta() > 0) == (symptom.metric.delta() > 0) &&
-                          !(has_sizes && *reading.size < kNegligibleShare * *expected);
-    return is_alike ? Says::kPresent : Says::kAbsent;
+    return has_sizes && std::abs(*reading.size) < kNegligibleShare * wanted ? Says::kAbsent
+                                                                            : Says::kPresent;
   }
-  const bool is_absent =
-      metric.verdict() == v1::VERDICT_UNCHANGED || metric.delta() == 0 ||
-      (has_sizes && BoundsOf(symptom, metric).second < kElsewhereShare * *expected);
+  const auto [low, high] = BoundsOf(symptom, metric);
+  const bool is_absent = metric.verdict() == v1::VERDICT_UNCHANGED || metric.delta() == 0 ||
+                         (has_sizes && std::max(-low, high) < kElsewhereShare * wanted);
   return is_absent ? Says::kAbsent : Says::kUnclear;
 }
 
@@ -107,19 +107,28 @@ Reading Read(const Symptom& symptom, const v1::BisectStep& step, std::optional<d
 
 bool Explains(const Symptom& symptom, std::optional<double> size, std::optional<double> whole) {
   if (symptom.kind != Symptom::Kind::kMetric) return true;
-  return size && whole &&
-         *whole - *size <= std::max(kNegligibleShare * *whole,
-                                    std::min(symptom.metric.threshold(), kElsewhereShare * *whole));
+  if (!size || !whole) return false;
+  const double wanted = std::abs(*whole);
+  return std::abs(*whole - *size) <=
+         std::max(kNegligibleShare * wanted,
+                  std::min(symptom.metric.threshold(), kElsewhereShare * wanted));
 }
 
-bool IsPartial(const Symptom& symptom, const Reading& reading) {
-  if (symptom.kind != Symptom::Kind::kMetric) return false;
-  const std::optional<double> whole = SizeOf(symptom, symptom.metric);
-  if (!whole || !reading.size)
-    return std::abs(reading.metric.delta()) <
-           (1 - kNegligibleShare) * std::abs(symptom.metric.delta());
-  return !Explains(symptom, reading.size, whole) &&
-         BoundsOf(symptom, reading.metric).second < BoundsOf(symptom, symptom.metric).first;
+Share ShareOf(const Symptom& symptom, const v1::MetricDiff& part, const v1::MetricDiff& whole) {
+  if (symptom.kind != Symptom::Kind::kMetric) return Share::kAll;
+  if (part.delta() * whole.delta() < 0) return Share::kOpposite;
+  // A fixed cost is another share of another time.
+  if (std::abs(part.delta() - whole.delta()) <= kNegligibleShare * std::abs(whole.delta()))
+    return Share::kAll;
+  const std::optional<double> size = SizeOf(symptom, part);
+  const std::optional<double> whole_size = SizeOf(symptom, whole);
+  if (!size || !whole_size)
+    return std::abs(part.delta()) < std::abs(whole.delta()) ? Share::kLess : Share::kMore;
+  const auto [low, high] = BoundsOf(symptom, part);
+  const auto [whole_low, whole_high] = BoundsOf(symptom, whole);
+  if (Explains(symptom, size, whole_size) || (low <= whole_high && whole_low <= high))
+    return Share::kAll;
+  return std::abs(*size) < std::abs(*whole_size) ? Share::kLess : Share::kMore;
 }
 
 }  // namespace gpubench::client

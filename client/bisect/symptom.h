@@ -35,7 +35,8 @@ struct Reading {
 
   Says says = Says::kNothing;
   // How far the metric has moved in the symptom's direction, as a logarithm, so that the sizes of
-  // successive changes add up. Unset where that has no meaning.
+  // successive changes add up. A change the other way is present too, and is negative. Unset where
+  // that has no meaning.
   std::optional<double> size = {};
   std::int64_t run_id = 0;
   v1::CaseDiff diff = {};
@@ -46,10 +47,11 @@ struct Reading {
 // over, and an interval that ends below a third shows that the change is elsewhere.
 Reading Read(const Symptom& symptom, const v1::BisectStep& step, std::optional<double> expected);
 
-// Whether changes of this size in all leave too little of `whole` to be looked for.
+// Whether a change of this size leaves too little of `whole` to be looked for, either way.
 bool Explains(const Symptom& symptom, std::optional<double> size, std::optional<double> whole);
 
-// Whether the reading is clearly less than the change between the ends.
-bool IsPartial(const Symptom& symptom, const Reading& reading);
+// How much of a change another one accounts for, where noise is given the benefit of the doubt.
+enum class Share : std::uint8_t { kOpposite, kLess, kAll, kMore };
+Share ShareOf(const Symptom& symptom, const v1::MetricDiff& part, const v1::MetricDiff& whole);
 
 }  // namespace gpubench::client

@@ -1,10 +1,10 @@
 #include "client/checkout/past_suite.h"
 
-#include <map>
 #include <set>
 
 #include "client/checkout/files.h"
 #include "client/checkout/git.h"
+#include "client/checkout/moves.h"
 #include "client/checkout/revision.h"
 #include "client/format/text.h"
 #include "proto/common/native_files.h"
@@ -39,6 +39,16 @@ fs::path RealFolder(const fs::path& path) {
 bool IsThere(const fs::path& path) {
   std::error_code missing;
   return fs::symlink_status(path, missing).type() != fs::file_type::not_found;
+}
+
+// Whether a Python file lies in a package that has the name of a module under `old_top`, and would
+// be imported in its place.
+bool HidesModule(const fs::path& old_top, const fs::path& file) {
+  for (fs::path folder = file.parent_path(); file.extension() == ".py" && !folder.empty();
+       folder = folder.parent_path()) {
+    if (IsThere(old_top / (folder.string() + ".py"))) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -127,23 +137,14 @@ void PastSuite::BorrowIgnoredFiles(const Suite& now) {
 }
 
 void PastSuite::BorrowNewFiles(const Suite& now) {
-  // A file that has moved since is not new, and today's copy would hide a change in it. So it is
-  // taken to be the commit's file of the same name that is gone today, if there is just one.
-  std::multimap<fs::path, fs::path> gone;
-  for (const std::string& path :
-       Split(Git{top_}.Do({"ls-tree", "-r", "-z", "--name-only", commit_}), '\0')) {
-    if (!IsThere(top_ / path)) gone.emplace(fs::path(path).filename(), path);
-  }
+  Moves moves(top_, commit_, files_);
   for (const std::string& path : ListFiles(now)) {
     const fs::path today = now.root / path;
-    if (IsThere(CopyOf(today))) continue;
-    if (gone.count(today.filename()) == 1) {
-      const fs::path old = gone.find(today.filename())->second;
-      files_.Write(old, {"."});
-      if (fs::is_regular_file(files_.folder() / old) && Link(today, files_.folder() / old))
-        continue;
-    }
-    if (Link(today, today)) borrowed_.push_back(path);
+    if (IsThere(CopyOf(today)) || HidesModule(files_.folder(), today.lexically_relative(top_)))
+      continue;
+    // Today's copy of a file that has only moved would hide a change in it.
+    const std::optional<fs::path> origin = moves.OriginOf(today);
+    if (Link(today, origin.value_or(today)) && !origin) borrowed_.push_back(path);
   }
 }
 

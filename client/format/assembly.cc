@@ -84,9 +84,9 @@ std::string DifferenceText(const v1::DiffRunsResponse& diff, const v1::Disassemb
                                  : changes,
                  style),
        difference.empty()
-           ? Paragraph(fmt::format(
-                           "The {} is the same, apart from addresses and the numbers of registers.",
-                           is_sass ? "SASS" : "PTX"),
+           ? Paragraph(fmt::format("The {} is the same, apart from addresses and the names of "
+                                   "registers. The values of device variables are not compared.",
+                                   is_sass ? "SASS" : "PTX"),
                        style)
            : Painted(difference, style),
        Notices({run.baseline().notices().begin(), run.baseline().notices().end()}, style)},

@@ -10,6 +10,7 @@
 #include "proto/common/words.h"
 #include "server/analysis/case_diff.h"
 #include "server/analysis/notices.h"
+#include "server/analysis/rounds.h"
 
 namespace gpubench::analysis {
 namespace {
@@ -180,8 +181,13 @@ class Differ {
       if (result_.metrics.size() < kMostMetrics || options_.rules.metrics.contains(metric.name()))
         result_.metrics.insert(metric.name());
     }
-    // None of its metrics can have changed.
-    if (judged.diff.identical()) missing_metrics_.clear();
+    // None of its metrics can have changed. It has only the compiler's, which not every device has.
+    if (now != nullptr && judged.diff.identical()) {
+      std::erase_if(missing_metrics_, [&](const std::string& name) {
+        return (name != "registers" && name != "spills" && name != "shared_memory") ||
+               FindMetric(*now, name) != nullptr;
+      });
+    }
     if (judged.time) mean_.Add(*judged.time);
     notices_.Add(before, now, judged);
     accounts_.push_back(judged.account);

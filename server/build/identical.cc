@@ -55,17 +55,29 @@ bool HaveSameTask(const Case& one, const Case& other) {
          std::ranges::equal(one.result.terms(), other.result.terms(), same_term);
 }
 
-// What the linker is given besides the code: options, libraries, and the files that options name.
+// What the linker is given besides the code: options, libraries, and the suite's files that either
+// could name.
 std::vector<std::string> LinkOf(const wire::BuildSpec& spec) {
   std::vector<std::string> words(spec.link().begin(), spec.link().end());
-  for (const std::string& option : spec.options()) {
-    words.push_back(option);
-    for (const v1::File& file : spec.files()) {
-      if (option.ends_with(std::filesystem::path(file.path()).filename().string()))
-        words.push_back(file.digest());
+  words.insert(words.end(), spec.options().begin(), spec.options().end());
+  for (const v1::File& file : spec.files()) {
+    const std::string name = std::filesystem::path(file.path()).filename();
+    if (name.starts_with("lib") && (name.ends_with(".a") || name.ends_with(".so")))
+      words.push_back(file.digest());
+    for (const std::string& option : spec.options()) {
+      if (option.ends_with(name)) words.push_back(file.digest());
     }
   }
   return words;
+}
+
+// A struct's fields are filled by their names, which the machine code does not have.
+bool HaveSameLayouts(const wire::Artifact& one, const wire::Artifact& other) {
+  const auto same = [](const wire::Layout& a, const wire::Layout& b) {
+    return MessageDifferencer::Equals(a, b);
+  };
+  return std::ranges::equal(one.entry_layouts(), other.entry_layouts(), same) &&
+         std::ranges::equal(one.symbol_layouts(), other.symbol_layouts(), same);
 }
 
 bool HaveSameCode(const Built& one, const Built& other) {
@@ -136,6 +148,7 @@ std::set<std::string> IdenticalCases::In(const Group& group, std::span<const Bui
            !builds[now].artifact.empty() && !builds[before].artifact.empty() &&
            HaveSameTask(group.cases[now], group.cases[before]) &&
            LinkOf(first->spec) == LinkOf(second->spec) &&
+           HaveSameLayouts(builds[now].result.artifact(), builds[before].result.artifact()) &&
            (HaveSameCode(builds[now], builds[before]) ||
             HaveSameCode(lineless[now], lineless[before]));
   };

@@ -139,6 +139,7 @@ std::string PtxOf(const std::string& ptx, const std::string& symbol, Quoter& quo
   std::map<std::string, Lines> functions;
   std::map<std::string, std::string> paths;
   std::string current;
+  std::ptrdiff_t depth = 0;
   for (std::string& line : Split(ptx, '\n')) {
     std::string number;
     std::string path;
@@ -147,7 +148,9 @@ std::string PtxOf(const std::string& ptx, const std::string& symbol, Quoter& quo
     if (RE2::PartialMatch(line, kFunction, &current)) functions[current].clear();
     RE2::Replace(&line, kComment, "");
     functions[current].push_back(line);
-    if (line == "}" || line == ";") current.clear();
+    // Inline assembly has braces of its own.
+    depth += std::ranges::count(line, '{') - std::ranges::count(line, '}');
+    if (depth == 0 && (line.ends_with('}') || line == ";")) current.clear();
   }
   Writer writer(quoter);
   for (const std::string& line : WithCallees(functions, symbol, kCallee)) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "proto/common/text.h"
 #include "server/records/refs.h"
 #include "server/records/request_checks.h"
 #include "server/suite/borrowed.h"
@@ -80,9 +81,13 @@ v1::Baseline TakeBaseline(storage::Database& db, const access::Caller& caller,
   baseline.set_paired(!against.sources().suites().empty());
   baseline.set_lacks_suite(suite::HasTodaysSuite(against.sources()));
   if (baseline.lacks_suite()) {
+    const auto& borrowed = against.sources().borrowed();
     baseline.add_notices(fmt::format(
-        "Today's suite serves on the sources of {}. A case whose source is new, or that does not "
-        "build there, is added.",
+        "Today's {} on the sources of {}. A case whose source is new, or that does not build "
+        "there, is added.",
+        borrowed.size() == 1
+            ? "suite serves"
+            : Abridge(Join({borrowed.begin(), borrowed.end()}, ", "), 300) + " serve",
         against.ref()));
   }
   return baseline;

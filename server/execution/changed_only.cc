@@ -20,7 +20,9 @@ ChangedPart::ChangedPart(const Group& whole, std::span<const Built> builds,
       result.set_status(v1::CASE_STATUS_SKIPPED);
       result.set_identical(true);
       result.set_message("It is the same on both sides, so it was not run.");
-      result.clear_metrics();
+      // The others say which metrics `--fail-on` could have compared.
+      auto& metrics = *result.mutable_metrics();
+      metrics.erase(std::ranges::find(metrics, v1::METRIC_KIND_COMPILE_TIME, &v1::Metric::kind));
     }
   }
   for (std::size_t i = 0; i < builds.size(); ++i) {

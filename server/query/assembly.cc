@@ -1,6 +1,7 @@
 // A run's machine code, and the difference between its two sides.
 #include <re2/re2.h>
 
+#include <map>
 #include <set>
 
 #include "proto/common/error.h"
@@ -16,25 +17,48 @@ namespace {
 
 using TextOfKernel = const std::string& (v1::KernelCode::*)() const;
 
-// What says where something lies or what it is called, and not what is done. Each match gives way
-// to its first group.
+// What says where something lies, and not what is done. Each match gives way to its group.
 const RE2& Incidental() {
   static const RE2 kPattern(
-      // SASS: addresses, registers, the hint that one is read again, and the table of addresses.
-      R"((^ +/\*)[0-9a-f]+|\b(U?R|U?P|S?B)\d+\b|()\.reuse|(c\[0x4\]\[)0x[0-9a-f]+)"
-      // Labels, and the compiler's own names.
-      R"(|(\.L_(?:x_)?|\$L__BB|__internal_|__local_depot|callseq )[\d_]+)"
-      R"(|(_GLOBAL__N_|_INTERNAL)_\w+|()\w+(?:_param_)\B)"
-      // PTX: registers, and how many there are.
-      R"(|(%(?:r|rd|rs|rq|f|fd|p|h|hh))(?:\d+\b|<\d+>))",
+      // SASS: addresses, the hint that a register is read again, and the table of addresses.
+      R"((^ +/\*)[0-9a-f]+|\.reuse|(c\[0x4\]\[)0x[0-9a-f]+)"
+      // The compiler's own names, and the counts of PTX's registers.
+      R"(|(__internal_|__local_depot|callseq )\d+|(_GLOBAL__N_|_INTERNAL)_\w+|\w+_param_|<\d+>;$)",
       RE2::Latin1);
   return kPattern;
 }
 
+// How registers and labels are compared: by their kinds alone, or numbered in the order of their
+// first use. The first shows a change with little around it. Only the second shows that an
+// instruction has other operands.
+enum class Names : std::uint8_t { kByKind, kByFirstUse };
+
+class Renumbering {
+ public:
+  explicit Renumbering(Names names) : names_(names) {}
+
+  std::string operator()(const std::string& line) {
+    static const RE2 kName(
+        R"((.*?)(\b(?:U?[RP]|S?B)|\.L_(?:x_)?|\$L__BB|%(?:r[dsq]?|fd?|p|hh?))(\d[\d_]*)\b)",
+        RE2::Latin1);
+    re2::StringPiece rest(line);
+    std::string result;
+    for (std::string before, kind, number; RE2::Consume(&rest, kName, &before, &kind, &number);) {
+      const std::size_t place = places_.emplace(kind + number, places_.size()).first->second;
+      result += fmt::format("{}{}{}", before, kind, names_ == Names::kByKind ? 0 : place);
+    }
+    return result.append(rest.data(), rest.size());
+  }
+
+ private:
+  const Names names_;
+  std::map<std::string, std::size_t> places_;
+};
+
 // A side's lines without the quotes, as they are shown and as they are compared.
 class Listing {
  public:
-  Listing(const v1::Assembly& assembly, TextOfKernel text_of) {
+  Listing(const v1::Assembly& assembly, TextOfKernel text_of, Names names) : renumber_(names) {
     for (const v1::KernelCode& kernel : assembly.kernels()) {
       std::string quote;
       Add(kernel.name() + ":", quote, {});
@@ -71,18 +95,20 @@ class Listing {
     const std::size_t last = line.rfind(' ') + 1;
     if (line.find("MOV") != std::string::npos && returns.contains(line.substr(last)))
       line.erase(last);
-    RE2::GlobalReplace(&line, Incidental(), R"(\1\2\3\4\5\6\7\8)");
-    compared_ += line + "\n";
+    RE2::GlobalReplace(&line, Incidental(), R"(\1\2\3\4)");
+    compared_ += renumber_(line) + "\n";
   }
 
+  Renumbering renumber_;
   // Each with the source that it comes from.
   std::vector<std::pair<std::string, std::string>> lines_;
   std::string compared_;
 };
 
-std::string DifferenceOf(const v1::Disassembly& both, TextOfKernel text_of) {
-  const Listing before(both.baseline(), text_of);
-  const Listing now(both.current(), text_of);
+std::string DifferenceOf(const v1::Disassembly& both, TextOfKernel text_of,
+                         Names names = Names::kByKind) {
+  const Listing before(both.baseline(), text_of, names);
+  const Listing now(both.current(), text_of, names);
   std::string text;
   std::string last_quote;
   for (const DiffLine& line : DiffLines(before.compared(), now.compared())) {
@@ -95,7 +121,8 @@ std::string DifferenceOf(const v1::Disassembly& both, TextOfKernel text_of) {
     if (!quote.empty() && quote != last_quote) text += fmt::format(" {}\n", last_quote = quote);
     text += fmt::format("{}{}\n", line.sign, side.line(index));
   }
-  return text;
+  return text.empty() && names == Names::kByKind ? DifferenceOf(both, text_of, Names::kByFirstUse)
+                                                 : text;
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ class Series {
     std::uint32_t taken = 0;
     storage::VisitCase(
         db, name, records::IfSet(points_.empty() ? request_.project() : history_.project()),
-        [&](storage::Observation& seen) { return !Take(name, seen) || ++taken < limit_; });
+        [&](storage::Observation& seen) { return !Take(name, seen) || ++taken < Gathered(); });
   }
 
   // Throws Error if there is no point.
@@ -89,13 +89,15 @@ class Series {
   }
 
   v1::History Finish(storage::Database& db) {
-    while (points_.size() > limit_) points_.erase(points_.begin());
+    while (points_.size() > Gathered()) points_.erase(points_.begin());
     std::vector<v1::HistoryPoint> points;
     points.reserve(points_.size());
     for (const auto& [id, point] : points_) points.push_back(point);
     history_.set_case_name(points.back().case_name());
     Ancestry ancestry(db);
     if (!request_.branch().empty()) points = ancestry.Sorted(points);
+    points.erase(points.begin(),
+                 points.end() - std::min<std::ptrdiff_t>(limit_, std::ssize(points)));
     std::vector<double> values;
     values.reserve(points.size());
     for (const v1::HistoryPoint& point : points)
@@ -110,6 +112,12 @@ class Series {
   }
 
  private:
+  // The newest runs may be of old commits, so a branch's newest commits are looked for among more.
+  std::uint32_t Gathered() const {
+    constexpr std::uint32_t kMore = 200;
+    return limit_ + (request_.branch().empty() ? 0 : kMore);
+  }
+
   bool Belongs(const v1::Run& run) const {
     if (run.labels().contains(kBisectLabel)) return false;
     if (!request_.branch().empty() && (run.git().dirty() || run.git().pull_request() != 0 ||

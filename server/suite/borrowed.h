@@ -18,8 +18,9 @@ class Borrowed {
   // For a baseline, `current` are the sources that it is compared with. Otherwise it is null.
   Borrowed(const v1::Sources& sources, const v1::Sources* current, const ContentReader& read);
 
-  // Skips each of the side's cases whose source is borrowed, unless that is glue for code of the
-  // revision's own. A reference that is skipped still serves.
+  // Skips each of the side's cases whose source is borrowed, unless that includes or imports a file
+  // of the revision's own. For a baseline, that file must have changed since. A reference that is
+  // skipped still serves.
   void SkipNewCases(v1::Side side, Group& group);
 
  private:

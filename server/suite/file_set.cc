@@ -17,7 +17,9 @@ std::string LastPart(const std::string& path) { return std::filesystem::path(pat
 }  // namespace
 
 FileSet::FileSet(const v1::Sources& sources, const ContentReader& read)
-    : sources_(sources), read_(read) {
+    : sources_(sources),
+      read_(read),
+      borrowed_(sources.borrowed().begin(), sources.borrowed().end()) {
   for (const v1::File& file : sources.files()) {
     by_path_.emplace(file.path(), &file);
     by_name_.emplace(LastPart(file.path()), &file);
@@ -79,8 +81,12 @@ void FileSet::AddFiles(Build& build) {
   const auto reach = [&](const v1::File* file) {
     if (reached.emplace(file->path(), file).second) unread.push_back(file);
   };
+  // A revision's own file needs none that came later, and such a one could hide the right one.
+  bool may_borrow = true;
   const auto reach_named = [&](const std::string& name) {
-    for (auto [it, end] = by_name_.equal_range(name); it != end; ++it) reach(it->second);
+    for (auto [it, end] = by_name_.equal_range(name); it != end; ++it) {
+      if (may_borrow || !borrowed_.contains(it->second->path())) reach(it->second);
+    }
   };
 
   reach(&Find(build.spec.source()));
@@ -94,12 +100,17 @@ void FileSet::AddFiles(Build& build) {
   bool computed = false;
   while (!unread.empty()) {
     const Includes& includes = IncludesOf(*unread.back());
+    may_borrow = borrowed_.contains(unread.back()->path());
     unread.pop_back();
     std::ranges::for_each(includes.names, reach_named);
     if (includes.absolute) build.cacheable = false;
     computed |= includes.computed;
   }
-  for (const auto& [path, file] : computed ? by_path_ : reached) *build.spec.add_files() = *file;
+  for (const auto& [path, file] : computed ? by_path_ : reached) {
+    if (reached.contains(path) || !borrowed_.contains(path) ||
+        borrowed_.contains(build.spec.source()))
+      *build.spec.add_files() = *file;
+  }
 }
 
 }  // namespace gpubench::suite

@@ -48,6 +48,7 @@ class FileSet {
 
   const v1::Sources& sources_;
   const ContentReader& read_;
+  const std::set<std::string> borrowed_;
   std::map<std::string, const v1::File*> by_path_;
   std::multimap<std::string, const v1::File*> by_name_;
   std::map<std::string, Includes> includes_by_digest_;

@@ -115,6 +115,21 @@ TEST_F(Bisecting, EachOfSeveralCulpritsIsPartial) {
   EXPECT_THAT(Culprits("m0", "m7"), ElementsAre("~m1", "~m6"));
 }
 
+TEST_F(Bisecting, AChangeThatWasUndoneIsNoCulprit) {
+  AddLine("m", {100, 100, 200, 200, 100, 130, 130});
+  EXPECT_THAT(Culprits("m0", "m6"), ElementsAre("m5"));
+  EXPECT_THAT(found_.notices(), ElementsAre(testing::HasSubstr("was undone")));
+}
+
+TEST_F(Bisecting, AMergeIsBlamedForWhatItsBranchDoesNotExplain) {
+  AddLine("m", {100, 100});
+  AddLine("s", {100, 200}, {"m0"});
+  Add("drops", 150, {"m1", "s1"});
+  EXPECT_THAT(Culprits("m0", "drops"), ElementsAre("drops"));
+  Add("adds", 400, {"m1", "s1"});
+  EXPECT_THAT(Culprits("m0", "adds"), ElementsAre("~s1", "adds"));
+}
+
 TEST_F(Bisecting, AMergeIsEntered) {
   AddLine("m", {100, 100, 100});
   AddLine("s", {100, kUnbuildable, 100, 110, 110, kUnbuildable}, {"m0"});

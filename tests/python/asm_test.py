@@ -87,8 +87,8 @@ class Assembly(Files):
         self.replace("k.cu", "#include", other + "#include")
         self.assertIn("The SASS is the same", self.asm("k/wide", "--against=git:HEAD"))
         self.assertIn("The PTX is the same", self.asm("k/wide", "--against=git:HEAD", "--ptx"))
-        self.replace("half.cuh", "/ 3", "/ 5")
-        self.assertRegex(self.asm("k/wide", "--against=git:HEAD"), r"\n\+.* -?5\b")
+        self.replace("k.cu", "four.x = halve(four.x)", "four.x = halve(four.y); four.y = four.x")
+        self.assertRegex(self.asm("k/wide", "--against=git:HEAD", "--ptx"), r"\n\+ .*%f")
 
     def test_what_has_no_code_says_why(self):
         self.replace("half.cuh", "v / 3", "oops")

@@ -91,6 +91,9 @@ class OnTheCpuDevice(Edits):
         self.assertEqual([point["runId"] for point in history["history"]["points"]], ["2"])
         stored = self.call(["gpubench", "diff", "1", "2", "--gate"])
         self.assertIn("gate failed: the two sides have no case in common", stored.stderr)
+        self.assertFalse(
+            self.diff("--fail-on=spills", "--variant=plain")["summary"]["gate"]["passed"]
+        )
 
     def test_python_is_always_run_and_so_is_what_it_checks(self):
         self.use_system_python()
@@ -112,6 +115,20 @@ class OnTheFakeGpu(Edits):
     def test_only_code_that_has_changed_is_run(self):
         self.use_fake_driver()
         self.expect_only_what_has_changed()
+
+    def test_what_the_kernels_own_code_does_not_show(self):
+        self.use_fake_driver()
+        source = """
+        __constant__ float scale[1] = {2};
+        __global__ void braces(const float* x, float* y) { asm volatile("{\\n}\\n"); *y = *scale; }
+        struct Range { float low, high; };
+        __global__ void fields(const float* x, float* y, Range r) { *y = r.high - r.low; }
+        """
+        fields = "entry = 'fields', pass = ['x', 'y', { low = 'f32(1)', high = 'f32(5)' }]"
+        self.suite(source, braces="", fields=fields)
+        self.commit()
+        edits = [("{2}", "{3}"), ("low, high", "high, low"), ("r.high - r.low", "r.low - r.high")]
+        self.assertEqual(self.run_after(*edits), {"braces", "fields"})
 
     def test_a_comment_needs_no_device(self):
         self.use_fake_driver()

@@ -117,7 +117,31 @@ class TodaysSuite(Private):
         self.assertEqual(
             self.verdicts(), expected | dict.fromkeys(["fresh", "late", "novel"], "added")
         )
-        self.assertIn("Today's suite serves", " ".join(self.diff["summary"]["notices"]))
+        self.assertIn("Today's gpubench.toml, fresh.cc", " ".join(self.diff["summary"]["notices"]))
+
+    def test_todays_files_never_stand_in_for_the_revisions_own(self):
+        self.use_system_python()
+        body = "// The first line.\n// The second.\nvoid {}(float* y) {{ *y = {}; }}\n"
+        for name in ("a", "b"):
+            self.write(f"was_{name}/k.cc", "")
+            (self.work / f"was_{name}/{name}").mkdir()
+            self.write(f"was_{name}/{name}/k.cc", body.format(name, 1))
+        self.write("first_name.cc", body.format("renamed", 1))
+        self.write("include/value.h", "constexpr float kValue = 1;")
+        self.write("hidden.cc", '#include "value.h"\nvoid hidden(float* y) { *y = kValue; }')
+        self.write("library.py", "def f(y):\n    y[0] = 1\n")
+        self.commit()
+        self.do(["git", "rm", "-rq", "was_a", "was_b", "first_name.cc", "library.py"])
+        for name in ("a", "b"):
+            self.write(f"{name}/k.cc", body.format(name, 2))
+        self.write("second_name.cc", body.format("renamed", 2))
+        self.write("value.h", "constexpr float kValue = 2;")
+        self.write("library/__init__.py", "def f(y):\n    y.fill(2)\n")
+        suite = [host(name, f"{name}/k.cc") for name in ("a", "b")]
+        suite += [host("renamed", "second_name.cc"), host("hidden", "hidden.cc")]
+        suite += [python("package", "library:f")]
+        self.write("gpubench.toml", 'include = ["include"]\n' + "".join(suite))
+        self.assertEqual(list(self.verdicts().values()), ["regressed"] * 5)
 
     def test_a_project_that_is_all_new_passes(self):
         self.commit()
@@ -157,6 +181,8 @@ class History(Private):
         self.assertEqual(
             [p["git"]["subject"] for p in points], [f"Commit {n}" for n in range(3, 11)]
         )
+        last = json.loads(self.do([*history, "--limit=1", "--format=json"]))["history"]["points"]
+        self.assertEqual([point["git"]["subject"] for point in last], ["Commit 10"])
         text = self.do(history)
         self.assertRegex(text, r"Commit 7 .* regressed")
         self.assertNotIn("bisect", text)

@@ -133,7 +133,8 @@ wire::BuildResult BuildKernels(const Toolkit& toolkit, const wire::BuildSpec& sp
     wire::Artifact& artifact = *result.mutable_artifact() = ArtifactOf(one, all, compiled);
     *artifact.mutable_kernels() = artifact.entries();
     for (const std::string& entry : artifact.entries()) *result.add_resources() = resources[entry];
-    result.set_code_digest(DigestOfKernels(artifact, compiled.ptx));
+    // Only a compiler's PTX is regular enough to be read.
+    result.set_code_digest(DigestOfKernels(artifact, compiled.names.empty() ? "" : compiled.ptx));
     wire::DeviceCode& code = *result.add_device_code();
     *code.mutable_kernels() = artifact.kernels();
     if (spec.keeps_ptx()) code.set_ptx(compiled.ptx);

@@ -106,6 +106,17 @@ class Walk {
   std::vector<Place> order_;
 };
 
+// Up to the brace that closes its body. Inline assembly has braces of its own, on any column.
+std::string_view FunctionAt(std::string_view ptx) {
+  int depth = 0;
+  for (std::size_t at = 0; at < ptx.size(); ++at) {
+    if (ptx.substr(at).starts_with("//")) at = std::min(ptx.find('\n', at), ptx.size() - 1);
+    if (ptx[at] == '{') ++depth;
+    if (ptx[at] == '}' && --depth == 0) return ptx.substr(0, at);
+  }
+  return ptx;
+}
+
 }  // namespace
 
 Reach ReachOf(const std::vector<std::string>& objects, const std::vector<std::string>& functions,
@@ -118,12 +129,13 @@ Reach ReachOf(const std::vector<std::string>& objects, const std::vector<std::st
 
 bool IsSelfContained(std::string_view ptx, const std::string& kernel) {
   static const RE2 kVariable(
-      R"(\n(?:\.visible |\.weak |\.extern )?\.(?:global|const|shared) [^\n=;\[]* ([\w$]+) ?[\[=;])",
+      R"(\n(?:\s*(?:\.visible |\.weak |\.extern )?\.(?:global|const)|(?:\.visible |\.weak |\.extern )?\.shared) )"
+      R"([^\n=;\[]* ([\w$]+) ?[\[=;])",
       RE2::Latin1);
   static const RE2 kCall(R"(\scall[. ])", RE2::Latin1);
   const std::size_t start = ptx.rfind(".entry " + kernel + "(");
   if (start == std::string_view::npos) return false;
-  const std::string body(ptx.substr(start, ptx.find("\n}\n", start) - start));
+  const std::string body(FunctionAt(ptx.substr(start)));
   re2::StringPiece rest(ptx.data(), ptx.size());
   for (std::string variable; RE2::FindAndConsume(&rest, kVariable, &variable);) {
     if (body.find(variable) != std::string::npos) return false;
