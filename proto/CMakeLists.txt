@@ -30,7 +30,7 @@ set(here "${CMAKE_CURRENT_SOURCE_DIR}")
 gpubench_protoc(messages "${here}"
   gpubench/v1/device gpubench/v1/suite gpubench/v1/result gpubench/v1/run gpubench/v1/diff
   gpubench/v1/history gpubench/v1/post gpubench/v1/admin gpubench/v1/web gpubench/v1/doctor
-  gpubench/v1/assembly gpubench/v1/bisect gpubench/v1/service
+  gpubench/v1/assembly gpubench/v1/bisect gpubench/v1/tune gpubench/v1/service
   gpubench/worker/build gpubench/worker/command gpubench/worker/program gpubench/worker/python
   gpubench/worker/worker gpubench/worker/node gpubench/storage/values)
 gpubench_protoc(stubs "${here}" GRPC gpubench/v1/service)

@@ -86,9 +86,10 @@ std::vector<std::string> FindCaseNames(Database& db, const std::string& glob,
     Query select(sql, R"(
         SELECT DISTINCT name FROM cases JOIN runs ON runs.id = run_id
         WHERE name GLOB ?1 AND side = ?2 AND status = ?3 AND state = ?4 AND repeat_of = 0
-          AND (?5 IS NULL OR project = ?5)
+          AND (?5 IS NULL OR project = ?5) AND goal != ?7
         ORDER BY name LIMIT ?6)");
-    select.With(glob, v1::SIDE_CURRENT, v1::CASE_STATUS_OK, v1::RUN_STATE_FINISHED, project, limit);
+    select.With(glob, v1::SIDE_CURRENT, v1::CASE_STATUS_OK, v1::RUN_STATE_FINISHED, project, limit,
+                v1::GOAL_TUNE);
     while (select.Next()) names.push_back(select.Text(0));
   });
   return names;
@@ -101,10 +102,11 @@ void VisitCase(Database& db, const std::string& name, const std::optional<std::s
     Query select(sql, R"(
         SELECT run_id, run, cases.id FROM runs CROSS JOIN cases ON runs.id = run_id
         WHERE name = ?1 AND side = ?2 AND status = ?3 AND state = ?4 AND repeat_of = 0
-          AND (?5 IS NULL OR project = ?5)
+          AND (?5 IS NULL OR project = ?5) AND goal != ?6
         ORDER BY created DESC, runs.id DESC)");
     Query cases(sql, "SELECT case_result FROM cases WHERE id = ?");
-    select.With(name, v1::SIDE_CURRENT, v1::CASE_STATUS_OK, v1::RUN_STATE_FINISHED, project);
+    select.With(name, v1::SIDE_CURRENT, v1::CASE_STATUS_OK, v1::RUN_STATE_FINISHED, project,
+                v1::GOAL_TUNE);
     while (select.Next()) {
       Observation observation{.run = select.Parse<v1::Run>(1)};
       observation.run.set_id(select.Int(0));

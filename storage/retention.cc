@@ -6,11 +6,12 @@
 namespace gpubench::storage {
 namespace {
 
-// Gives each old run's id, and whether it is spared.
+// Gives each old run's id, and whether it is spared. A search is, since its winners may still
+// serve.
 constexpr const char* kOldRuns = R"(
     WITH pinned AS (SELECT run_id FROM pins
                     WHERE id IN (SELECT max(id) FROM pins GROUP BY project, device_model, name))
-    SELECT id, id IN pinned OR EXISTS (
+    SELECT id, id IN pinned OR goal = ?6 OR EXISTS (
         SELECT 1 FROM runs user
         WHERE user.baseline = runs.id
           AND (user.created >= ?1 OR user.state IN (?2, ?3) OR user.id IN pinned))
@@ -23,7 +24,7 @@ OldRuns FindOldRuns(Database& db, std::int64_t before) {
   OldRuns old;
   db.Read([&](SQLite::Database& sql) {
     Query select(sql, kOldRuns);
-    select.With(before, v1::RUN_STATE_QUEUED, v1::RUN_STATE_RUNNING, 0, INT64_MAX);
+    select.With(before, v1::RUN_STATE_QUEUED, v1::RUN_STATE_RUNNING, 0, INT64_MAX, v1::GOAL_TUNE);
     while (select.Next()) {
       if (select.Int(1) == 0) old.doomed.push_back(select.Int(0));
       old.spared += select.Int(1);
@@ -36,7 +37,8 @@ bool DeleteOldRun(Database& db, std::int64_t id, std::int64_t before) {
   bool doomed = false;
   db.Write([&](SQLite::Database& sql) {
     Query select(sql, kOldRuns);
-    doomed = select.With(before, v1::RUN_STATE_QUEUED, v1::RUN_STATE_RUNNING, id, id).Next() &&
+    doomed = select.With(before, v1::RUN_STATE_QUEUED, v1::RUN_STATE_RUNNING, id, id, v1::GOAL_TUNE)
+                 .Next() &&
              select.Int(1) == 0;
     if (doomed) Query(sql, "DELETE FROM runs WHERE id = ?").With(id).Run();
   });

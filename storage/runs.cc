@@ -129,8 +129,16 @@ std::map<std::uint32_t, v1::GetRunResponse> FindShards(Database& db, const std::
 }
 
 void UpdateRun(Database& db, const v1::Run& run, std::span<const v1::CaseResult> current,
-               std::span<const v1::CaseResult> baseline) {
+               std::span<const v1::CaseResult> baseline, std::span<const Overtaken> overtaken) {
   db.Write([&](SQLite::Database& sql) {
+    for (const Overtaken& old : overtaken) {
+      Query select(sql,
+                   "SELECT id, case_result FROM cases WHERE name = ? AND run_id = ? AND side = ?");
+      if (!select.With(old.name, run.id(), v1::SIDE_CURRENT).Next()) continue;
+      auto result = select.Parse<v1::CaseResult>(1);
+      old.of_variant ? result.clear_best_of_variant() : result.clear_best();
+      Query(sql, "UPDATE cases SET case_result = ? WHERE id = ?").With(result, select.Int(0)).Run();
+    }
     Query(sql, "UPDATE runs SET state = ?, run = ? WHERE id = ?")
         .With(run.state(), run, run.id())
         .Run();

@@ -55,9 +55,16 @@ std::vector<v1::Run> InsertWholeRuns(Database& db, std::vector<WholeRun> runs,
 // The results of a family's shards, by their numbers.
 std::map<std::uint32_t, v1::GetRunResponse> FindShards(Database& db, const std::string& family);
 
+// A stored result of the run's own side that is to lose `best`, or else `best_of_variant`.
+struct Overtaken {
+  std::string name;
+  bool of_variant = false;
+};
+
 // Replaces the run's state and progress, and in the same transaction adds these results to it.
 void UpdateRun(Database& db, const v1::Run& run, std::span<const v1::CaseResult> current = {},
-               std::span<const v1::CaseResult> baseline = {});
+               std::span<const v1::CaseResult> baseline = {},
+               std::span<const Overtaken> overtaken = {});
 
 std::optional<Request> FindRequest(Database& db, const std::string& owner, const std::string& id);
 

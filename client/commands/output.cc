@@ -56,6 +56,8 @@ bool Output::Uses(Format format) const {
 
 Format Output::Parse(const std::string& name) const {
   const Format format = ParseFormat(name);
+  if (format == Format::kHeader && !has_cases_)
+    throw Invalid("Only a run of `gpubench tune` has a header.");
   if ((format == Format::kJunit || format == Format::kHtml) && !has_cases_) {
     throw Invalid("Only results and diffs have {}. Choose table, csv, json or markdown.",
                   format == Format::kHtml ? "HTML" : "JUnit");
@@ -82,7 +84,9 @@ void Output::Emit(const Report& report) const {
     try {
       WriteFile(path, Render(report, format));
     } catch (const Error& error) {
-      faults.emplace_back(error.what());
+      // The report has nothing for this format, and its own exit code says why.
+      if (error.code() == Code::kFailedPrecondition) Say(error.what());
+      if (error.code() != Code::kFailedPrecondition) faults.emplace_back(error.what());
     }
   }
   Print(Render(report, format_, StyleOf(STDOUT_FILENO)));

@@ -75,11 +75,11 @@ const Subcommand* Chosen(const CLI::App& app, const std::vector<Subcommand>& com
 
 ExitCode ParseAndExecute(int argc, const char* const* argv) {
   std::vector<Subcommand> commands = {
-      InitCommand(),    ListCommand(),     RunCommand(),    BisectCommand(), AsmCommand(),
-      ProfileCommand(), DebugCommand(),    PostCommand(),   ExportCommand(), RunsCommand(),
-      ShowCommand(),    OpenCommand(),     WatchCommand(),  CancelCommand(), DiffCommand(),
-      HistoryCommand(), BaselineCommand(), AliasCommand(),  StatusCommand(), DoctorCommand(),
-      StopCommand(),    LoginCommand(),    LogoutCommand(), AdminCommand()};
+      InitCommand(),   ListCommand(),    RunCommand(),      TuneCommand(),   BisectCommand(),
+      AsmCommand(),    ProfileCommand(), DebugCommand(),    PostCommand(),   ExportCommand(),
+      RunsCommand(),   ShowCommand(),    OpenCommand(),     WatchCommand(),  CancelCommand(),
+      DiffCommand(),   HistoryCommand(), BaselineCommand(), AliasCommand(),  StatusCommand(),
+      DoctorCommand(), StopCommand(),    LoginCommand(),    LogoutCommand(), AdminCommand()};
   std::string server;
   const Flag server_flag = {
       "--server", "ADDRESS",

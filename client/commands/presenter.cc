@@ -21,12 +21,18 @@ namespace {
 using Value = const std::string&;
 
 template <typename Case>
-void KeepBest(google::protobuf::RepeatedPtrField<Case>& cases,
+void KeepBest(bool per_variant, google::protobuf::RepeatedPtrField<Case>& cases,
               google::protobuf::RepeatedPtrField<std::string>& notices) {
   const std::size_t all = cases.size();
-  cases.erase(std::remove_if(cases.begin(), cases.end(), std::not_fn(&Case::best)), cases.end());
-  notices.Add(fmt::format("--best shows {} of {}: the fastest at each shape.", cases.size(),
-                          Count(all, "case")));
+  if (per_variant && std::ranges::none_of(cases, &Case::best_of_variant) &&
+      std::ranges::any_of(cases, &Case::best))
+    return notices.Add("Release 0.1.0 did not mark each variant's best, so all cases are shown.");
+  cases.erase(std::remove_if(cases.begin(), cases.end(),
+                             std::not_fn(per_variant ? &Case::best_of_variant : &Case::best)),
+              cases.end());
+  notices.Add(fmt::format("--best{} shows {} of {}: {} fastest at each shape.",
+                          per_variant ? "-per-variant" : "", cases.size(), Count(all, "case"),
+                          per_variant ? "each variant's" : "the"));
 }
 
 // Says which of the metrics that were asked for no case has.
@@ -82,6 +88,10 @@ FlagGroup Presenter::OutputFlags() {
   FlagGroup group = output_.CaseFlags();
   group.flags.push_back({"--best", "", "Show only the fastest variant and tuning at each shape",
                          [this](Value) { best_ = true; }});
+  group.flags.push_back({.names = "--best-per-variant",
+                         .help = "Show only each variant's fastest tuning at each shape",
+                         .set = [this](Value) { best_ = per_variant_ = true; },
+                         .excludes = {"--best"}});
   group.flags.push_back(
       NamesFlag("--metrics", "LIST", "Also show these metrics, as in memory,registers", metrics_));
   return group;
@@ -91,7 +101,7 @@ FlagGroup Presenter::StoredRunFlags() {
   FlagGroup group = VerdictFlags({BaselineFlag(
       "--against", "REF", "Compare with this stored run (default: the run's own baseline)")});
   group.flags.push_back({.names = "--results",
-                         .help = "Print the results of a run that has a baseline, and not its diff",
+                         .help = "Print a run's results, and not its diff or its searches",
                          .set = [this](Value) { results_ = true; },
                          .excludes = {"--against", "--threshold", "--gate", "--fail-on", "--strict",
                                       "--allow-missing-baseline"}});
@@ -131,7 +141,7 @@ ExitCode Presenter::PrintDiff(Connection& daemon, const v1::RunRef& current) con
   v1::DiffRunsResponse best;
   if (best_) {
     best = whole;
-    KeepBest(*best.mutable_cases(), *best.mutable_summary()->mutable_notices());
+    KeepBest(per_variant_, *best.mutable_cases(), *best.mutable_summary()->mutable_notices());
   }
   v1::View view = DiffView(whole.summary().current(), request, gating() != Gating::kNone);
   v1::View report = view;
@@ -151,11 +161,15 @@ ExitCode Presenter::PrintDiff(Connection& daemon, const v1::RunRef& current) con
 
 void Presenter::PrintResults(Connection& daemon, const v1::GetRunResponse& results,
                              const v1::GetRunRequest& asked) const {
-  const auto report = asked.include_samples() ? SamplesReport : ResultsReport;
+  const bool shows_searches =
+      !results.run().searches().empty() && !results_ && !best_ && !asked.include_logs();
+  const auto report = asked.include_samples() ? SamplesReport
+                      : shows_searches        ? TuningReport
+                                              : ResultsReport;
   v1::GetRunResponse best;
   if (best_) {
     best = results;
-    KeepBest(*best.mutable_results(), *best.mutable_run()->mutable_notices());
+    KeepBest(per_variant_, *best.mutable_results(), *best.mutable_run()->mutable_notices());
   }
   v1::View view = ResultsView(results.run());
   view.set_side(asked.side());
@@ -181,6 +195,10 @@ ExitCode Presenter::Conclude(Connection& daemon, const v1::GetRunResponse& resul
   if (run.state() != v1::RUN_STATE_FINISHED) return ExitCode::kFault;
   // A gate lets a case pass that already failed in the baseline.
   if (gating() != Gating::kNone) return of_gate;
+  // A search expects some of its trials to fail.
+  if (!run.searches().empty())
+    return std::ranges::all_of(run.searches(), &v1::Search::has_winner) ? ExitCode::kDone
+                                                                        : ExitCode::kFailed;
   return run.progress().failed() > 0 ? ExitCode::kFailed : ExitCode::kDone;
 }
 

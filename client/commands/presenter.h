@@ -16,8 +16,10 @@ class Presenter {
   Flag BaselineFlag(std::string names, std::string value, std::string help);
   // `own`, and then --threshold, --gate, --strict and --allow-missing-baseline.
   FlagGroup VerdictFlags(std::vector<Flag> own);
-  // --format, --output, --best and --metrics.
+  // --format, --output, --best, --best-per-variant and --metrics.
   FlagGroup OutputFlags();
+  // Only the first two.
+  FlagGroup FormatFlags() { return output_.CaseFlags(); }
   // For a run that is stored or under way: --against and --results, and then as VerdictFlags.
   FlagGroup StoredRunFlags();
 
@@ -47,6 +49,7 @@ class Presenter {
   google::protobuf::RepeatedPtrField<std::string> metrics_;
   bool gate_ = false;
   bool best_ = false;
+  bool per_variant_ = false;
   bool results_ = false;
   Output output_;
 };

@@ -50,6 +50,8 @@ void CheckFlags(RunOptions& options) {
   if (!options.suite.revision.empty() && options.origin.names_commit())
     throw Invalid("--at gives the run its commit. Leave out --commit.");
   Presenter& presenter = options.presenter;
+  if (presenter.output().Uses(Format::kHeader))
+    throw Invalid("Only a run of `gpubench tune` has a header.");
   presenter.RequireBaselineForVerdicts("git:HEAD");
   const std::string& baseline = presenter.request().baseline();
   if (options.changed_only && baseline.empty())
@@ -100,6 +102,9 @@ Subcommand RunCommand() {
   which.flags.insert(which.flags.begin(), SuiteFlag(options->suite.where));
   which.flags.push_back(AtFlag(options->suite));
   which.flags.push_back(SameSuiteFlag(options->suite));
+  which.flags.push_back(
+      {"--tuned", "", "Of each variant's tunings, only the last winner of `tune`",
+       [options](const std::string&) { options->spec.mutable_selection()->set_tuned(true); }});
   FlagGroup how = WhereAndHowFlags(*options->spec.mutable_config());
   how.flags.push_back(EnvFlag(options->spec));
   FlagGroup less = GoalFlags(*options->spec.mutable_config());

@@ -57,6 +57,7 @@ Subcommand InitCommand();
 Subcommand ListCommand();
 Subcommand RunCommand();
 Subcommand ProfileCommand();
+Subcommand TuneCommand();
 Subcommand AsmCommand();
 Subcommand BisectCommand();
 Subcommand DebugCommand();

@@ -35,6 +35,7 @@ Format ParseFormat(std::string_view name) {
   if (name == "markdown") return Format::kMarkdown;
   if (name == "junit") return Format::kJunit;
   if (name == "html") return Format::kHtml;
+  if (name == "header") return Format::kHeader;
   throw Invalid(R"("{}" is not a format. Choose table, csv, json, markdown, junit or html.)", name);
 }
 
@@ -50,6 +51,9 @@ std::string Render(const Report& report, Format format, const Style& style) {
       return report.junit();
     case Format::kHtml:
       return report.html();
+    case Format::kHeader:
+      if (report.header) return report.header();
+      throw Invalid("Only a run of `gpubench tune` has a header.");
     case Format::kJson:
       break;
   }

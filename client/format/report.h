@@ -15,7 +15,7 @@
 
 namespace gpubench::client {
 
-enum class Format : std::uint8_t { kTable, kCsv, kJson, kMarkdown, kJunit, kHtml };
+enum class Format : std::uint8_t { kTable, kCsv, kJson, kMarkdown, kJunit, kHtml, kHeader };
 
 // Throws an Error with kInvalidArgument that lists the formats.
 Format ParseFormat(std::string_view name);
@@ -34,6 +34,8 @@ struct Report {
   // Only results and diffs have these two. The daemon makes the HTML.
   std::function<std::string()> junit = {};
   std::function<std::string()> html = {};
+  // Only a search has it.
+  std::function<std::string()> header = {};
   // What a reader should know, but CSV has no column for.
   std::vector<std::string> notices = {};
 };
@@ -47,6 +49,8 @@ using MoreMetrics = std::vector<std::string>;
 Report ResultsReport(const v1::GetRunResponse& response, const MoreMetrics& more = {});
 // Likewise, but its CSV has one row for each sample.
 Report SamplesReport(const v1::GetRunResponse& response, const MoreMetrics& more = {});
+// For a run with GOAL_TUNE. Its JSON is the run alone, which has the winners.
+Report TuningReport(const v1::GetRunResponse& response, const MoreMetrics& more = {});
 Report DiffReport(const v1::DiffRunsResponse& response, Gating gating = Gating::kNone,
                   const MoreMetrics& more = {});
 Report HistoryReport(const v1::GetHistoryResponse& response);

@@ -4,8 +4,25 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 
 namespace gpubench::client {
+
+namespace {
+
+// A result is streamed once, as the best so far. One that is marked later has overtaken it.
+void ForgetOvertaken(google::protobuf::RepeatedPtrField<v1::CaseResult>& results) {
+  std::set<std::tuple<std::string, std::string, v1::Timer, std::string>> led;
+  for (auto result = results.rbegin(); result != results.rend(); ++result) {
+    const auto is_last = [&](const std::string& variant) {
+      return led.emplace(result->kernel(), result->shape(), result->timer(), variant).second;
+    };
+    result->set_best(result->best() && is_last(""));
+    result->set_best_of_variant(result->best_of_variant() && is_last(result->variant()));
+  }
+}
+
+}  // namespace
 
 std::string NewRequestId() {
   std::random_device random;
@@ -35,6 +52,7 @@ v1::GetRunResponse Follow(Connection& daemon, const v1::RunRef& ref,
     observe(message.run());
   });
   auto& results = *whole.mutable_results();
+  ForgetOvertaken(results);
   std::sort(results.pointer_begin(), results.pointer_end(),
             [](const auto* a, const auto* b) { return a->position() < b->position(); });
   return whole;

@@ -49,6 +49,7 @@ std::string DescribeMethod(const v1::Run& run) {
   const v1::RunConfig& config = run.config();
   if (run.posted()) return "posted";
   if (config.sanitizer() != v1::SANITIZER_UNSPECIFIED) return Word(config.sanitizer());
+  if (config.goal() == v1::GOAL_TUNE) return "tuning, " + Word(config.mode());
   const bool measures = config.goal() == v1::GOAL_MEASURE || config.goal() == v1::GOAL_UNSPECIFIED;
   return measures ? Join({Word(config.mode()), DescribeTimer(config.timer())}, ", ")
                   : Word(config.goal()) + " only";

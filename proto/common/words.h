@@ -40,4 +40,7 @@ constexpr bool HasEnded(v1::RunState state) {
   return state != v1::RUN_STATE_QUEUED && state != v1::RUN_STATE_RUNNING;
 }
 
+// Whether a run with this goal takes samples.
+constexpr bool IsTimed(v1::Goal goal) { return goal == v1::GOAL_MEASURE || goal == v1::GOAL_TUNE; }
+
 }  // namespace gpubench

@@ -27,8 +27,10 @@ v1::GetStatusResponse StatusReader::GetStatus(const access::Caller& caller) cons
   v1::GetStatusResponse response;
   response.set_version(GPUBENCH_VERSION);
   for (v1::DeviceStatus& device : pool_.Status()) *response.add_devices() = std::move(device);
-  for (v1::Run& run : live_.Unended())
+  for (v1::Run& run : live_.Unended()) {
+    run.clear_searches();
     *response.add_runs() = caller.Sees(run.project()) ? std::move(run) : Outline(run);
+  }
   *response.mutable_notices() = pool_.description().notices();
   return response;
 }

@@ -327,6 +327,7 @@ CaseJudgement JudgeCase(const v1::CaseResult* baseline, const v1::CaseResult* cu
     diff.set_current_status(current->status());
     diff.set_message(current->message());
     diff.set_best(current->best());
+    diff.set_best_of_variant(current->best_of_variant());
     *diff.mutable_warnings() = current->warnings();
   }
   if (baseline != nullptr && current != nullptr) {

@@ -79,6 +79,8 @@ class Differ {
       Add(before ? &*before : nullptr, &now);
       if (before) NoteFailedReferences(*before, now);
     }
+    // In a sweep of several batches, a reference has a result in only one of them.
+    for (const Listed& listed : current_) references_.erase(listed.name);
     for (const auto& [name, sides] : references_) AddReference(sides.first, sides.second);
     // An empty shard has removed nothing.
     while (!current_.empty() && !unmatched_.empty()) {

@@ -64,4 +64,12 @@ bool IsPromising(const v1::MetricDiff& diff) {
   return std::abs(diff.change()) - diff.threshold() > HalfWidth(diff.interval()) / 2;
 }
 
+bool IsBeaten(const v1::Metric& time, Seconds best) {
+  constexpr int kFewRounds = 3;
+  // `best` is of another moment, so this leaves room for drift.
+  constexpr double kClearRatio = 1.1;
+  return time.rounds_size() >= kFewRounds &&
+         std::ranges::min(time.rounds()) > kClearRatio * best.count();
+}
+
 }  // namespace gpubench::analysis

@@ -45,4 +45,7 @@ std::optional<v1::StopReason> ShouldStopConfirming(const v1::Metric& baseline,
 // Whether a change is so far beyond its threshold that more rounds are likely to prove it.
 bool IsPromising(const v1::MetricDiff& diff);
 
+// Whether a few rounds, all well above `best`, show that a trial will not win.
+bool IsBeaten(const v1::Metric& time, Seconds best);
+
 }  // namespace gpubench::analysis

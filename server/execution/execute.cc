@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <future>
 
+#include "server/execution/tuner.h"
+
 namespace gpubench::execution {
 namespace {
 
@@ -53,14 +55,16 @@ class Execution {
   // Takes one group after another, on whichever device comes free.
   void RunGroups() {
     try {
+      if (!prepared_.plan.tunables.empty())
+        return Tune(prepared_, facilities_.builds.jobs(), runner_, reporter_);
       if (!prepared_.device_ids.empty() && facilities_.leases.IsRented(prepared_.device_ids[0])) {
         for (const Group& group : groups()) runner_.WaitForBuilds(group);
         facilities_.leases.RetryFailedDevices(prepared_.device_ids);
       }
       for (std::size_t i = next_++; i < groups().size(); i = next_++) {
         FailIfOverTime();
-        const measure::Results results = runner_.Run(groups()[i]);
-        reporter_.measured(results, runner_.Taken());
+        measure::Results results = runner_.Run(groups()[i]);
+        reporter_.measured(std::move(results), runner_.Taken());
       }
     } catch (...) {
       Fail(std::current_exception());

@@ -63,7 +63,25 @@ GroupRunner::GroupRunner(const Facilities& facilities, const Prepared& prepared,
 }
 
 measure::Results GroupRunner::Run(const Group& group) {
-  measure::Results results = BuildAndMeasure(group);
+  return UnlessHostFailed(BuildAndMeasure(group));
+}
+
+std::unique_ptr<build::RunBuilds> GroupRunner::StartBuilds(const Group& group) const {
+  return std::make_unique<build::RunBuilds>(facilities_.builds, prepared_.run, std::span(&group, 1),
+                                            prepared_.toolkit_search,
+                                            std::bind_front(reporter_.doing, 0), stop_);
+}
+
+measure::Results GroupRunner::Run(const Group& group, build::RunBuilds& builds,
+                                  const measure::Race& race, double effort) {
+  measure::Settings settings = settings_;
+  settings.race = race;
+  settings.config.set_goal(v1::GOAL_MEASURE);
+  settings.config.set_max_seconds(effort * settings.config.max_seconds());
+  return UnlessHostFailed(MeasureIfNeeded(group, builds.Finish(group), settings));
+}
+
+measure::Results GroupRunner::UnlessHostFailed(measure::Results results) const {
   std::ranges::for_each(results.current, ThrowIfFailedForRoom);
   std::ranges::for_each(results.baseline, ThrowIfFailedForRoom);
   ThrowIfDiskFull(facilities_.scratch);
@@ -75,7 +93,7 @@ measure::Results GroupRunner::BuildAndMeasure(const Group& group) {
   const std::vector<Built> builds = builds_.Finish(group);
   if (settings_.config.goal() == v1::GOAL_DISASSEMBLE) {
     measure::Results results = std::ranges::any_of(group.cases, &Case::Is<PythonKind>)
-                                   ? MeasureIfNeeded(group, builds)
+                                   ? MeasureIfNeeded(group, builds, settings_)
                                    : measure::ReportBuilds(group, builds);
     reporter_.doing(0, "disassembling " + group.name);
     disassembler_.AddAssembly(group, builds, results);
@@ -85,7 +103,7 @@ measure::Results GroupRunner::BuildAndMeasure(const Group& group) {
   auto counts =
       std::async(std::launch::async, [&] { return disassembler_.CountChanged(group, builds); });
   measure::Results results =
-      identical_ ? MeasureChanged(group, builds) : MeasureIfNeeded(group, builds);
+      identical_ ? MeasureChanged(group, builds) : MeasureIfNeeded(group, builds, settings_);
   AddCounts(counts.get(), results);
   if (prepared_.run.baseline().lacks_suite())
     std::ranges::for_each(results.baseline, SkipIfNotBuilt);
@@ -94,18 +112,18 @@ measure::Results GroupRunner::BuildAndMeasure(const Group& group) {
 
 measure::Results GroupRunner::MeasureChanged(const Group& group, const std::vector<Built>& builds) {
   const ChangedPart changed(group, builds, identical_.value().In(group, builds));
-  measure::Results results = MeasureIfNeeded(changed.group(), changed.builds());
+  measure::Results results = MeasureIfNeeded(changed.group(), changed.builds(), settings_);
   changed.Complete(results);
   return results;
 }
 
-measure::Results GroupRunner::MeasureIfNeeded(const Group& group,
-                                              const std::vector<Built>& builds) {
+measure::Results GroupRunner::MeasureIfNeeded(const Group& group, const std::vector<Built>& builds,
+                                              const measure::Settings& settings) {
   if (settings_.config.goal() == v1::GOAL_BUILD || !measure::NeedsDevice(group, builds))
     return measure::ReportBuilds(group, builds);
   for (int tries = 1;; ++tries) {
     try {
-      return Measure(group, builds);
+      return Measure(group, builds, settings);
     } catch (const pool::DeviceLost& lost) {
       if (tries <= lost.retries()) continue;
       throw Error(Code::kInternal, "{} lost its device {}. {}", group.name,
@@ -124,7 +142,8 @@ std::unique_ptr<pool::Lease> GroupRunner::Acquire() {
   return lease;
 }
 
-measure::Results GroupRunner::Measure(const Group& group, const std::vector<Built>& builds) {
+measure::Results GroupRunner::Measure(const Group& group, const std::vector<Built>& builds,
+                                      const measure::Settings& settings) {
   const std::unique_ptr<pool::Lease> lease = Acquire();
   const RunClock::Span holding(clock_, RunClock::Span::kHolding);
   const absl::Cleanup count = [&] {
@@ -134,10 +153,11 @@ measure::Results GroupRunner::Measure(const Group& group, const std::vector<Buil
   const char* doing = goal == v1::GOAL_CHECK         ? "checking "
                       : goal == v1::GOAL_PROFILE     ? "profiling "
                       : goal == v1::GOAL_DISASSEMBLE ? "compiling "
+                      : settings.race.keeps_together ? "confirming "
                                                      : "measuring ";
   reporter_.doing(0, doing + group.name);
   facilities_.meters.CountStall(holding.length());
-  return measure::MeasureGroup(group, builds, *lease, settings_);
+  return measure::MeasureGroup(group, builds, *lease, settings);
 }
 
 // Gives an artifact or an input file. The device stands idle meanwhile.

@@ -35,7 +35,7 @@ struct Reporter {
   // `queue_position` is 0 unless the run waits for a device.
   std::function<void(std::uint32_t queue_position, const std::string& activity)> doing;
   // A group's results, to be stored as one, and Progress.seconds.
-  std::function<void(const measure::Results& results, Seconds taken)> measured;
+  std::function<void(measure::Results results, Seconds taken)> measured;
   // Told false while the run waits for a device, and holds none. It must not throw.
   std::function<void(bool is_running)> running;
   // As Progress.step.
@@ -56,15 +56,25 @@ class GroupRunner {
   // Error if the host has failed.
   measure::Results Run(const Group& group);
 
+  // For a group that the plan does not have. The first starts on its builds, and the second is as
+  // Run(). `effort` multiplies the time for a case.
+  std::unique_ptr<build::RunBuilds> StartBuilds(const Group& group) const;
+  measure::Results Run(const Group& group, build::RunBuilds& builds, const measure::Race& race,
+                       double effort = 1);
+  std::uint32_t TakePosition() { return free_position_++; }
+
   // As Progress.seconds.
   Seconds Taken() { return clock_.Taken(); }
 
  private:
   measure::Results BuildAndMeasure(const Group& group);
   measure::Results MeasureChanged(const Group& group, const std::vector<Built>& builds);
-  measure::Results MeasureIfNeeded(const Group& group, const std::vector<Built>& builds);
+  measure::Results MeasureIfNeeded(const Group& group, const std::vector<Built>& builds,
+                                   const measure::Settings& settings);
+  measure::Results UnlessHostFailed(measure::Results results) const;
   std::unique_ptr<pool::Lease> Acquire();
-  measure::Results Measure(const Group& group, const std::vector<Built>& builds);
+  measure::Results Measure(const Group& group, const std::vector<Built>& builds,
+                           const measure::Settings& settings);
   std::string Fetch(const std::string& digest) const;
 
   const Facilities& facilities_;

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 
+#include "proto/common/searches.h"
 #include "proto/common/text.h"
 #include "proto/common/words.h"
 #include "storage/profiles.h"
+#include "storage/results.h"
 #include "storage/runs.h"
 
 namespace gpubench::execution {
@@ -17,7 +19,10 @@ void Count(const measure::Results& results, Seconds taken, v1::Run& run) {
   run.set_state(v1::RUN_STATE_RUNNING);
   v1::Progress& progress = *run.mutable_progress();
   progress.set_seconds(taken.count());
-  progress.set_total(progress.total() + results.unplanned);
+  progress.set_total(progress.total() + results.unplanned - results.untried);
+  for (v1::Search& search : *run.mutable_searches()) {
+    if (results.search && IsOf(search, *results.search)) search = *results.search;
+  }
   for (const v1::CaseResult& result : results.current) {
     progress.set_done(progress.done() + 1);
     if (IsFailure(result.status())) progress.set_failed(progress.failed() + 1);
@@ -109,14 +114,21 @@ void LiveRun::Step(const std::string& step) {
   ++now_.version;
 }
 
-void LiveRun::Store(const measure::Results& results, Seconds taken) {
+void LiveRun::Store(measure::Results results, Seconds taken) {
   const MutexLock lock(store_mutex_);
   v1::Run stored = AtRest(Now().run);
+  if (!leaders_) {
+    // A run that is taken up again has some already.
+    std::vector<v1::CaseResult> earlier =
+        storage::FindResults(db_, {.run_id = stored.id()}).results;
+    leaders_.emplace().Add(earlier);
+  }
+  const std::vector<storage::Overtaken> overtaken = leaders_->Add(results.current);
   Count(results, taken, stored);
   // Profiles are stored first, so that no stored result lacks its report.
   for (const auto& [side, report] : results.profiles)
     storage::PutProfile(db_, stored.id(), side, report);
-  storage::UpdateRun(db_, stored, results.current, results.baseline);
+  storage::UpdateRun(db_, stored, results.current, results.baseline, overtaken);
   Change([&](v1::Run& run) {
     Count(results, taken, run);
     run.mutable_progress()->clear_activity();

@@ -10,6 +10,7 @@
 #include "proto/common/mutex.h"
 #include "server/execution/crash_marks.h"
 #include "server/execution/execute.h"
+#include "server/execution/leaders.h"
 
 namespace gpubench::execution {
 
@@ -48,7 +49,7 @@ class LiveRun {
   void Live(const Work& work, const std::stop_token& stop);
   void Doing(std::uint32_t queue_position, const std::string& activity);
   void Step(const std::string& step);
-  void Store(const measure::Results& results, Seconds taken);
+  void Store(measure::Results results, Seconds taken);
   void End(v1::RunState state, const std::string& error);
   void Change(const std::function<void(v1::Run&)>& change);
 
@@ -57,6 +58,8 @@ class LiveRun {
   const CrashMarks& marks_;
   // Keeps the stored progress in step with the stored results.
   Mutex store_mutex_;
+  // Unset until the first results come.
+  std::optional<Leaders> leaders_ ABSL_GUARDED_BY(store_mutex_);
   mutable Mutex mutex_;
   mutable std::condition_variable_any changed_;
   Snapshot now_ ABSL_GUARDED_BY(mutex_);

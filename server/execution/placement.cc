@@ -44,6 +44,19 @@ void Check(const v1::RunConfig& config) {
     throw Invalid("A sanitizer goes with a run that only checks. Set the goal to GOAL_CHECK.");
 }
 
+void FillTuneConfig(v1::TuneConfig& tune) {
+  constexpr std::uint32_t kUsualTrials = 100;
+  constexpr std::uint32_t kMostTrials = 1000;
+  if (tune.trials() > kMostTrials)
+    throw Invalid("A search may have {} trials at most.", kMostTrials);
+  if (tune.has_budget_seconds() && !(tune.budget_seconds() > 0))
+    throw Invalid("A search's budget must be above zero.");
+  if (!v1::Strategy_IsValid(tune.strategy()))
+    throw Invalid("This daemon does not know that strategy. Upgrade it.");
+  if (tune.trials() == 0) tune.set_trials(tune.has_budget_seconds() ? kMostTrials : kUsualTrials);
+  if (tune.metric().empty()) tune.set_metric("time");
+}
+
 // A device that is not here, for a suite's expressions to be evaluated with: these are an H100's
 // figures. They reach a build only through `entry` and `defines`.
 v1::Device Nominal(const std::string& arch) {
@@ -88,6 +101,7 @@ Placement Place(const v1::RunConfig& config, const pool::Pool& pool) {
     filled.set_size(Sanitizes(config) ? v1::SIZE_SMALL : traits.default_size);
   if (config.mode() == v1::MODE_UNSPECIFIED) filled.set_mode(v1::MODE_COLD);
   if (config.goal() == v1::GOAL_UNSPECIFIED) filled.set_goal(v1::GOAL_MEASURE);
+  if (config.goal() == v1::GOAL_TUNE) FillTuneConfig(*filled.mutable_tune());
   if (!config.has_max_seconds()) filled.set_max_seconds(kDefaultSeconds);
   return placement;
 }

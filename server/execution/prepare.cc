@@ -6,13 +6,17 @@
 #include <set>
 
 #include "proto/common/error.h"
+#include "proto/common/words.h"
 #include "server/execution/attachment.h"
 #include "server/execution/baseline.h"
 #include "server/execution/passed_variables.h"
 #include "server/execution/toolkits.h"
+#include "server/execution/tuner.h"
+#include "server/execution/winners.h"
 #include "server/records/request_checks.h"
 #include "server/suite/selection.h"
 #include "server/suite/suite.h"
+#include "server/suite/tunable.h"
 #include "storage/names.h"
 #include "storage/results.h"
 #include "storage/runs.h"
@@ -32,7 +36,7 @@ void AddNotices(const Group& group, v1::Run& run) {
 // A run of which no case could be built is refused at once. Only the compiled kind needs a toolkit.
 void RequireCompiler(pool::Host& host, const suite::Plan& plan, const v1::Device& device,
                      const wire::ToolkitSearch& search) {
-  if (!TraitsOf(device).uses_cuda_toolkit) return;
+  if (!TraitsOf(device).uses_cuda_toolkit || !plan.tunables.empty()) return;
   const auto runs_without = [](const Case& item) {
     return item.reported && !item.Is<NotRun>() && !item.Is<CompiledKind>();
   };
@@ -80,6 +84,10 @@ suite::Plan Preparer::PlanOf(const v1::Run& run, const v1::RunSpec& spec,
   target.today = TimeUtil::ToString(run.created()).substr(0, 10);
   target.attachment = spec.attachment();
   target.is_nominal = !placement.config.arch().empty();
+  if (target.goal == v1::GOAL_TUNE) {
+    return suite::MakeTuningPlan(spec.sources(), sources_.reader(), spec.selection(), target,
+                                 placement.config.tune().metric());
+  }
   if (!run.baseline().paired())
     return suite::MakePlan(spec.sources(), sources_.reader(), spec.selection(), target);
   target.pythons.stale.set_changed_source(spec.against().changed_native_source());
@@ -126,7 +134,12 @@ Prepared Preparer::Prepare(const access::Caller& caller, v1::RunSpec spec) const
   if (has_fallen_back && !pool_.description().notices().empty())
     run.add_notices("There is no GPU to run on. " + pool_.description().notices(0));
   const std::string notice(TraitsOf(placement.device).notice);
-  if (!notice.empty() && placement.config.goal() == v1::GOAL_MEASURE) run.add_notices(notice);
+  if (!notice.empty() && IsTimed(placement.config.goal())) run.add_notices(notice);
+  const bool tunes = placement.config.goal() == v1::GOAL_TUNE;
+  if (tunes && (spec.has_against() || spec.has_attachment()))
+    throw Invalid(
+        "A search takes no baseline. To compare its winners, use `run --tuned --against`.");
+  if (tunes || spec.selection().tuned()) AddWinners(db_, run, *spec.mutable_selection());
   if (spec.has_against()) *run.mutable_baseline() = TakeBaseline(db_, caller, run, spec);
   if (run.baseline().paired()) DescribeBaseline(run, spec);
 
@@ -141,6 +154,9 @@ Prepared Preparer::Prepare(const access::Caller& caller, v1::RunSpec spec) const
     total += std::ranges::count_if(
         group.cases, [](const Case& c) { return c.reported && c.side == v1::SIDE_CURRENT; });
   }
+  for (const auto& tunable : plan.tunables)
+    total += MostTrials(*run.add_searches() = tunable->Describe(), placement.config.tune());
+  run.mutable_notices()->Add(plan.notices.begin(), plan.notices.end());
   run.mutable_progress()->set_total(total);
   NotePassedVariables(spec, plan, run);
   if (total == 0 && spec.selection().has_shard()) run.add_notices("This shard has no cases.");
@@ -167,20 +183,28 @@ Prepared Preparer::PrepareRest(const v1::Run& run) const {
   }
   suite::Plan plan = PlanOf(run, spec, placement);
   // A group is stored whole. A command's cases do not have the names of the plan.
-  std::set<std::pair<std::string, std::string>> stored;
+  const auto key = [](const v1::CaseResult& result) {
+    return std::array{result.kernel(), result.variant(), result.shape(), result.tuning()};
+  };
+  std::set<std::array<std::string, 4>> stored;
+  std::vector<v1::CaseResult> trials;
   std::uint32_t free_position = run.progress().total();
   for (const v1::Side side : {v1::SIDE_CURRENT, v1::SIDE_BASELINE}) {
     for (const v1::CaseResult& result :
          storage::FindResults(db_, {.run_id = run.id(), .side = side}).results) {
-      if (side == v1::SIDE_CURRENT) stored.emplace(result.kernel(), result.shape());
+      if (side == v1::SIDE_CURRENT) stored.insert(key(result));
+      if (result.trial() > 0) trials.push_back(result);
       free_position = std::max(free_position, result.position() + 1);
     }
   }
   std::erase_if(plan.groups, [&](const Group& group) {
-    return stored.contains({group.cases[0].result.kernel(), group.cases[0].result.shape()});
+    return std::ranges::any_of(group.cases, [&](const Case& item) {
+      return item.reported && item.side == v1::SIDE_CURRENT && stored.contains(key(item.result));
+    });
   });
   const wire::ToolkitSearch search = SearchFor(spec, placement.device);
-  return {run, std::move(spec), std::move(plan), placement.device_ids, search, free_position};
+  return {run, std::move(spec),  std::move(plan), placement.device_ids, search, free_position,
+          {},  std::move(trials)};
 }
 
 v1::ListKernelsResponse Preparer::ListKernels(const access::Caller& caller,

@@ -24,6 +24,8 @@ struct Prepared {
   // The first position that neither the plan nor a stored result has.
   std::uint32_t free_position = 0;
   std::optional<pool::Attachment> attachment = {};
+  // With GOAL_TUNE: the results that are stored already.
+  std::vector<v1::CaseResult> trials = {};
 };
 
 // Stores no run. Thread-safe.

@@ -99,7 +99,7 @@ struct CaseState {
 
   bool live() const { return result.status() == v1::CASE_STATUS_UNSPECIFIED; }
   // Whether it is to get a time.
-  bool timed() const { return live() && plan.timed && plan.reported; }
+  bool timed() const { return live() && plan.timed && (plan.reported || plan.gives_speedups); }
   // Whether its slow launches are its own work, and so are not capped.
   bool counts_tail() const { return scrutiny.least_samples > 0; }
   // Whether it was not built, and might have been on a host with every compiler.

@@ -116,19 +116,6 @@ void AddFailedReferences(CaseState& state, std::span<CaseState> cases) {
   }
 }
 
-void MarkBest(std::vector<v1::CaseResult>& results) {
-  std::map<v1::Timer, v1::CaseResult*> best;
-  const auto time_of = [](const v1::CaseResult& result) {
-    return analysis::FindMetric(result, "time");
-  };
-  for (v1::CaseResult& result : results) {
-    if (time_of(result) == nullptr) continue;
-    v1::CaseResult*& leader = best[result.timer()];
-    if (leader == nullptr || time_of(result)->value() < time_of(*leader)->value()) leader = &result;
-  }
-  for (const auto& [timer, result] : best) result->set_best(true);
-}
-
 // Python compiles in its first call. Nothing is checked, since the kernels may not have run.
 Results MakeFirstCalls(const GroupContext& context) {
   GroupWorkers workers(context);
@@ -199,7 +186,6 @@ Results CollectResults(const Group& group, std::span<CaseState> cases) {
     (state.plan.side == v1::SIDE_CURRENT ? results.current : results.baseline)
         .push_back(std::move(state.result));
   }
-  MarkBest(results.current);
   return results;
 }
 

@@ -14,6 +14,14 @@
 
 namespace gpubench::measure {
 
+// What a search asks of the sampling.
+struct Race {
+  // A case that is clearly slower than this is dropped.
+  std::optional<Seconds> time_to_beat = {};
+  // All cases take the same rounds, so that any two can be compared as a pair.
+  bool keeps_together = false;
+};
+
 struct Settings {
   // With its defaults filled in.
   v1::RunConfig config;
@@ -31,6 +39,7 @@ struct Settings {
   TimeSource now = std::chrono::steady_clock::now;
   // Told each step as it begins, for Progress.step.
   std::function<void(const std::string& step)> stepped = [](const std::string&) {};
+  Race race = {};
 };
 
 // The contents of .ncu-rep files or, with GOAL_DISASSEMBLE, serialized v1::Assembly messages.
@@ -43,6 +52,9 @@ struct Results {
   Profiles profiles;
   // How many more cases these are than the plan had, as when a command has many.
   std::uint32_t unplanned = 0;
+  // With GOAL_TUNE: how the search stands after these, and how many of its trials it has given up.
+  std::optional<v1::Search> search = {};
+  std::uint32_t untried = 0;
   // With GOAL_DISASSEMBLE: what the first calls of Python cases have compiled.
   std::map<v1::Side, std::vector<wire::DeviceCode>> device_code = {};
 };

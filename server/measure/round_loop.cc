@@ -124,6 +124,8 @@ class RoundLoop {
       const v1::StopReason reason = ShouldStop(pair, purpose).value_or(v1::STOP_REASON_UNSPECIFIED);
       for (CaseState* side : pair) side->record.stop_reason = reason;
     }
+    if (!settings_.race.keeps_together || Running().empty()) return;
+    for (CaseState* state : running) state->record.stop_reason = v1::STOP_REASON_UNSPECIFIED;
   }
 
   // How many metrics the run's other commands have is not known yet, so each is taken to have as
@@ -143,6 +145,9 @@ class RoundLoop {
     if (record.count == 1 && !readings.metrics.empty()) return std::nullopt;
     const v1::RunConfig& config = settings_.config;
     const auto rounds = static_cast<int>(record.count);
+    const std::optional<Seconds>& to_beat = settings_.race.time_to_beat;
+    if (to_beat && analysis::IsBeaten(readings.metrics.at(0).current, *to_beat))
+      return v1::STOP_REASON_BEATEN;
     if (purpose == Purpose::kRepeatInNewProcesses)
       return rounds < analysis::kMinProcesses ? std::nullopt
                                               : std::optional(v1::STOP_REASON_PRECISE);

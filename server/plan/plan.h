@@ -98,6 +98,8 @@ struct Case {
   v1::Side side = v1::SIDE_CURRENT;
   // False for a reference that the selection left out: it serves, but has no result.
   bool reported = true;
+  // It is timed although it has no result, for the speedups of a sweep's later batches.
+  bool gives_speedups = false;
   bool timed = true;
   // Its place in the kernel's list of references, if it is one.
   std::optional<int> reference_rank;
@@ -128,8 +130,8 @@ struct Case {
   }
 };
 
-// One kernel at one shape, with all its variants and both sides of a comparison: the unit of
-// scheduling, storing and resuming.
+// One kernel at one shape, with its variants or a batch of them, and both sides of a comparison:
+// the unit of scheduling, storing and resuming.
 struct Group {
   // "softmax/cols=256,rows=4096".
   std::string name;

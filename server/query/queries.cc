@@ -88,7 +88,9 @@ v1::ListRunsResponse Queries::ListRuns(const access::Caller& caller,
       response.set_next_page_token(std::to_string(response.runs().rbegin()->id()));
       break;
     }
-    bytes += (*response.add_runs() = live_.Refreshed(run)).ByteSizeLong();
+    v1::Run& listed = *response.add_runs() = live_.Refreshed(run);
+    listed.clear_searches();
+    bytes += listed.ByteSizeLong();
   }
   return response;
 }

@@ -143,6 +143,27 @@ class Geometry {
     return result;
   }
 
+  // Fills in the call's extents.
+  void Add(const LaunchSpec& launch, wire::Call& call) {
+    constexpr double kMaxThreads = 1024;
+    *call.mutable_grid() = Extents(launch.grid, "grid");
+    const wire::Dim3& block = *call.mutable_block() = Extents(launch.block, "block");
+    if (!launch.cluster.empty()) *call.mutable_cluster() = Extents(launch.cluster, "cluster");
+    if (launch.shared) call.set_shared_bytes(Number(*launch.shared, "shared", 0));
+    if (!obstacle_.empty()) return;
+    if (1.0 * block.x() * block.y() * block.z() > kMaxThreads || block.z() > 64) {
+      obstacle_ =
+          fmt::format("Its block is {} x {} x {}, and CUDA allows 1024 threads, at most 64 in z.",
+                      block.x(), block.y(), block.z());
+    }
+    // It is 0 for a GPU of which nothing is known yet.
+    const std::uint64_t most = scope_.device().shared_bytes();
+    if (most > 0 && call.shared_bytes() > most) {
+      obstacle_ = fmt::format("It asks for {} bytes of shared memory, and the device has {}.",
+                              call.shared_bytes(), most);
+    }
+  }
+
   const std::string& obstacle() const { return obstacle_; }
 
  private:
@@ -181,11 +202,7 @@ Obstacles AddCalls(const KernelSpec& kernel, const VariantSpec& variant, const A
       *call.add_arguments() = maker.Make(passed, *usage.add_members());
     SetEntry(scope.CppText(launch.entry), usage, spec, call);
     if (variant.kind == wire::BuildSpec::KIND_HOST) continue;
-    *call.mutable_grid() = geometry.Extents(launch.grid, "grid");
-    *call.mutable_block() = geometry.Extents(launch.block, "block");
-    if (!launch.cluster.empty())
-      *call.mutable_cluster() = geometry.Extents(launch.cluster, "cluster");
-    if (launch.shared) call.set_shared_bytes(geometry.Number(*launch.shared, "shared", 0));
+    geometry.Add(launch, call);
     call.set_overlap(launch.overlap);
     call.set_cooperative(launch.cooperative);
   }
@@ -201,6 +218,14 @@ Obstacles AddCalls(const KernelSpec& kernel, const VariantSpec& variant, const A
   Obstacles obstacles = maker.obstacles();
   if (!geometry.obstacle().empty()) obstacles.unlaunchable = geometry.obstacle();
   return obstacles;
+}
+
+std::string WhyUnlaunchable(const VariantSpec& variant, const Scope& scope) {
+  if (variant.python || variant.command || variant.kind == wire::BuildSpec::KIND_HOST) return "";
+  Geometry geometry(scope);
+  wire::Call call;
+  for (const LaunchSpec& launch : variant.launches) geometry.Add(launch, call);
+  return geometry.obstacle();
 }
 
 }  // namespace gpubench::suite

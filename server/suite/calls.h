@@ -29,4 +29,7 @@ Obstacles AddCalls(const KernelSpec& kernel, const VariantSpec& variant, const A
                    const std::vector<wire::Buffer>& buffers, const Scope& scope,
                    wire::BuildSpec& spec, wire::Program& program);
 
+// Why no GPU, or not this device, could make one of the variant's launches; empty if it could.
+std::string WhyUnlaunchable(const VariantSpec& variant, const Scope& scope);
+
 }  // namespace gpubench::suite

@@ -97,7 +97,7 @@ void ChooseTimer(const VariantSpec& variant, const Target& target, Case& made) {
   // So one suite serves both devices.
   if (timer == v1::TIMER_KERNEL && !traits.uses_cuda_toolkit) {
     timer = v1::TIMER_DEVICE;
-    if (target.goal == v1::GOAL_MEASURE)
+    if (IsTimed(target.goal))
       made.notice = R"(timer = "kernel" needs a GPU, so this device's own timer is used.)";
   }
   // JAX uses streams of its own, which events on the worker's stream would miss.
@@ -110,7 +110,7 @@ std::string WrongMode(const Case& made, const std::vector<wire::Buffer>& buffers
                       const Target& target) {
   if (target.goal == v1::GOAL_BUILD && made.program.has_python())
     return "Python is compiled by its first call, on a device. Use --check-only.";
-  if (target.goal != v1::GOAL_MEASURE || target.mode != v1::MODE_WARM || !made.timed) return "";
+  if (!IsTimed(target.goal) || target.mode != v1::MODE_WARM || !made.timed) return "";
   if (made.program.python().backward())
     return "Each backward pass needs a forward pass, which warm mode would time. Use --mode cold.";
   for (const std::uint32_t index : made.program.buffers()) {
@@ -151,6 +151,21 @@ std::string CaseName(const KernelSpec& kernel, const VariantSpec& variant, const
   return fmt::format("{}/{}{}{}", kernel.name, variant.name, axes.empty() ? "" : "/", axes);
 }
 
+std::string GroupName(const KernelSpec& kernel, const Point& shape) {
+  return gpubench::Join({kernel.name, PointName(shape)}, "/");
+}
+
+v1::CaseResult NamesOf(const KernelSpec& kernel, const VariantSpec& variant, const Point& shape,
+                       const Point& tuning) {
+  v1::CaseResult result;
+  result.set_name(CaseName(kernel, variant, Join(shape, tuning)));
+  result.set_kernel(kernel.name);
+  result.set_variant(variant.name);
+  result.set_shape(PointName(shape));
+  result.set_tuning(PointName(tuning));
+  return result;
+}
+
 Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const Point& shape,
                      const Point& tuning, std::vector<wire::Buffer>& buffers) {
   Case made{.timed = variant.timed,
@@ -162,11 +177,7 @@ Case CaseMaker::Make(const KernelSpec& kernel, const VariantSpec& variant, const
   if (!target_.attachment.socket().empty())
     made.timeout = made.compile_timeout = std::chrono::weeks(1);
   const Point point = Join(shape, tuning);
-  made.result.set_name(CaseName(kernel, variant, point));
-  made.result.set_kernel(kernel.name);
-  made.result.set_variant(variant.name);
-  made.result.set_shape(PointName(shape));
-  made.result.set_tuning(PointName(tuning));
+  made.result = NamesOf(kernel, variant, shape, tuning);
   if (const auto& disabled = variant.disabled ? variant.disabled : kernel.disabled) {
     return Disabled(std::move(made), *disabled, target_.today);
   }

@@ -49,4 +49,11 @@ Point Join(Point shape, const Point& tuning);
 // "softmax/warp/cols=256,warps=4".
 std::string CaseName(const KernelSpec& kernel, const VariantSpec& variant, const Point& point);
 
+// "softmax/cols=256".
+std::string GroupName(const KernelSpec& kernel, const Point& shape);
+
+// A result that has only its names.
+v1::CaseResult NamesOf(const KernelSpec& kernel, const VariantSpec& variant, const Point& shape,
+                       const Point& tuning);
+
 }  // namespace gpubench::suite

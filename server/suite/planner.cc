@@ -3,9 +3,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
+#include "proto/common/text.h"
 #include "server/suite/borrowed.h"
 #include "server/suite/case_maker.h"
 #include "server/suite/outline.h"
@@ -26,7 +28,7 @@ class Side {
         maker_(side, target, files_) {
     const Unmatched unmatched =
         side == v1::SIDE_CURRENT ? Unmatched::kIsAnError : Unmatched::kIsIgnored;
-    outline_ = Outline(Select(suite_, selection, target.size, unmatched), target.device);
+    outline_ = Outline(Select(suite_, selection, target.size, unmatched), selection, target);
   }
 
   const std::vector<OutlinedGroup>& outline() const { return outline_; }
@@ -75,6 +77,7 @@ class Side {
     made.side = side_;
     made.reported = item.reported;
     made.reference_rank = item.reference_rank;
+    made.gives_speedups = item.gives_speedups;
     return made;
   }
 
@@ -131,6 +134,21 @@ void KeepOneCase(Plan& plan) {
   std::erase_if(plan.groups, [](const Group& group) { return group.cases.empty(); });
 }
 
+Error NoWinner(const v1::CaseResult& item, const Target& target) {
+  std::string axes;
+  for (const std::string& axis : Split(item.shape(), ',')) axes += " --axis " + axis;
+  return {
+      Code::kFailedPrecondition,
+      "{}/{} has no winner that fits it{} on {}. Find one with `gpubench tune {} --variant {}{}`.",
+      item.kernel(),
+      item.variant(),
+      item.shape().empty() ? "" : " at " + item.shape(),
+      target.device.model(),
+      item.kernel(),
+      item.variant(),
+      axes};
+}
+
 Plan PlanOf(Side& current, const v1::Selection& selection, const Target& target) {
   if (current.outline().empty()) {
     throw Invalid(
@@ -145,11 +163,13 @@ Plan PlanOf(Side& current, const v1::Selection& selection, const Target& target)
   plan.signals = current.Signals();
   std::uint32_t position = 0;
   for (const OutlinedGroup& outlined : Thin(current.outline(), selection)) {
-    Group& group = plan.groups.emplace_back();
-    const std::string shape = PointName(outlined.shape);
-    group.name = outlined.kernel->name + (shape.empty() ? "" : "/" + shape);
+    if (!IsInShard(outlined, selection)) continue;
+    Group& group =
+        plan.groups.emplace_back(Group{.name = GroupName(*outlined.kernel, outlined.shape)});
     for (const OutlinedCase& item : outlined.cases) {
       Case& made = current.Add(outlined, item, group);
+      if (item.lacks_winner && item.reported && !made.Is<NotRun>())
+        throw NoWinner(made.result, target);
       if (made.reported) made.result.set_position(position++);
     }
     LimitInterpreters(group);
@@ -157,55 +177,95 @@ Plan PlanOf(Side& current, const v1::Selection& selection, const Target& target)
   return plan;
 }
 
-// The baseline's groups, by today's names of their reported cases.
-using GroupsByCase = std::map<std::string, const OutlinedGroup*>;
+// The baseline's reported cases.
+struct BaselineCases {
+  // By today's names, each with its group.
+  std::map<std::string, std::pair<const OutlinedGroup*, const OutlinedCase*>> by_name;
+  std::map<const OutlinedGroup*, std::vector<const OutlinedCase*>> references;
+};
 
-void AddBaseline(Side& baseline, const GroupsByCase& by_case, const Renaming& renaming,
-                 Group& group) {
-  std::map<std::string, std::uint32_t> positions;
-  // There are several where a kernel's axis has become a variant's.
+BaselineCases CasesOf(const Side& baseline, const Renaming& renaming) {
+  BaselineCases cases;
+  for (const OutlinedGroup& group : baseline.outline()) {
+    std::vector<const OutlinedCase*>& references = cases.references[&group];
+    for (const OutlinedCase& item : group.cases) {
+      if (item.reported) cases.by_name[renaming(item.name)] = {&group, &item};
+      if (item.reference_rank) references.push_back(&item);
+    }
+  }
+  return cases;
+}
+
+// Otherwise the winner would be `added`, and pass the gate however slow it is.
+void RequireWinners(const Side& baseline, const Plan& plan) {
+  std::set<std::array<std::string, 3>> lacking;
+  for (const OutlinedGroup& group : baseline.outline()) {
+    for (const OutlinedCase& item : group.cases) {
+      if (item.lacks_winner)
+        lacking.insert({group.kernel->name, item.variant->name, PointName(group.shape)});
+    }
+  }
+  for (const Group& group : plan.groups) {
+    for (const Case& item : group.cases) {
+      const v1::CaseResult& names = item.result;
+      if (item.reported && !item.Is<NotRun>() &&
+          lacking.contains({names.kernel(), names.variant(), names.shape()})) {
+        throw Invalid(
+            "its axes or its `where` exclude the winner {}, so that cannot be compared. Compare "
+            "this change without --tuned.",
+            names.name());
+      }
+    }
+  }
+}
+
+void AddBaseline(Side& baseline, const BaselineCases& cases, Group& group) {
+  // Each with the name and the position of its twin; a reference may have none. A group's cases lie
+  // in one vector, so they are sorted in their own order.
+  std::map<const OutlinedGroup*, std::map<const OutlinedCase*, v1::CaseResult>> due;
+  // There are several groups where a kernel's axis has become a variant's.
   std::vector<const OutlinedGroup*> sources;
   for (const Case& item : group.cases) {
-    const auto source = by_case.find(item.result.name());
-    if (!item.reported || source == by_case.end()) continue;
-    positions[item.result.name()] = item.result.position();
-    if (std::ranges::count(sources, source->second) == 0) sources.push_back(source->second);
+    const auto twin = cases.by_name.find(item.result.name());
+    if (!item.reported || twin == cases.by_name.end()) continue;
+    if (!due.contains(twin->second.first)) sources.push_back(twin->second.first);
+    due[twin->second.first][twin->second.second] = item.result;
   }
+  const bool gives_speedups = std::ranges::any_of(group.cases, &Case::gives_speedups);
   for (const OutlinedGroup* outlined : sources) {
     // A side has one reference, which knows nothing of the outputs at another shape.
     const bool checked = outlined == sources[0];
-    for (const OutlinedCase& item : outlined->cases) {
-      auto twin = positions.extract(renaming(item.name));
-      if (!twin && !(checked && item.reference_rank)) continue;
-      Case& made = baseline.Add(*outlined, item, group);
-      made.reported = !twin.empty();
+    for (const OutlinedCase* reference : cases.references.at(outlined)) {
+      if (checked) due[outlined].try_emplace(reference);
+    }
+    for (const auto& [item, twin] : due[outlined]) {
+      Case& made = baseline.Add(*outlined, *item, group);
+      made.reported = !twin.name().empty();
+      made.gives_speedups = gives_speedups && !made.reported;
       if (!checked) {
         made.reference_rank.reset();
         made.compared.clear();
         made.leaf_tolerance.reset();
         if (made.program.has_python()) made.program.mutable_python()->clear_check();
       }
-      if (!twin) continue;
-      made.result.set_name(twin.key());
-      made.result.set_position(twin.mapped());
+      if (!made.reported) continue;
+      made.result.set_name(twin.name());
+      made.result.set_position(twin.position());
     }
   }
 }
 
 // The shard that has the first case which both sides can run; 0 if there is no such case.
-std::uint32_t FirstShardWithPair(Side& current, Side& baseline, const GroupsByCase& by_case,
-                                 const Renaming& renaming, v1::Selection selection) {
-  const std::uint32_t shards = selection.shard().count();
-  selection.clear_shard();
-  const std::vector<OutlinedGroup> groups = Thin(current.outline(), selection);
-  for (std::size_t i = 0; i < groups.size(); ++i) {
-    for (const OutlinedCase& item : groups[i].cases) {
-      if (!item.reported || !by_case.contains(item.name)) continue;
+std::uint32_t FirstShardWithPair(Side& current, Side& baseline, const BaselineCases& cases,
+                                 const v1::Selection& selection) {
+  for (const OutlinedGroup& group : Thin(current.outline(), selection)) {
+    for (const OutlinedCase& item : group.cases) {
+      if (!item.reported || !cases.by_name.contains(item.name)) continue;
       Group pair;
-      current.Add(groups[i], item, pair);
-      AddBaseline(baseline, by_case, renaming, pair);
+      current.Add(group, item, pair);
+      AddBaseline(baseline, cases, pair);
       const auto is_skipped = [](const Case& side) { return side.reported && side.Is<NotRun>(); };
-      if (std::ranges::none_of(pair.cases, is_skipped)) return ShardOf(i, shards);
+      if (std::ranges::none_of(pair.cases, is_skipped)) return group.shard;
     }
   }
   return 0;
@@ -242,25 +302,19 @@ Plan MakePairedPlan(const v1::Sources& sources, const v1::Sources& baseline_sour
   InBaseline([&] {
     // The baseline is not thinned: its own evenly spaced shapes could be other ones.
     Side baseline(v1::SIDE_BASELINE, baseline_sources, read, selection, paired);
+    RequireWinners(baseline, plan);
     baseline.AdoptBuildsOf(current);
     const std::set<std::string> names = current.Names();
-    const Renaming renaming = aliases.Between(baseline.Names(), names);
-    GroupsByCase by_case;
-    for (const OutlinedGroup& group : baseline.outline()) {
-      for (const OutlinedCase& item : group.cases) {
-        if (item.reported) by_case.emplace(renaming(item.name), &group);
-      }
-    }
-    for (Group& group : plan.groups) AddBaseline(baseline, by_case, renaming, group);
+    BaselineCases cases = CasesOf(baseline, aliases.Between(baseline.Names(), names));
+    for (Group& group : plan.groups) AddBaseline(baseline, cases, group);
 
     if (selection.shard().count() > 1) {
-      const std::uint32_t first =
-          FirstShardWithPair(current, baseline, by_case, renaming, selection);
+      const std::uint32_t first = FirstShardWithPair(current, baseline, cases, selection);
       plan.shards_overlap = first != 0 && first != selection.shard().index();
     }
     if (selection.shard().index() > 1) return;
-    for (const std::string& name : names) by_case.erase(name);
-    for (const auto& [name, group] : by_case) plan.removed.emplace_back().set_name(name);
+    for (const std::string& name : names) cases.by_name.erase(name);
+    for (const auto& [name, item] : cases.by_name) plan.removed.emplace_back().set_name(name);
   });
   Borrowed borrowed(sources, nullptr, read);
   Borrowed baselines_borrowed(baseline_sources, &sources, read);

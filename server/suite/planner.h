@@ -42,9 +42,15 @@ struct Target {
   bool is_nominal = false;
 };
 
+class Tunable;
+
 struct Plan {
-  // Empty only for an empty shard.
+  // Empty only for an empty shard, and with GOAL_TUNE.
   std::vector<Group> groups;
+  // With GOAL_TUNE: one for each search.
+  std::vector<std::shared_ptr<const Tunable>> tunables;
+  // For the run, besides those of its cases.
+  std::vector<std::string> notices;
   // The selected cases that only the baseline has. The first shard gets them all.
   std::vector<v1::CaseResult> removed;
   // As in v1::Baseline.

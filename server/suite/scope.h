@@ -17,6 +17,8 @@ class Scope {
   Scope(const KernelSpec& kernel, const v1::Device& device, Point point)
       : kernel_(kernel), device_(device), point_(std::move(point)) {}
 
+  const v1::Device& device() const { return device_; }
+
   Value Get(const std::string& name) const;
   Lookup lookup() const {
     return [this](const std::string& name) { return Get(name); };

@@ -58,7 +58,10 @@ std::vector<Point> Points(const Space& space) {
   std::vector<Point> points = space.listed.empty() ? std::vector<Point>(1) : space.listed;
   for (const Axis& axis : space.axes) {
     if (points.size() * axis.values.size() > kMaxCases) {
-      throw Invalid("the axes make more than {} points. Narrow them with --axis.", kMaxCases);
+      throw Invalid(
+          "the axes make more than {} points. Narrow them with --axis, or search with `gpubench "
+          "tune`.",
+          kMaxCases);
     }
     std::vector<Point> longer;
     for (const Point& point : points) {

@@ -1,5 +1,5 @@
 foreach(name api asm bad_day bisect changed_only cheats compat completion cuda_arguments cuda_builds cuda_files
-    dashboard docs doctor gate_property gpu_status history hosts live operator package recipes revisions schema slurm)
+    dashboard docs doctor gate_property gpu_status history hosts live operator package recipes revisions schema slurm sweep tune)
   add_test(NAME python.${name} COMMAND "${GPUBENCH_PYTHON}" -B -m unittest ${name}_test
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(python.${name} PROPERTIES

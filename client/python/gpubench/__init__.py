@@ -20,6 +20,7 @@ _PARTS = {
     "_magic": ["load_ipython_extension"],
     "_results": ["Case", "CaseDiff", "Diff", "History", "Metric", "MetricDiff", "Point", "Results"],
     "_suite": ["Kernel", "kernel"],
+    "_tuning": ["Tuning", "Winner", "tune"],
 }
 
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ if TYPE_CHECKING:
     from ._results import Results as Results
     from ._suite import Kernel as Kernel
     from ._suite import kernel as kernel
+    from ._tuning import Tuning as Tuning
+    from ._tuning import Winner as Winner
+    from ._tuning import tune as tune
 else:
     __all__ = [name for names in _PARTS.values() for name in names]
 

@@ -40,7 +40,7 @@ def flag_words(flags: Mapping[str, object]) -> list[str]:
     words = []
     for name, value in flags.items():
         flag = "--" + name.replace("_", "-")
-        if name == "max_time" and isinstance(value, (int, float)):
+        if name in ("max_time", "budget") and isinstance(value, (int, float)):
             value = f"{value}s"
         if name in ("threshold", "precision") and isinstance(value, (int, float)):
             value = f"{100 * value:.12g}%"

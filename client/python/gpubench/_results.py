@@ -25,11 +25,16 @@ def _axis_value(text: str) -> AxisValue:
     return {"true": True, "false": False}.get(text, text)
 
 
+def axes_in(point: str) -> dict[str, AxisValue]:
+    """From a text such as "cols=256,dtype=bf16"."""
+    settings = (setting.partition("=") for setting in point.split(","))
+    return {name: _axis_value(value) for name, _, value in settings if value}
+
+
 def _axes(case: dict[str, Any]) -> dict[str, AxisValue]:
     """From the part of its name after its kernel and variant."""
     point = case["name"].removeprefix(f"{case['kernel']}/{case['variant']}/")
-    settings = (setting.partition("=") for setting in point.rpartition("/")[2].split(","))
-    return {name: _axis_value(value) for name, _, value in settings if value}
+    return axes_in(point.rpartition("/")[2])
 
 
 def _frame(rows: list[dict[str, Any]]) -> Any:

@@ -3,11 +3,13 @@
 
 #include "proto/common/describe.h"
 #include "proto/common/quantity.h"
+#include "proto/common/searches.h"
 #include "proto/common/words.h"
 #include "server/analysis/rounds.h"
 #include "server/common/packed.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
+#include "server/web/pages/search_charts.h"
 #include "server/web/pages/sweep.h"
 
 namespace gpubench::web {
@@ -124,6 +126,27 @@ void AddCharts(const Visit& visit, const Shown& shown, Object& values) {
                  IfAny(seen < kernels.size() ? Count(kernels.size() - seen, "more kernel") : ""));
 }
 
+void AddSearches(const Visit& visit, const Shown& shown, Object& values) {
+  const std::size_t most = visit.is_report() ? kMostChartsOfReport : kMostCharts;
+  List sections;
+  std::size_t drawn = 0;
+  for (const auto& [kernel, places] : shown.kernels) {
+    std::vector<v1::CaseResult> results(std::min(places.size(), kMostCharted));
+    for (std::size_t i = 0; i < results.size(); ++i) results[i] = shown.results[places[i]];
+    for (const v1::Search& search : shown.run.searches()) {
+      if (std::ranges::none_of(results, [&](const auto& one) { return IsOf(search, one); }))
+        continue;
+      List charts;
+      for (const Chart& chart : drawn < most ? SearchCharts(search, results) : std::vector<Chart>())
+        charts.emplace_back(Describe(chart));
+      drawn += charts.size();
+      sections.emplace_back(Object{
+          {"name", SearchName(search)}, {"standing", DescribeSearch(search)}, {"charts", charts}});
+    }
+  }
+  values.emplace("searches", sections);
+}
+
 // The columns by their ranks, and how many of them to show. As in a terminal, the last rank is
 // shown only where nothing was timed.
 std::pair<std::vector<std::string>, std::size_t> ColumnsOf(
@@ -145,7 +168,8 @@ void AddTable(const Visit& visit, const std::shared_ptr<const Shown>& all, Objec
   if (charted != columns.end()) std::rotate(columns.begin() + shown++, charted, charted + 1);
   values.emplace("other_columns", IfAny(Join({columns.begin() + shown, columns.end()}, ", ")));
   columns.resize(shown);
-  const bool has_history = all->run.state() == v1::RUN_STATE_FINISHED && all->run.repeat_of() == 0;
+  const bool has_history = all->run.state() == v1::RUN_STATE_FINISHED &&
+                           all->run.repeat_of() == 0 && all->run.searches().empty();
   Slice(visit, all->results.size())
       .Fill(values, [&visit, all, columns = columns, has_history](std::size_t index,
                                                                   Footnotes& notes) {
@@ -199,7 +223,7 @@ Page RunPage(const Visit& visit, const std::string& ref) {
                    {"all_link", visit.LinkWith({{"kernel", ""}, {"find", ""}})},
                    {"has_cases", results.size() > 0},
                    {"failures", shown->failures.Describe(visit, run.id(), side)}};
-  AddCharts(visit, *shown, values);
+  (run.searches().empty() ? AddCharts : AddSearches)(visit, *shown, values);
   AddTable(visit, shown, values);
   return {"run", fmt::format("Run {} · {}", run.id(), run.project()), std::move(values),
           /*refreshes=*/!HasEnded(run.state())};

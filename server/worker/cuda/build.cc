@@ -36,6 +36,8 @@ void RequirePlainNames(const wire::BuildSpec& spec) {
   for (const std::string& library : spec.link()) RequirePlain(library, "\"\n\\$`,' \t;&|<>()*?#");
 }
 
+constexpr const char* kTooMuchShared = "uses too much shared data";
+
 using Resources = std::map<std::string, wire::Resources>;
 
 bool IsTemplate(const Named& entry) { return entry.name.find('<') != std::string::npos; }
@@ -97,7 +99,10 @@ std::pair<std::string, Compiled> CompileKernels(const Toolkit& toolkit, const wi
   }
   if (spec.source().ends_with(".ptx")) return {"ptxas" + version, compilers.CubinFromPtx()};
   std::optional<Compiled> compiled = compilers.CubinByNvrtc();
-  if (compiled && !compiled->cubin.empty()) return {"nvrtc" + version, *std::move(compiled)};
+  // nvcc has the same assembler, and would only repeat its refusal.
+  if (compiled &&
+      (!compiled->cubin.empty() || compiled->log.find(kTooMuchShared) != std::string::npos))
+    return {"nvrtc" + version, *std::move(compiled)};
   // NVRTC's complaints about host code would hide the real error, so nvcc has the last word.
   const std::string no_nvcc = WhyNoNvcc(toolkit);
   if (!compiled || no_nvcc.empty()) return {"nvcc" + version, compilers.CubinByNvcc()};
@@ -118,7 +123,8 @@ wire::BuildResult BuildKernels(const Toolkit& toolkit, const wire::BuildSpec& sp
   if (compiled.cubin.empty() && !spec.source().ends_with(".cubin")) {
     common.set_outcome(wire::BuildResult::OUTCOME_COMPILE_ERROR);
     // A failure is NVRTC's only where there is no nvcc to try.
-    common.set_may_need_compiler(compiler.starts_with("nvrtc"));
+    common.set_may_need_compiler(compiler.starts_with("nvrtc") &&
+                                 compiled.log.find(kTooMuchShared) == std::string::npos);
     return common;
   }
   const std::vector<Named> all = AllEntriesOf(spec);
@@ -224,7 +230,7 @@ wire::BuildResult BuildLaunchers(const Toolkit& toolkit, const wire::BuildSpec& 
 void Judge(wire::BuildResult& result) {
   if (result.outcome() != wire::BuildResult::OUTCOME_COMPILE_ERROR) return;
   const auto says = [&](const char* text) { return result.log().find(text) != std::string::npos; };
-  if (says("uses too much shared data")) {
+  if (says(kTooMuchShared)) {
     result.set_outcome(wire::BuildResult::OUTCOME_UNLAUNCHABLE);
   } else if (says("is higher than default SM version") ||
              says("cannot be compiled for architecture") || says("cannot be compiled to future")) {

@@ -1,0 +1,1 @@
+gpubench_test(search USES gpubench_search)
