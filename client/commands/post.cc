@@ -61,7 +61,7 @@ FlagGroup ReadingFlags(v1::PostSpec& spec) {
   v1::ImportOptions& options = *spec.mutable_options();
   return {"Reading the files",
           {{"--input-format", "FORMAT",
-            "google-benchmark, nvbench, pytest-benchmark, folly, pytorch or table",
+            "Such as google-benchmark, nvbench or table (default: by content)",
             [&](Value word) { SetFormat(word, options); }},
            {.names = "--unit",
             .value = "[METRIC=]UNIT",
@@ -77,6 +77,15 @@ FlagGroup ReadingFlags(v1::PostSpec& spec) {
             .help = "lower, higher or none, so that a counter can fail the gate; repeatable",
             .set = [&](Value text) { SetBetter(text, options); },
             .repeatable = true},
+           NamesFlag("--name-columns", "LIST",
+                     "A table's columns that name a case: titles, globs or numbers",
+                     *options.mutable_name_columns()),
+           NamesFlag("--value-columns", "LIST", "Those that hold its measurements",
+                     *options.mutable_value_columns()),
+           NamesFlag("--ignore-columns", "LIST", "Those to leave out",
+                     *options.mutable_ignore_columns()),
+           {"--dry-run", "", "Show the cases, and store nothing",
+            [&](Value) { spec.set_dry_run(true); }},
            {"--name-by-file", "", "Put each file's name before those of its cases",
             [&](Value) { spec.set_name_by_file(true); }}}};
 }
@@ -114,12 +123,31 @@ void AddBaseline(PostOptions& options) {
   request.clear_baseline();
 }
 
+// That release would ignore these flags, and store the run as it reads it.
+void RequireNewDaemon(Connection& daemon, const v1::PostSpec& spec) {
+  const v1::ImportOptions& options = spec.options();
+  const int columns =
+      options.name_columns_size() + options.value_columns_size() + options.ignore_columns_size();
+  if ((spec.dry_run() || columns > 0) &&
+      daemon.Call(&Stub::GetStatus, v1::GetStatusRequest()).version() == "0.1.0")
+    throw Invalid(
+        "A daemon of release 0.1.0 has neither --dry-run nor the flags for columns. Upgrade it.");
+}
+
 ExitCode PostFiles(const std::string& server, PostOptions& options) {
   AddBaseline(options);
+  if (options.spec.dry_run() && options.spec.has_against())
+    throw Invalid("--dry-run only shows the cases, and gives no verdict. Leave out --against.");
   AddOrigin(options);
   Connection daemon(server);
+  RequireNewDaemon(daemon, options.spec);
   const v1::PostRunResponse posted = Post(daemon, options.spec, options.paths);
   const Presenter& presenter = options.presenter;
+  for (const std::string& notice : posted.notices()) Say(Printable(notice));
+  if (posted.has_preview()) {
+    presenter.output().Emit(ResultsReport(posted.preview(), {}));
+    return ExitCode::kDone;
+  }
   if (!posted.missing_shards().empty()) {
     Say(fmt::format("This shard is stored. Still to come: {}. The last one makes the run{}.",
                     fmt::join(posted.missing_shards(), ", "),

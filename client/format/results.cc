@@ -160,7 +160,8 @@ Cases CasesOf(const v1::GetRunResponse& response) {
 }
 
 std::string Title(const v1::Run& run) {
-  return Join({fmt::format("Run {}", run.id()), DescribeRun(run)}, ": ");
+  return Join({run.id() == 0 ? "Dry run" : fmt::format("Run {}", run.id()), DescribeRun(run)},
+              ": ");
 }
 
 std::vector<std::string> NoticesOf(const v1::Run& run) {

@@ -1,22 +1,42 @@
-// From a table's cell to a reading.
+// What the cells of a table hold.
 #pragma once
 
-#include "server/importers/cases.h"
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "server/importers/numbers.h"
 #include "server/importers/rows.h"
 
 namespace gpubench::importers {
 
-// A column's title, such as "Triton (GB/s)", apart from its unit.
-struct Title {
-  std::string name;
+// A cell such as "1.5", "1.5 ms", "2x" or "1.5 ± 0.1 ms", as a number and the unit, if any.
+// Throws as Sheet::AmountAt() does.
+std::optional<Amount> MeasurementAt(const Sheet& sheet, const Row& row, std::size_t column);
+
+// For "true", "yes", "0" and the like.
+std::optional<bool> AnswerIn(const std::string& cell);
+
+// For "passed", "OOM", "not_supported" and the like. A check that has just "failed" gives
+// `failure`.
+std::optional<v1::CaseStatus> StatusIn(const std::string& cell, v1::CaseStatus failure);
+
+// Counts of one column's cells, in the table's first rows.
+struct Contents {
+  std::size_t numbers = 0;
+  std::size_t fractions = 0;
+  // Numbers that nobody would choose as a setting, such as 0.4173 or 48,211.
+  std::size_t odd = 0;
+  // Those that are no number and not empty, and those of them that tell of a success or a failure.
+  std::size_t texts = 0;
+  std::size_t successes = 0;
+  std::size_t failures = 0;
+  // Whether few numbers recur often, as those of a setting do.
+  bool recurs = false;
+  // A time or a rate that the cells bring along.
   Unit unit;
 };
 
-Title TitleOf(const std::string& cell);
-
-// Adds a cell that is not empty to `item`. Words in it stand for a failure. Without a `metric`, the
-// unit names it; the cell may bring its own.
-Reading& ReadCell(const Sheet& sheet, const Row& row, std::size_t column, const Title& metric,
-                  const Cases& cases, Case& item);
+Contents Survey(const Sheet& sheet, std::size_t column);
 
 }  // namespace gpubench::importers

@@ -11,6 +11,8 @@ bool IsGoogleBenchmark(Json document);
 void ReadGoogleBenchmark(Json document, Cases& cases);
 bool IsGoogleBenchmarkHeader(const Row& row);
 void ReadGoogleBenchmarkCsv(const Sheet& sheet, Cases& cases);
+// Empty if no line is such a result.
+std::optional<Sheet> GoogleConsoleSheet(std::string_view text);
 
 bool IsNvbench(Json document);
 void ReadNvbench(Json document, Cases& cases);
@@ -25,12 +27,15 @@ bool IsPytorch(Json document);
 // Records of one case may be spread over all documents.
 void ReadPytorch(const std::vector<Json>& documents, Cases& cases);
 
-// A table with a row for each value.
-bool IsLongHeader(const Row& row);
-void ReadLongTable(const Sheet& sheet, Cases& cases);
+bool IsHyperfine(Json document);
+void ReadHyperfine(Json document, Cases& cases);
 
-// A table with a row for each shape. Only the rows below it show that a row is its header.
-bool IsWideHeader(std::span<const Row> rows);
-void ReadWideTable(const Sheet& sheet, Cases& cases);
+bool IsNamedValues(Json document);
+void ReadNamedValues(Json document, Cases& cases);
+
+bool IsTritonbench(Json document);
+void ReadTritonbench(Json document, Cases& cases);
+// Our name for one of its metrics, and the unit.
+std::pair<std::string, Unit> TritonbenchMetric(const std::string& name);
 
 }  // namespace gpubench::importers

@@ -186,7 +186,12 @@ void ReadGoogleBenchmark(Json document, Cases& cases) {
   // Google Benchmark names no device, but a program can add one to the context.
   const Json context = document["context"];
   Reader reader(cases, (context["device"] ? context["device"] : context["gpu_name"]).Text());
-  const std::vector<Json> rows = document["benchmarks"].Items();
+  std::vector<Json> rows = document["benchmarks"].Items();
+  // Random interleaving must not change which of two benchmarks of one name is the second.
+  std::ranges::stable_sort(rows, {}, [](Json row) {
+    const auto index = [&](const char* key) { return std::fmax(row[key].Number().value_or(0), 0); };
+    return std::pair(index("family_index"), index("per_family_instance_index"));
+  });
   Names names;
   for (const Json row : rows) {
     if (!IsMarked(row)) names.insert(row["name"].Text());
@@ -229,6 +234,8 @@ void ReadGoogleBenchmarkCsv(const Sheet& sheet, Cases& cases) {
     if (row.cells.size() == 1) continue;
     Line line{.name = row[name]};
     SplitSuffix(names, line);
+    // Repetitions are always followed by their statistics.
+    if (!names.contains(line.name + "_mean") && row[error].empty()) line.index = 0;
     // A statistic that the program defines has any suffix, and follows the usual ones.
     if (line.statistic.empty() && !repeated.empty() && line.name.starts_with(repeated + "_") &&
         row[iterations] == (&row)[-1][iterations]) {

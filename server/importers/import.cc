@@ -8,9 +8,12 @@
 #include "proto/common/text.h"
 #include "proto/common/words.h"
 #include "server/importers/formats.h"
+#include "server/importers/layout.h"
 
 namespace gpubench::importers {
 namespace {
+
+constexpr std::size_t kMaxColumns = 5000;
 
 using Documents = std::vector<Json>;
 
@@ -41,6 +44,10 @@ constexpr auto kJsonFormats = std::to_array<JsonFormat>({
     {v1::INPUT_FORMAT_PYTEST_BENCHMARK, IsPytestBenchmark, Each<ReadPytestBenchmark>},
     {v1::INPUT_FORMAT_GOOGLE_BENCHMARK, IsGoogleBenchmark, Each<ReadGoogleBenchmark>},
     {v1::INPUT_FORMAT_PYTORCH, IsPytorch, ReadPytorch},
+    {v1::INPUT_FORMAT_HELION, IsPytorch, ReadPytorch},
+    {v1::INPUT_FORMAT_HYPERFINE, IsHyperfine, Each<ReadHyperfine>},
+    {v1::INPUT_FORMAT_GITHUB_ACTION_BENCHMARK, IsNamedValues, Each<ReadNamedValues>},
+    {v1::INPUT_FORMAT_TRITONBENCH, IsTritonbench, Each<ReadTritonbench>},
     {v1::INPUT_FORMAT_FOLLY, IsFolly, ReadLoneFolly},
 });
 
@@ -60,20 +67,31 @@ std::map<std::size_t, Documents> Sort(const JsonText& json, v1::InputFormat want
   return sorted;
 }
 
-bool ReadSheet(std::string_view text, v1::InputFormat wanted, Cases& cases) {
+bool ReadSheet(std::string_view text, Cases& cases, Findings& findings) {
+  const v1::InputFormat wanted = cases.options().format();
   if (Allows(wanted, v1::INPUT_FORMAT_GOOGLE_BENCHMARK)) {
-    const auto sheet = FindSheet(text, [](auto rows) { return IsGoogleBenchmarkHeader(rows[0]); });
+    auto sheet = FindSheet(text, [](auto rows) { return IsGoogleBenchmarkHeader(rows[0]); });
+    if (!sheet) sheet = GoogleConsoleSheet(text);
     if (sheet) ReadGoogleBenchmarkCsv(*sheet, cases);
     if (sheet) return true;
   }
-  if (!Allows(wanted, v1::INPUT_FORMAT_TABLE)) return false;
-  if (const auto sheet = FindSheet(text, [](auto rows) { return IsLongHeader(rows[0]); })) {
-    ReadLongTable(*sheet, cases);
-    return true;
+  auto sheet = FindSheet(text, [&](auto rows) { return IsToolHeader(rows[0], wanted); });
+  const bool is_a_tools = sheet.has_value();
+  if (!sheet && Allows(wanted, v1::INPUT_FORMAT_TABLE)) {
+    // This header is sure enough to be looked for below lines that could pass for a table.
+    sheet = FindSheet(text, [](auto rows) {
+      return rows[0].Find({"name", "case", "benchmark"}) && rows[0].Find({"value"});
+    });
+    if (!sheet) sheet = FindSheet(text, IsTableHeader);
   }
-  const auto sheet = FindSheet(text, IsWideHeader);
-  if (sheet) ReadWideTable(*sheet, cases);
-  return sheet.has_value();
+  if (!sheet) return false;
+  if (sheet->rows().empty()) throw sheet->header().Wrong("no results follow this header.");
+  if (sheet->header().cells.size() > kMaxColumns)
+    throw sheet->header().Wrong("a table may have {} columns at most.", kMaxColumns);
+  findings.has_table = true;
+  ReadTable(*sheet, is_a_tools ? ToolLayout(*sheet, cases.options()) : InferLayout(*sheet, cases),
+            cases);
+  return true;
 }
 
 // Flattened, it is several times as fast.
@@ -88,7 +106,8 @@ bool ReadSheet(std::string_view text, v1::InputFormat wanted, Cases& cases) {
   }
 }
 
-void Read(std::string_view text, v1::InputFormat wanted, Cases& cases) {
+void Read(std::string_view text, Cases& cases, Findings& findings) {
+  const v1::InputFormat wanted = cases.options().format();
   RequireText(text);
   if (text.starts_with("\uFEFF")) text.remove_prefix(3);
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos)
@@ -100,15 +119,14 @@ void Read(std::string_view text, v1::InputFormat wanted, Cases& cases) {
   const bool only_a_line = std::ranges::all_of(json.documents(), &Json::OnOneLine);
   if (sorted.size() > 1) sorted.erase(kJsonFormats.size() - 1);
   const bool only_folly = sorted.contains(kJsonFormats.size() - 1);
-  if ((sorted.empty() || only_folly) && only_a_line && ReadSheet(text, wanted, cases)) return;
+  if ((sorted.empty() || only_folly) && only_a_line && ReadSheet(text, cases, findings)) return;
   for (const auto& [format, documents] : sorted) kJsonFormats.at(format).read(documents, cases);
   if (!sorted.empty()) return;
   if (wanted != v1::INPUT_FORMAT_UNSPECIFIED)
     throw Invalid("it is not in the format {}. Leave --input-format out.", Word(wanted));
   throw Invalid(
-      "{} Post the JSON of Google Benchmark, nvbench, pytest-benchmark, folly or PyTorch, or a "
-      "table "
-      "with a header such as name,value,unit.",
+      "{} Post the results of Google Benchmark, nvbench, pytest-benchmark, hyperfine, folly, "
+      "PyTorch or tritonbench, or a table with a header such as name,value,unit.",
       json.documents().empty() ? "it has neither JSON nor a table of numbers."
                                : "its JSON has no results in a known format.");
 }
@@ -116,10 +134,10 @@ void Read(std::string_view text, v1::InputFormat wanted, Cases& cases) {
 }  // namespace
 
 std::vector<v1::CaseResult> Import(const std::string& file_name, std::string_view content,
-                                   const v1::ImportOptions& options) {
+                                   const v1::ImportOptions& options, Findings& findings) {
   try {
-    Cases cases(options);
-    Read(content, options.format(), cases);
+    Cases cases(options, file_name, findings);
+    Read(content, cases, findings);
     return cases.Finish();
   } catch (const Error& error) {
     throw Error(error.code(), "{}: {}", file_name, error.what());

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "gpubench/v1/post.pb.h"
+#include "server/importers/findings.h"
 
 namespace gpubench::importers {
 
@@ -15,6 +15,6 @@ constexpr std::size_t kMaxCases = 200'000;
 // One or more cases with different names, in the file's order and without positions. Throws an
 // Error with kInvalidArgument that starts with `file_name`.
 std::vector<v1::CaseResult> Import(const std::string& file_name, std::string_view content,
-                                   const v1::ImportOptions& options);
+                                   const v1::ImportOptions& options, Findings& findings);
 
 }  // namespace gpubench::importers

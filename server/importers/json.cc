@@ -48,6 +48,18 @@ bool HasResults(std::string_view line) {
                              [&](const char* key) { return line.find(key) != line.npos; });
 }
 
+// C prints nan and inf, which RapidJSON knows only as NaN and Inf.
+void RespellNonFinite(std::string& text) {
+  bool is_in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const std::string_view rest = std::string_view(text).substr(i);
+    if (rest[0] == '"' || rest[0] == '\n') is_in_string = !is_in_string && rest[0] == '"';
+    if (is_in_string && rest[0] == '\\') ++i;
+    if (!is_in_string && rest.starts_with("nan")) text.replace(i, 3, "NaN");
+    if (!is_in_string && rest.starts_with("inf")) text[i] = 'I';
+  }
+}
+
 }  // namespace
 
 struct JsonText::Values {
@@ -73,7 +85,7 @@ JsonText::JsonText(std::string_view text) : text_(text), values_(std::make_uniqu
 JsonText::~JsonText() = default;
 
 std::size_t JsonText::Parse(std::size_t start) {
-  if (copy_.empty()) copy_ = text_;
+  if (copy_.empty()) RespellNonFinite(copy_ = text_);
   rapidjson::InsituStringStream stream(copy_.data() + start);
   rapidjson::Document document(&values_->pool);
   if (document.ParseStream<kFlags>(stream).HasParseError()) {
@@ -106,6 +118,7 @@ std::string JsonText::PlaceOf(std::size_t offset) const {
 bool Json::IsObject() const { return ValueAt(value_).IsObject(); }
 bool Json::IsArray() const { return ValueAt(value_).IsArray(); }
 bool Json::IsTrue() const { return ValueAt(value_).IsTrue(); }
+bool Json::IsFalse() const { return ValueAt(value_).IsFalse(); }
 
 Json Json::operator[](std::string_view key) const {
   if (!IsObject()) return {};

@@ -25,6 +25,7 @@ class Json {
   bool IsObject() const;
   bool IsArray() const;
   bool IsTrue() const;
+  bool IsFalse() const;
 
   // A null counts as missing.
   Json operator[](std::string_view key) const;

@@ -23,14 +23,15 @@ std::optional<Unit> Known(std::string_view text) {
       {"μ", 1e-6}, {"micro", 1e-6}, {"n", 1e-9},     {"nano", 1e-9}, {"p", 1e-12}};
   static const RE2 kTime(
       R"((m|milli|u|µ|μ|micro|n|nano|p)?s(?:ec(?:ond)?s?)?(?:/(?:op|it|iter|call))?)");
-  static const RE2 kBytes(R"(([kmgtp]?)(i?)b(?:ytes?)?(/s|/sec|ps)?)");
+  static const RE2 kBytes(R"(([kmgtp]?)(i?)b(?:ytes?)?(/s|/sec|/second|ps)?)");
   static const RE2 kFlops(R"(([kmgtp]?)flop(?:s|/s|s/s))");
   static const RE2 kRate(R"(.+(?:/s|/sec|/second| per second)|fps|qps|ops)");
   static const RE2 kScaledRate(R"(([kmgt]?)(hz|(?:ops?|items|it|elems?|req|bits?|tokens)/s))");
   static const RE2 kBitsOrBytes("[KMGT]b(?:/s|ps)");
   if (RE2::FullMatch(std::string(text), kBitsOrBytes))
     throw Invalid("{0} could be bits or bytes. Write {1}bit/s or {1}B/s.", text, text[0]);
-  const std::string lower = Lower(text);
+  // As an abbreviation, it may end with a full stop.
+  const std::string lower = Lower(text.substr(0, text.find_last_not_of('.') + 1));
   std::string prefix;
   std::string binary;
   std::string rate;
@@ -65,7 +66,7 @@ Unit UnitInName(std::string_view name) {
   static const RE2 kPerSecond(R"((?:.*[_ ])?(\w+?)_per_s(?:ec|econd)?)");
   static const RE2 kLastWord(R"((?:.*[_ (\[])?([^_ (\[\])]+)[\])]?)");
   static const RE2 kHigher(R"((?:^|[^a-z])(?:speedup|throughput|bandwidth|accuracy)$)");
-  static const RE2 kLower(R"((?:^|[^a-z])(?:latency|time|duration)$)");
+  static const RE2 kLower(R"((?:^|[^a-z])(?:latency|time|duration|memory)$)");
   const std::string lower = Lower(name);
   std::string word;
   if (RE2::FullMatch(lower, kPerSecond, &word)) return UnitOf(word + "/s");

@@ -39,6 +39,7 @@ class RecordReader {
       const std::string metric = record["metric"]["name"].Text();
       if (model.empty() || metric.empty())
         throw record.Wrong("this record lacks model.name or metric.name.");
+      if (metric.starts_with("helion_")) helions_.insert(model);
       qualifiers_[model].insert(Qualifiers(record));
       if (!units_.contains(metric)) units_[metric] = cases.UnitFor(metric, UnitInName(metric));
       if (units_[metric].name == "s" && metric.find("compil") == std::string::npos)
@@ -54,7 +55,8 @@ class RecordReader {
     for (const Json value : list.Items())
       values.push_back(value.Text().empty() ? NAN : value.RequireNumber("a value", record));
     if (!list.IsArray()) throw record.Wrong("this record lacks the list metric.benchmark_values.");
-    if (!record["shape"].IsArray()) {
+    const bool has_shapes = record["shape"].IsArray();
+    if (!has_shapes && (!IsHelions(record) || values.size() < 2)) {
       ReadingOf(name, record).values = values;
       return;
     }
@@ -62,13 +64,14 @@ class RecordReader {
     const std::vector<Json> shapes = record["shape"].Items();
     // Helion writes no value at all for a variant that it did not run.
     if (values.empty()) return;
-    if (shapes.size() != values.size()) {
+    if (has_shapes && shapes.size() != values.size()) {
       throw list.Wrong("there are {} values for {} shapes, and each shape has one.", values.size(),
                        shapes.size());
     }
     std::map<std::string, int> seen;
-    for (std::size_t i = 0; i < shapes.size(); ++i) {
-      std::string shape = ShapeOf(shapes[i]);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      // Helion's older records have a value for each shape too, but do not say which that is.
+      std::string shape = has_shapes ? ShapeOf(shapes[i]) : fmt::format("#{}", i + 1);
       if (const int before = seen[shape]++; before > 0) shape += fmt::format(" #{}", before + 1);
       Reading& reading = ReadingOf(fmt::format("{}/{}", name, shape), record);
       reading.values = {values[i] == 0 ? NAN : values[i]};
@@ -77,6 +80,8 @@ class RecordReader {
   }
 
  private:
+  bool IsHelions(Json record) const { return helions_.contains(record["model"]["name"].Text()); }
+
   Reading& ReadingOf(const std::string& name, Json record) {
     Case*& item = by_name_[name];
     if (item == nullptr) item = &cases_.Add(name);
@@ -88,13 +93,18 @@ class RecordReader {
     const std::string metric = record["metric"]["name"].Text();
     const bool is_time = times_[record["model"]["name"].Text()] == std::set{metric};
     const std::size_t before = item->readings.size();
-    Reading& reading = item->Read(is_time ? "time" : metric, units_[metric]);
+    // The other compilers are there to compare with.
+    const bool is_peers = IsHelions(record) && !metric.starts_with("helion_");
+    Reading& reading = item->Read(is_time ? "time" : metric, units_[metric],
+                                  is_peers ? v1::METRIC_KIND_DERIVED : v1::METRIC_KIND_SIGNAL);
     if (item->readings.size() == before)
       throw record.Wrong("{} has {} twice. Give each benchmark a name of its own.", name, metric);
     return reading;
   }
 
   Cases& cases_;
+  // The models that Helion has a metric of.
+  std::set<std::string> helions_;
   std::map<std::string, Case*> by_name_;
   std::map<std::string, Unit> units_;
   // By model. Where only one of its metrics is a time, that is the time.

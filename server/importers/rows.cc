@@ -101,6 +101,10 @@ const std::string& Row::operator[](std::optional<std::size_t> column) const {
   return column && *column < cells.size() ? cells[*column] : kEmpty;
 }
 
+bool Row::IsRemark() const {
+  return cells.size() == 1 && !StartsAsNumber(cells[0]) && !cells[0].starts_with('(');
+}
+
 std::optional<std::size_t> Row::Find(std::initializer_list<std::string_view> titles) const {
   for (std::size_t i = 0; i < cells.size(); ++i) {
     std::string title = Lower(cells[i]);
@@ -190,5 +194,10 @@ std::optional<Sheet> FindSheet(std::string_view text, const HeaderTest& is_heade
 }
 
 bool StartsAsNumber(const std::string& cell) { return RE2::FullMatch(cell, NumberPattern()); }
+
+bool IsBareNumber(const std::string& cell) {
+  static const RE2 kBare(R"([-+\d.,eE ]+)");
+  return RE2::FullMatch(cell, kBare) && StartsAsNumber(cell);
+}
 
 }  // namespace gpubench::importers

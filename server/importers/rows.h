@@ -19,6 +19,9 @@ struct Row {
   // The first cell that is one of `titles`, in any letter case and with spaces for underscores.
   std::optional<std::size_t> Find(std::initializer_list<std::string_view> titles) const;
 
+  // A line of text in a table of more columns, such as a note or a line of a log.
+  bool IsRemark() const;
+
   // An Error that starts with the line.
   template <typename... Args>
   Error Wrong(fmt::format_string<Args...> format, Args&&... args) const {
@@ -45,6 +48,9 @@ class Sheet {
   // Without blank rows, and without repetitions of the header.
   std::span<const Row> rows() const { return std::span(rows_).subspan(1); }
 
+  // For a writer whose "4,096" is a whole number, unless other cells show a decimal comma.
+  void AssumeDecimalPoint() { decimal_point_ = !decimal_comma_; }
+
   // Empty if the cell does not start as a number does. Throws if it is not clear which number it
   // is.
   std::optional<Amount> AmountAt(const Row& row, std::optional<std::size_t> column) const;
@@ -68,5 +74,8 @@ std::optional<Sheet> FindSheet(std::string_view text, const HeaderTest& is_heade
 
 // Whether a cell starts with a number, however that is spelled.
 bool StartsAsNumber(const std::string& cell);
+
+// Whether it is all digits, signs and separators.
+bool IsBareNumber(const std::string& cell);
 
 }  // namespace gpubench::importers

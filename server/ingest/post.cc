@@ -133,7 +133,8 @@ void Post::EndFile() {
   const std::scoped_lock turn(throttle);
   request_.digest = Digest(request_.digest + Digest(file_->Content()));
   const std::string stem = std::filesystem::path(file_name_).stem();
-  for (v1::CaseResult& result : importers::Import(file_name_, file_->Content(), spec_->options())) {
+  for (v1::CaseResult& result :
+       importers::Import(file_name_, file_->Content(), spec_->options(), findings_)) {
     if (spec_->name_by_file()) {
       result.set_name(stem + "/" + result.name());
       result.set_kernel(stem);
@@ -159,6 +160,33 @@ v1::PostRunResponse Post::Finish() {
     return StoreExport();
   spec_->set_project(caller_.Within(spec_->project()).value_or("default"));
   EndFile();
+  const std::vector<std::string> notices = importers::Conclude(findings_, spec_->options());
+  v1::PostRunResponse response = spec_->dry_run() ? Preview() : Store();
+  response.mutable_notices()->Assign(notices.begin(), notices.end());
+  return response;
+}
+
+v1::PostRunResponse Post::Preview() {
+  constexpr std::size_t kMostBytes = std::size_t{3} << 20;
+  spec_->clear_against();
+  storage::WholeRun whole = RunOf(std::move(results_));
+  v1::PostRunResponse response;
+  v1::GetRunResponse& preview = *response.mutable_preview();
+  *preview.mutable_run() = whole.run;
+  std::size_t bytes = 0;
+  for (v1::CaseResult& result : whole.current) {
+    result.clear_turns();
+    if ((bytes += result.ByteSizeLong()) > kMostBytes) {
+      preview.mutable_run()->add_notices(fmt::format(
+          "These are only the first {}.", gpubench::Count(preview.results_size(), "case")));
+      break;
+    }
+    *preview.add_results() = std::move(result);
+  }
+  return response;
+}
+
+v1::PostRunResponse Post::Store() {
   if (const auto run = records::Repeated(intake_.db, caller_.name(), request_))
     return ResponseOf({*run});
   if (spec_->has_shard()) return StoreShard();
@@ -169,10 +197,10 @@ v1::PostRunResponse Post::Finish() {
 
 v1::PostRunResponse Post::StoreExport() {
   if (spec_->has_against() || spec_->has_shard() || spec_->has_date() || !spec_->device().empty() ||
-      !spec_->labels().empty()) {
+      !spec_->labels().empty() || spec_->dry_run()) {
     throw Invalid(
         "{} is an export, whose runs are stored as they are. Leave out --against, --shard, "
-        "--date, --device and --label.",
+        "--date, --device, --label and --dry-run.",
         file_name_);
   }
   const std::vector<v1::Run> runs = Restore(intake_, caller_, file_name_, file_->Content());

@@ -8,6 +8,7 @@
 
 #include "gpubench/v1/service.pb.h"
 #include "server/access/caller.h"
+#include "server/importers/findings.h"
 #include "server/ingest/intake.h"
 #include "server/ingest/spool.h"
 #include "storage/runs.h"
@@ -26,6 +27,8 @@ class Post {
  private:
   void Begin(const v1::PostRunRequest& first);
   void EndFile();
+  v1::PostRunResponse Preview();
+  v1::PostRunResponse Store();
   v1::PostRunResponse StoreExport();
   v1::PostRunResponse StoreShard();
   storage::WholeRun RunOf(std::vector<v1::CaseResult> results) const;
@@ -43,6 +46,7 @@ class Post {
   std::string file_name_;
   std::optional<Spool> file_;
   std::vector<v1::CaseResult> results_;
+  importers::Findings findings_;
   // The file that gave each case.
   std::map<std::string, std::string> origins_;
 };

@@ -1,1 +1,1 @@
-gpubench_library(plan USES gpubench_common)
+gpubench_library(plan USES gpubench_common re2)

@@ -20,6 +20,13 @@ struct Renaming {
   }
 };
 
+// Whether the name has a device's index or an object's address, which another run may have
+// otherwise.
+bool HasPassingPart(const std::string& name);
+
+// The name with each likely index in place of its device's.
+std::vector<std::string> OnOtherDevices(const std::string& name);
+
 class Aliases {
  public:
   Aliases() = default;
@@ -32,7 +39,8 @@ class Aliases {
   std::set<std::string> Ancestry(const std::string& name) const;
 
   // Renames a case of `older` only if `newer` lacks its name, and has a later one that `older`
-  // lacks. So an old name that is still in use, or in use again, keeps its meaning.
+  // lacks. So an old name that is still in use, or in use again, keeps its meaning. Two names that
+  // differ only in their passing parts need no alias.
   Renaming Between(const std::set<std::string>& older, const std::set<std::string>& newer) const;
 
  private:

@@ -189,6 +189,8 @@ v1::GetHistoryResponse Queries::GetHistory(const access::Caller& caller,
   for (const std::string& other : aliases.Ancestry(aliases.Lineage(name).back())) {
     if (other != name) series.Gather(db_, other);
   }
+  // A run that has the case under its own name keeps that point.
+  for (const std::string& other : OnOtherDevices(name)) series.Gather(db_, other);
   v1::GetHistoryResponse response;
   *response.mutable_history() = series.Finish(db_);
   return response;

@@ -1,5 +1,6 @@
 #include "server/query/past.h"
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <set>
@@ -23,12 +24,14 @@ class Renamer {
  public:
   Renamer(storage::Database& db, const v1::Run& run, const Cases& results) {
     std::vector<v1::Alias> aliases = storage::FindAliases(db, run.project());
-    if (aliases.empty()) return;
+    if (aliases.empty() &&
+        !(run.posted() && std::ranges::any_of(results, HasPassingPart, &analysis::Listed::name)))
+      return;
     aliases_.emplace(std::move(aliases));
     names_ = NamesOf(results);
   }
 
-  // `older` gives the names, and is called only if the project has aliases.
+  // `older` gives the names, and is called only if any could change.
   Renaming From(const std::function<std::set<std::string>()>& older) const {
     return aliases_ ? aliases_->Between(older(), names_) : Renaming();
   }

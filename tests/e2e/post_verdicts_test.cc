@@ -27,6 +27,23 @@ TEST_F(Posts, UnitsAndDirectionsAreHeeded) {
   EXPECT_NEAR(diff.cases(0).metrics(0).change(), 0.111, 0.001);
 }
 
+TEST_F(Posts, CasesKeepTheirIdentityOnAnotherDevice) {
+  Do(Post({"k/Device=4 N=8,1,ms", "f[<g at 0x7f>],1,ms"}));
+  const v1::DiffRunsResponse diff =
+      Diff(Post({"k/Device=0 N=8,3,ms", "f[<g at 0x1a>],2,ms"}) + " --against latest");
+  EXPECT_THAT(Verdicts(diff), ElementsAre("k/Device=0 N=8 regressed", "f[<g at 0x>] regressed"));
+  v1::GetHistoryResponse history;
+  ReadJson("history k/Device=0", history);
+  EXPECT_EQ(history.history().points_size(), 2);
+}
+
+TEST_F(Posts, ADryRunShowsTheCasesAndStoresNothing) {
+  const Captured client = Client(Post({"a,2,ms"}) + " --dry-run --ignore-columns unit --unit ms");
+  EXPECT_THAT(client.out, AllOf(HasSubstr("Dry run"), HasSubstr("2.00 ms")));
+  EXPECT_THAT(client.err, HasSubstr("r.csv: read as a table, with names: name; values: value"));
+  EXPECT_THAT(RunIds(), testing::IsEmpty());
+}
+
 TEST_F(Posts, ErroredAndSkippedRowsStayOutOfTheGeometricMean) {
   Do(PostGoogle({R"("name": "a", "real_time": 10)", R"("name": "b", "real_time": 10)",
                  R"("name": "c", "real_time": 10)"}));
@@ -105,7 +122,7 @@ TEST_F(Posts, ZerosAndNoVarianceGetAVerdict) {
   std::ranges::copy(Repetitions("flat", {9, 9, 9}), std::back_inserter(now));
   Do(PostGoogle(before));
   EXPECT_THAT(Verdicts(Diff(PostGoogle(now) + " --against 1")),
-              ElementsAre("flat regressed", "zero unchanged"));
+              ElementsAre("flat regressed", "zero failing"));
   EXPECT_THAT(Client("show --format csv").out, Not(testing::ContainsRegex("nan|inf")));
 }
 

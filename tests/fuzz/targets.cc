@@ -21,7 +21,8 @@ void Require(bool holds, const char* what) {
 }
 
 void Results(std::string_view input) {
-  const std::vector<v1::CaseResult> results = importers::Import("f", input, {});
+  importers::Findings findings;
+  const std::vector<v1::CaseResult> results = importers::Import("f", input, {}, findings);
   std::set<std::string> names;
   for (const v1::CaseResult& result : results) {
     Require(names.insert(result.name()).second, "two cases have one name");

@@ -203,7 +203,7 @@ class Tune(WithPackage):
             found = gb.tune("bench.py", max_time=0.05)
             [winner] = found.winners
             stops = {one["stopReason"] for one in found.json["results"]}
-            print(winner.tuning, winner.low < winner.gain < winner.high, len(found), sorted(stops)[0])
+            print(winner.tuning, winner.low < winner.gain < winner.high, len(found), min(stops))
             """
         )
         self.assertEqual(printed, "{'ms': 2} True 4 STOP_REASON_BEATEN\n")

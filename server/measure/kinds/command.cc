@@ -46,8 +46,9 @@ Cases RunProgram(CaseState& state, pool::Lease& lease) {
   } else {
     try {
       const std::string& file = program.run.result();
+      importers::Findings unused;
       return importers::Import(file == "-" ? "Its stdout" : file, outcome.reply.command().result(),
-                               program.options);
+                               program.options, unused);
     } catch (const Error& error) {
       state.End(v1::CASE_STATUS_CRASHED, error.what());
     }

@@ -97,6 +97,68 @@ TEST(Pytorch, ValuesBesideShapesAreCasesAndZeroIsThenAFailure) {
   EXPECT_THAT(results[1].warnings(0).message(), HasSubstr("stands for a failure"));
 }
 
+TEST(Helion, ValuesWithoutShapesAreCasesAndOnlyItsOwnCount) {
+  const auto results = Read(R"([
+      {"model": {"name": "m"}, "metric": {"name": "helion_speedup", "benchmark_values": [1, 5]}},
+      {"model": {"name": "m"}, "metric": {"name": "triton_speedup", "benchmark_values": [2, 3]}}])");
+  EXPECT_THAT(Describe(results), ElementsAre(HasSubstr("m/#1: helion_speedup 1 x"),
+                                             HasSubstr("m/#2: helion_speedup 5 x")));
+  EXPECT_EQ(results[0].metrics(0).kind(), v1::METRIC_KIND_SIGNAL);
+  EXPECT_EQ(results[0].metrics(1).kind(), v1::METRIC_KIND_DERIVED);
+}
+
+TEST(GoogleBenchmark, NamesakesKeepTheirNumbersInAnyOrderAndFormat) {
+  const Lines both = {"a: time 1e-09 s lower", "a #2: time 9e-09 s lower"};
+  EXPECT_EQ(Cases(Google(R"({"name": "a", "family_index": 1, "real_time": 9},
+                            {"name": "a", "family_index": 0, "real_time": 1})")),
+            both);
+  EXPECT_EQ(Cases("name,real_time,time_unit\na,1,ns\na,9,ns\n"), both);
+}
+
+TEST(GoogleBenchmark, ItsConsoleText) {
+  EXPECT_THAT(Cases(Example("google.txt")),
+              ElementsAre("scan<1, 2>: time 4e-06 s lower, cpu_time 1e-06 s lower, "
+                          "bytes_per_second 2.14748e+09 B/s higher, hits 1500",
+                          "big: crashed, no room"));
+}
+
+TEST(Json, OfOtherPrograms) {
+  EXPECT_THAT(Cases(Example("hyperfine.json")),
+              ElementsAre("./a: time 0.1 s lower", "./b: crashed, It did not exit with 0."));
+  EXPECT_THAT(Cases(Example("named_values.json")),
+              ElementsAre("scale: time 0.0015 s lower, value 20 ops/sec higher"));
+  EXPECT_THAT(Cases(Example("tritonbench.json")),
+              ElementsAre("add_fwd/fused/(8, -1): time 0.0005 s lower, flops 1e+14 FLOP/s higher",
+                          AllOf(HasSubstr("add_fwd/eager/(8, -1): crashed"), HasSubstr("CUDA OOM")),
+                          HasSubstr("add_fwd/fast/(8, -1): wrong_result")));
+  EXPECT_THAT(Cases(Google(R"({"name": "nan inf", "real_time": 1, "a": -nan, "b": inf})")),
+              ElementsAre("nan inf: time 1e-09 s lower"));
+}
+
+TEST(Folly, AFlatMapIsItsOnlyIfNothingSaysOtherwise) {
+  const std::string follys = R"({"sleep_10_ms": 5, "to_ms": 6, "push": 7})";
+  EXPECT_THAT(Cases(follys), testing::Contains("to_ms: time 6e-12 s lower"));
+  EXPECT_THAT(Notices(follys), HasSubstr("read as folly's"));
+  EXPECT_THAT(Cases(R"({"a": 5})", "units { value: 'TFLOPS' }"),
+              ElementsAre("a: flops 5e+12 FLOP/s higher"));
+  EXPECT_THAT(Cases(R"({"a": 5})", "better { value: BETTER_HIGHER }"),
+              ElementsAre("a: value 5 higher"));
+  EXPECT_THAT(Cases(R"({"n": 8, "m": 8, "a_tflops": 5})"),
+              testing::Contains("a_tflops: flops 5e+12 FLOP/s higher"));
+  EXPECT_THAT(Refusal(follys, "format: INPUT_FORMAT_FOLLY units { value: 'ms' }"),
+              HasSubstr("contradicts"));
+}
+
+TEST(Names, LongOnesAreShortenedAndAddressesLeftOut) {
+  const std::string start(3000, 'x');
+  const auto results = Read(fmt::format(
+      "name,value,unit\n{0}1,1,s\n{0}2,1,s\n<f at 0x7f>,1,s\n<f at 0x1a>,1,s\n", start));
+  EXPECT_EQ(results[0].name().size(), 219);
+  EXPECT_NE(results[0].name(), results[1].name());
+  EXPECT_EQ(results[2].name(), "<f at 0x>");
+  EXPECT_EQ(results[3].name(), "<f at 0x> #2");
+}
+
 TEST(Tables, LongOnesConvertTheirUnits) {
   EXPECT_THAT(Cases(Example("long.csv")), ElementsAre("parse: time 0.0015 s lower",
                                                       "send, twice: bandwidth 2.25e+09 B/s higher",
@@ -127,11 +189,11 @@ TEST(Tables, OurOwnKeepStatusesKindsAndIntervals) {
 
 TEST(Options, SupplyOnlyWhatTheFileDoesNotSay) {
   const std::string bare = "n,fast\n8,2.5\n";
-  EXPECT_THAT(Refusal(bare), HasSubstr("f: line 2: nothing says what 2.5 is"));
+  EXPECT_THAT(Refusal(bare), HasSubstr("f: line 1: nothing says what the numbers of fast are"));
   EXPECT_THAT(Cases(bare, "units { value: 'us' }"), ElementsAre("fast/n=8: time 2.5e-06 s lower"));
   EXPECT_THAT(Cases(bare, "better { value: BETTER_HIGHER }"),
               ElementsAre("fast/n=8: value 2.5 higher"));
-  EXPECT_THAT(Cases("n,fast (ms)\n8,2\n", "units { value: 'us' } better { value: BETTER_HIGHER }"),
+  EXPECT_THAT(Cases("n,fast (ms)\n8,2\n", "units { value: 'ms' } better { value: BETTER_HIGHER }"),
               ElementsAre("fast/n=8: time 0.002 s lower"));
   EXPECT_THAT(
       Cases(Google(R"({"name": "a", "real_time": 1, "heap": 2, "hits": 3})"),
@@ -154,10 +216,10 @@ TEST(Mistakes, AreRefusedWithTheirPlace) {
       {R"({"a": 1, "a": 2})", "two results are named a"},
       {R"({"model": {"name": "m"}, "metric": {"name": "x", "benchmark_values": [1, 2]}, "shape": [8]})",
        "2 values for 1 shapes"},
-      {"name,value,unit\na,1,ms\na,2,ms\n", "line 3: a has a second time"},
+
       {"name,value,unit\na,1,234,ms\n", "line 2: it has 4 cells, and the header 3"},
       {"name;value;unit\na;1,234;ms\n", R"(line 2: "1,234" could be 1234 or 1.234)"},
-      {"n,a (ms)\n8,1\n8,2\n", "line 3: the shape n=8 is there twice"},
+
       {"n,a (ms)\n8,1 GB/s\n", "not a number in the unit of its column"},
       {"name,value,unit\na,1,\xb5s\n", "line 2 is not UTF-8"},
       {" \n", "it is empty"},

@@ -18,7 +18,16 @@ using Lines = std::vector<std::string>;
 // `options` is in text format.
 inline std::vector<v1::CaseResult> Read(const std::string& content,
                                         const std::string& options = "") {
-  return Import("f", content, Parse<v1::ImportOptions>(options));
+  Findings findings;
+  auto results = Import("f", content, Parse<v1::ImportOptions>(options), findings);
+  Conclude(findings, Parse<v1::ImportOptions>(options));
+  return results;
+}
+
+inline std::string Notices(const std::string& content, const std::string& options = "") {
+  Findings findings;
+  Import("f", content, Parse<v1::ImportOptions>(options), findings);
+  return fmt::to_string(fmt::join(Conclude(findings, Parse<v1::ImportOptions>(options)), "\n"));
 }
 
 // "name: time 1e-06 s lower, hits 3" for each case, or "name: crashed, message".

@@ -15,7 +15,7 @@ TEST(Saved, EveryFormatMayHaveAMarkOtherLineEndsAndLogLines) {
        std::filesystem::directory_iterator(GPUBENCH_SOURCE_DIR "/tests/fuzz/seeds/results")) {
     SCOPED_TRACE(file.path());
     const std::string clean = ReadFile(file);
-    const bool json = file.path().extension() != ".csv";
+    const bool json = file.path().extension() != ".csv" && file.path().extension() != ".txt";
     const std::string log = "[1/3] starting {warm}\n{not json}\n{\"elapsed\": 3}\n";
     for (const std::string& saved :
          {"\uFEFF" + clean, replace_all_copy(clean, "\n", "\r\n"),
