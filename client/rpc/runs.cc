@@ -13,12 +13,13 @@ namespace {
 // A result is streamed once, as the best so far. One that is marked later has overtaken it.
 void ForgetOvertaken(google::protobuf::RepeatedPtrField<v1::CaseResult>& results) {
   std::set<std::tuple<std::string, std::string, v1::Timer, std::string>> led;
-  for (auto result = results.rbegin(); result != results.rend(); ++result) {
+  for (int i = results.size(); i-- > 0;) {
+    v1::CaseResult& result = results[i];
     const auto is_last = [&](const std::string& variant) {
-      return led.emplace(result->kernel(), result->shape(), result->timer(), variant).second;
+      return led.emplace(result.kernel(), result.shape(), result.timer(), variant).second;
     };
-    result->set_best(result->best() && is_last(""));
-    result->set_best_of_variant(result->best_of_variant() && is_last(result->variant()));
+    result.set_best(result.best() && is_last(""));
+    result.set_best_of_variant(result.best_of_variant() && is_last(result.variant()));
   }
 }
 

@@ -31,6 +31,11 @@ std::optional<Amount> MeasurementAt(const Sheet& sheet, const Row& row, std::siz
   return amount;
 }
 
+bool IsBlank(const std::string& cell) {
+  static const RE2 kBlank("(?i)|-+|—|n/?a|nan|none|null");
+  return RE2::FullMatch(cell, kBlank);
+}
+
 std::optional<bool> AnswerIn(const std::string& cell) {
   static const RE2 kYes(R"((?i)true|yes|y|1(?:\.0*)?|✓|✔|✅)");
   static const RE2 kNo(R"((?i)false|no|n|0(?:\.0*)?|✗|✘|❌)");
@@ -65,6 +70,10 @@ Contents Survey(const Sheet& sheet, std::size_t column) {
   std::set<double> distinct;
   for (const Row& row : sheet.rows().first(std::min(sheet.rows().size(), kMostRows))) {
     if (row[column].empty() || row.IsRemark()) continue;
+    if (!PlainNumber(row[column]) && IsBlank(row[column])) {
+      ++contents.blanks;
+      continue;
+    }
     std::optional<Amount> amount;
     try {
       amount = MeasurementAt(sheet, row, column);
@@ -76,6 +85,7 @@ Contents Survey(const Sheet& sheet, std::size_t column) {
                      IsKnownUnit(amount->rest))) {
       const std::optional<v1::CaseStatus> status = StatusIn(row[column], v1::CASE_STATUS_CRASHED);
       ++contents.texts;
+      contents.answers += AnswerIn(row[column]) ? 1 : 0;
       if (status) ++(status == v1::CASE_STATUS_OK ? contents.successes : contents.failures);
       continue;
     }
@@ -83,6 +93,8 @@ Contents Survey(const Sheet& sheet, std::size_t column) {
     ++contents.numbers;
     if (!std::isfinite(number)) continue;
     distinct.insert(number);
+    contents.largest = std::max(contents.largest, number);
+    contents.ragged += std::fmod(number, 8) == 0 ? 0 : 1;
     contents.fractions += number != std::floor(number) ? 1 : 0;
     contents.odd += IsRound(number) ? 0 : 1;
     if (!amount->rest.empty() && UnitOf(amount->rest).better != v1::BETTER_NONE)

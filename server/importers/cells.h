@@ -14,6 +14,9 @@ namespace gpubench::importers {
 // Throws as Sheet::AmountAt() does.
 std::optional<Amount> MeasurementAt(const Sheet& sheet, const Row& row, std::size_t column);
 
+// For "", "-", "n/a" and the like.
+bool IsBlank(const std::string& cell);
+
 // For "true", "yes", "0" and the like.
 std::optional<bool> AnswerIn(const std::string& cell);
 
@@ -27,8 +30,15 @@ struct Contents {
   std::size_t fractions = 0;
   // Numbers that nobody would choose as a setting, such as 0.4173 or 48,211.
   std::size_t odd = 0;
-  // Those that are no number and not empty, and those of them that tell of a success or a failure.
+  // Numbers that are no multiple of 8, as sizes mostly are.
+  std::size_t ragged = 0;
+  double largest = 0;
+  // Such as "n/a".
+  std::size_t blanks = 0;
+  // The others that are not empty; and those of them that are a yes or a no, a success or a
+  // failure.
   std::size_t texts = 0;
+  std::size_t answers = 0;
   std::size_t successes = 0;
   std::size_t failures = 0;
   // Whether few numbers recur often, as those of a setting do.

@@ -50,8 +50,10 @@ void ReadMap(Json document, Cases& cases) {
     votes += unit.name.empty() ? 0 : unit.name == "s" ? 2 : members.size();
   }
   const auto general = options.better().find("");
+  const bool has_its_marks = std::ranges::any_of(
+      members, [](const auto& member) { return NameOf(member.first) != member.first; });
   const bool is_follys =
-      options.format() == v1::INPUT_FORMAT_FOLLY ||
+      options.format() == v1::INPUT_FORMAT_FOLLY || has_its_marks ||
       (votes < members.size() && cases.GeneralUnit().name.empty() &&
        (general == options.better().end() || general->second != v1::BETTER_HIGHER));
   if (is_follys) cases.CompareWithGeneralUnit(UnitOf("ps"), "folly's picoseconds");

@@ -24,26 +24,28 @@ struct Vocabulary {
       "intensity|registers|regs|spills|misses|power|energy|temp|temperature|clock|mhz|ghz|score|"
       "loss|checksum"};
   const RE2 parameter{
-      "size|sizes|shape|batch|bs|seq|seqlen|len|length|dim|dims|heads?|nheads|headdim|rows?|cols?|"
-      "columns|width|height|depth|channels|elements|elems|numel|nnzs?|tokens|hidden|vocab|ctx|"
-      "layers|"
-      "threads|blocks?|grid|tile|warps|stages|stride|pad|padding|groups?|steps|bits|sparsity|"
-      "density|dropout|causal|workers|gpus|nodes|experts|topk|window"};
+      "sizes?|shape|batch|bs|seq|seqlen|len|length|dims?|heads?|nheads|headdim|rows?|cols?|columns|"
+      "width|height|depth|channels|elements|elems|numel|nnzs?|tokens|hidden|vocab|ctx|layers|bits|"
+      "threads|blocks?|grid|tile|warps|stages|stride|pad|padding|groups?|steps|causal|workers|gpus|"
+      "nodes|experts|topk|window"};
+  const RE2 fractional_parameter{"sparsity|density|dropout|alpha|beta|scale"};
   const RE2 count{
       "(?:(?:n|num) )?(?:iterations|iters|runs|reps|repeats|repetitions|samples|trials|rounds|"
       "count|calls|instances)"};
   const RE2 repetition{
       "(?:run|trial|rep|repeat|repetition|iter|iteration|sample|round)(?: (?:id|idx|index|no))?|"
-      "index|idx|unnamed 0|(?:.* )?(?:timestamp|datetime|date)(?: .*)?"};
+      "index|idx|unnamed 0"};
+  const RE2 date{"(?:.* )?(?:timestamp|datetime|date)(?: .*)?"};
   const RE2 status{
-      "(?:.* )?(?:status|correct|correctness|passed|valid|verified|verification|validation|match|"
-      "matches|allclose|success|ok|disposition|failed|skipped|oom)"};
+      "(?:.* )?(?:status|correct|correctness|passed|valid|verified|verification|validation|"
+      "matches|match|allclose|success|ok|disposition|failed|skipped|oom|(?:exit|return) ?code)"};
+  const RE2 check{"(?:.* )?(?:pass|accuracy|result|correct|matches|allclose)(?: .*)?|check"};
+  const RE2 circumstance{
+      "id|seed|host|hostname|(?:device|gpu) (?:id|idx|index)|warmups?(?: .*)?|"
+      "(?:.* )?(?:version|driver|path)"};
   const RE2 note{
-      "id|pid|seed|host|hostname|(?:device|gpu) (?:id|idx|index)|warmups?(?: .*)?|(?:.* "
-      ")?(?:notes?|"
-      "comments?|remarks?|message|msg|reason|commit|sha|hash|version|path|log|driver|throttled|"
-      "winner|"
-      "bottleneck|best (?:config|variant|kernel))"};
+      "pid|log|(?:.* )?(?:notes?|comments?|remarks?|message|msg|reason|commit|sha|hash|"
+      "throttled|winner|bottleneck|best (?:config|variant|kernel))"};
   const std::array<RE2, 5> statistics{"mean|avg|average", "median|med|p50",
                                       "min|minimum|best|fastest",
                                       R"(max|maximum|worst|[pq]\d+|iqr|ci\d*|cv|var|variance|mad|)"
@@ -93,8 +95,14 @@ bool HasWord(const Words& words, const RE2& pattern) {
       words, [&](const auto& word) { return RE2::FullMatch(Lower(word), pattern); });
 }
 
+// A word that says no more than a unit would.
+bool IsFiller(const std::string& word) {
+  return HasWord({word}, TheVocabulary().time) || HasWord({word}, TheVocabulary().rate) ||
+         word == "in";
+}
+
 // Sets the topic, and the direction where the unit has none.
-void Classify(const Words& words, Heading& heading) {
+void Classify(const Words& words, bool has_fractions, Heading& heading) {
   static const RE2 kSpeedup("speedup");
   static const RE2 kAccuracy("accuracy");
   static const RE2 kWork("[kmgt]?flops?");
@@ -104,6 +112,7 @@ void Classify(const Words& words, Heading& heading) {
     heading.topic = Topic::kMeasurement;
     heading.unit.better = better;
   };
+  heading.could_be_check = RE2::FullMatch(phrase, known.check);
   if (heading.unit.better != v1::BETTER_NONE) return measures(heading.unit.better);
   if (HasWord(words, kSpeedup)) {
     heading.unit.name = "x";
@@ -112,8 +121,13 @@ void Classify(const Words& words, Heading& heading) {
   for (const auto& [pattern, topic] : {std::pair{&known.count, Topic::kCount},
                                        {&known.repetition, Topic::kRepetition},
                                        {&known.status, Topic::kStatus},
+                                       {&known.date, Topic::kDate},
+                                       {&known.circumstance, Topic::kCircumstance},
                                        {&known.note, Topic::kNote}}) {
-    if (!RE2::FullMatch(phrase, *pattern)) continue;
+    // Above fractions, "host" and "log" are variants.
+    const bool fits_cells = !has_fractions || topic == Topic::kDate ||
+                            phrase.ends_with("version") || phrase.ends_with("driver");
+    if (!fits_cells || !RE2::FullMatch(phrase, *pattern)) continue;
     heading.topic = topic;
     return;
   }
@@ -121,7 +135,13 @@ void Classify(const Words& words, Heading& heading) {
     return measures(v1::BETTER_NONE);
   if (HasWord(words, known.memory) && !HasWord(words, known.rate))
     return measures(v1::BETTER_LOWER);
-  if (HasWord(words, known.parameter)) {
+  const bool says_parameter =
+      has_fractions ? HasWord(words, known.fractional_parameter) && !HasWord(words, known.time)
+                    : HasWord(words, known.parameter) || HasWord(words, known.fractional_parameter);
+  // "batch_time" is a time, but "time_steps" is not.
+  const bool ends_as_measurement = !words.empty() && (HasWord({words.back()}, known.time) ||
+                                                      HasWord({words.back()}, known.rate));
+  if (says_parameter && !ends_as_measurement) {
     heading.topic = Topic::kParameter;
   } else if (HasWord(words, known.time) || HasWord(words, known.cost)) {
     heading.says_time = !HasWord(words, known.cost);
@@ -160,16 +180,18 @@ Heading HeadingOf(const std::string& title, bool has_fractions) {
         known.statistics, [&](const RE2& pattern) { return RE2::FullMatch(word, pattern); });
     const auto unit =
         heading.unit.name.empty() ? UnitInWord(words, i, has_fractions) : std::nullopt;
+    // As in "max_pool".
+    const bool qualifies_next = (word == "min" || word == "max") && i + 1 < words.size() &&
+                                !IsFiller(words[i + 1]) && !UnitInWord(words, i + 1, has_fractions);
     if (unit) {
       heading.unit = *unit;
-    } else if (statistic != known.statistics.end()) {
+    } else if (statistic != known.statistics.end() && !qualifies_next) {
       heading.statistic = static_cast<Statistic>(1 + statistic - known.statistics.begin());
-    } else if (!RE2::FullMatch(word, known.time) && !RE2::FullMatch(word, known.rate) &&
-               word != "in") {
+    } else if (!IsFiller(word)) {
       subject.push_back(words[i]);
     }
   }
-  Classify(words, heading);
+  Classify(words, has_fractions, heading);
   heading.names_variant = !bracketed.unit.name.empty() && subject.size() == words.size() &&
                           !words.empty() &&
                           (heading.unit.name != "B" || heading.topic == Topic::kUnknown);

@@ -15,9 +15,12 @@ enum class Topic : std::uint8_t {
   kMeasurement,
   // How many samples a row sums up.
   kCount,
-  // Which repetition a row is, or when it was taken.
+  // Which repetition a row is.
   kRepetition,
+  kDate,
   kStatus,
+  // Where or with what it ran, such as a host or a seed.
+  kCircumstance,
   kNote,
 };
 
@@ -32,6 +35,8 @@ struct Heading {
   // The words that are left: "triton" of "triton_mean_ms".
   std::string subject;
   bool says_time = false;
+  // As "pass" and "result" do, if the cells are "true" and "false".
+  bool could_be_check = false;
   // As "Triton (GB/s)" does: it has a unit in brackets, and before them only a subject.
   bool names_variant = false;
 };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "proto/common/text.h"
 #include "server/importers/cells.h"
@@ -62,35 +63,58 @@ class Inference {
                                [](const Clues& one) { return one.heading.unit.name == "s"; });
   }
 
-  // Empty for numbers whose title does not say what they are.
+  // As perf_report's are: they stand before its variants, which all have their unit in brackets.
+  bool IsBeforeBrackets(std::size_t column) const {
+    const auto has_brackets = [](const std::string& title) {
+      return !TitleOf(title).unit.name.empty();
+    };
+    const auto first = std::find_if(header_.cells.begin() + 1, header_.cells.end(), has_brackets);
+    return first != header_.cells.end() && std::cmp_less(column, first - header_.cells.begin()) &&
+           std::all_of(first, header_.cells.end(), has_brackets);
+  }
+
+  bool IsStatus(std::size_t i) const {
+    const Heading& heading = clues_[i].heading;
+    const Contents& cells = clues_[i].contents;
+    const bool has_outcomes =
+        cells.numbers == 0 && cells.texts > 0 &&
+        cells.successes + cells.failures + (heading.could_be_check ? cells.answers : 0) ==
+            cells.texts;
+    return heading.topic == Topic::kStatus ||
+           (has_outcomes && heading.topic != Topic::kNote &&
+            (cells.successes > 0 || heading.could_be_check)) ||
+           (cells.numbers == 0 && header_.Find({"error", "exception"}) == i);
+  }
+
+  // Empty for numbers or failures whose title does not say what they are.
   std::optional<Role> ClearRole(std::size_t i) const {
     const Heading& heading = clues_[i].heading;
     const Contents& cells = clues_[i].contents;
     const bool is_text =
         cells.numbers == 0 || (cells.fractions == 0 && cells.texts > cells.failures);
     const bool has_unit = heading.unit.better != v1::BETTER_NONE && !heading.unit.name.empty();
-    // Such as the version in "cuda_runtime".
-    if (heading.says_time && !has_unit && !heading.subject.empty() && cells.fractions == 0 &&
-        i > 0 && !is_text && HasTimeWithUnit())
-      return Role::kIgnored;
     if (header_[i].empty()) return i == 0 && is_text ? Role::kName : Role::kIgnored;
-    if (heading.topic == Topic::kMeasurement && (cells.numbers > 0 || (has_unit && i > 0)) &&
-        (i > 0 || !is_text))
-      return Role::kValue;
-    if (heading.topic == Topic::kStatus && cells.fractions == 0 && i > 0) return Role::kStatus;
-    if (heading.topic == Topic::kRepetition) return Role::kIgnored;
-    if (i == 0) return Role::kName;
-    if (heading.topic == Topic::kNote || heading.topic == Topic::kCount) return Role::kIgnored;
-    if (cells.successes > 0 && cells.successes + cells.failures == cells.texts && is_text)
-      return Role::kStatus;
-    if (header_.Find({"error", "exception"}) == i) return Role::kStatus;
-    if (cells.numbers == 0 && cells.texts == cells.failures) return std::nullopt;
-    // Such as "n/a" in each row.
-    if (heading.topic == Topic::kMeasurement && heading.statistic != Statistic::kNone)
+    if (heading.topic == Topic::kRepetition || heading.topic == Topic::kDate) return Role::kIgnored;
+    if (i == 0) {
+      const bool is_measured =
+          heading.topic == Topic::kMeasurement && !is_text &&
+          (has_unit || heading.says_time || (cells.fractions > 0 && cells.odd > 0));
+      return is_measured ? Role::kValue : Role::kName;
+    }
+    if (has_unit) return Role::kValue;
+    if (IsStatus(i)) return Role::kStatus;
+    // Such as the version in "cuda_runtime".
+    if (heading.says_time && !heading.subject.empty() && cells.fractions == 0 && !is_text &&
+        HasTimeWithUnit())
       return Role::kIgnored;
-    if (is_text) return Role::kName;
-    if (header_.Find({"device", "gpu"}) == i && cells.fractions == 0) return Role::kIgnored;
-    return std::nullopt;
+    if (heading.topic == Topic::kMeasurement && cells.numbers > 0) return Role::kValue;
+    if (heading.topic == Topic::kCircumstance || heading.topic == Topic::kCount) {
+      const bool is_chosen = heading.topic == Topic::kCircumstance || cells.odd == 0;
+      return is_chosen && IsBeforeBrackets(i) ? Role::kName : Role::kIgnored;
+    }
+    if (heading.topic == Topic::kNote) return Role::kIgnored;
+    if (cells.numbers == 0 && cells.texts == cells.failures) return std::nullopt;
+    return is_text ? std::optional(Role::kName) : std::nullopt;
   }
 
   // A column called "value" has a row for each value, perhaps with its metric and unit.
@@ -144,32 +168,37 @@ class Inference {
 
   void GuessUnclear() {
     const std::vector<std::size_t> values = layout_.With(Role::kValue);
-    const auto is_sure = [&](std::size_t i) {
-      return clues_[i].heading.unit.better != v1::BETTER_NONE || clues_[i].is_long ||
-             clues_[i].heading.statistic != Statistic::kNone || clues_[i].heading.names_variant;
-    };
-    const auto first = std::ranges::find_if(
-        values, [&](std::size_t i) { return is_sure(i) && clues_[i].heading.unit.name != "x"; });
-    if (first == values.end()) return GuessWithoutUnits();
-    for (const std::size_t i : unclear_) {
+    const auto first = std::ranges::find_if(values, [&](std::size_t i) {
       const Heading& heading = clues_[i].heading;
-      const Contents& cells = clues_[i].contents;
-      const bool is_chosen = cells.odd == 0 || (cells.fractions == 0 && cells.recurs);
-      if (cells.numbers == 0) {
-        RoleAt(i) = Role::kIgnored;
-      } else if (heading.topic == Topic::kParameter &&
-                 (cells.fractions == 0 || is_chosen || i < *first)) {
-        RoleAt(i) = Role::kName;
-      } else if (i > *first) {
-        RoleAt(i) = Role::kValue;
-      } else {
-        // perf_report puts only its x values before its variants.
-        const bool is_likely =
-            is_chosen || (cells.fractions == 0 && clues_[*first].heading.names_variant);
-        RoleAt(i) = is_likely || cells.fractions == 0 ? Role::kName : Role::kValue;
-        if (!is_likely) doubts_.insert(i);
-      }
-    }
+      return heading.unit.name != "x" &&
+             (!heading.unit.name.empty() || heading.says_time ||
+              heading.unit.better == v1::BETTER_HIGHER || heading.statistic != Statistic::kNone ||
+              clues_[i].is_long || heading.subject == "cycles");
+    });
+    if (first == values.end()) return GuessWithoutUnits();
+    for (const std::size_t i : unclear_) RoleAt(i) = GuessBesideValues(i, i < *first);
+  }
+
+  Role GuessBesideValues(std::size_t i, bool is_before) {
+    constexpr double kMostDevices = 16;
+    const Heading& heading = clues_[i].heading;
+    const Contents& cells = clues_[i].contents;
+    if (cells.failures > 0 && cells.numbers == 0) return Role::kStatus;
+    if (IsBeforeBrackets(i) && (cells.fractions == 0 || cells.odd == 0)) return Role::kName;
+    // Such as "None" in each row.
+    if (cells.numbers == 0)
+      return is_before && cells.blanks > 0 && heading.topic != Topic::kMeasurement ? Role::kName
+                                                                                   : Role::kIgnored;
+    if (heading.topic == Topic::kParameter) return Role::kName;
+    if (header_.Find({"device", "gpu"}) == i && cells.fractions == 0 &&
+        cells.largest < kMostDevices)
+      return Role::kIgnored;
+    if (!is_before) return Role::kValue;
+    const bool is_whole = cells.fractions == 0;
+    if (is_whole ? cells.odd == 0 || cells.recurs : cells.odd == 0 && cells.recurs)
+      return Role::kName;
+    doubts_.insert(i);
+    return is_whole ? Role::kName : Role::kValue;
   }
 
   // As in "M,N,K,Triton,Torch": the sizes come first, and the variants follow.
@@ -184,7 +213,7 @@ class Inference {
                            (has_value ? header_[*at].size() > 1 && cells.fractions == 0 : !is_last);
       // Timings are seldom whole numbers where those beside them are not.
       const bool could_be_size = !has_value && cells.numbers > 0 && cells.fractions == 0 &&
-                                 cells.odd == 0 && !IsWrittenAsFraction(*at) &&
+                                 cells.ragged == 0 && !IsWrittenAsFraction(*at) &&
                                  std::any_of(at, unclear_.end(), has_fractions);
       RoleAt(*at) = is_size || could_be_size ? Role::kName : Role::kValue;
       if (could_be_size && !is_size) doubts_.insert(*at);
@@ -198,6 +227,26 @@ class Inference {
     return cell.find('.') != std::string::npos && !cell.ends_with(".000000");
   }
 
+  bool CouldName(std::size_t i, const std::vector<std::size_t>& values) const {
+    const Heading& heading = clues_[i].heading;
+    const Contents& cells = clues_[i].contents;
+    const Role role = layout_.columns[i].role;
+    if (heading.topic == Topic::kRepetition) return cells.numbers == 0;
+    if (role == Role::kIgnored)
+      return !header_[i].empty() && heading.topic != Topic::kDate &&
+             heading.topic != Topic::kMeasurement;
+    if (role != Role::kValue) return role == Role::kDetail && heading.topic == Topic::kCount;
+    // Such as "shared_mem_kb", unless the table numbers its repetitions.
+    const bool is_numbered =
+        header_.Find({"run", "trial", "rep", "repeat", "repetition", "iter", "iteration"})
+            .has_value();
+    return cells.odd == 0 && values.size() > 1 && !clues_[i].is_long && !heading.says_time &&
+           heading.unit.name != "s" && heading.unit.better != v1::BETTER_HIGHER &&
+           (unclear_.contains(i)
+                ? i != values.back() || MetricIn(layout_.columns[i].unit) == "value"
+                : !is_numbered);
+  }
+
   // Rows of one name would pass for repetitions.
   void FindWhatTellsRowsApart() {
     std::vector<std::size_t> key = layout_.With(Role::kName);
@@ -206,15 +255,7 @@ class Inference {
       if (const Place metric = layout_.columns[i].metric_from) key.push_back(*metric);
     }
     for (std::size_t i = 0; i < clues_.size(); ++i) {
-      const Heading& heading = clues_[i].heading;
-      const Contents& cells = clues_[i].contents;
-      const bool could_name =
-          heading.topic == Topic::kNote ||
-          (cells.odd == 0 &&
-           (heading.topic == Topic::kCount || (unclear_.contains(i) && values != std::vector{i}) ||
-            (RoleAt(i) == Role::kIgnored && heading.topic == Topic::kUnknown &&
-             !header_[i].empty())));
-      if (!could_name || RoleAt(i) == Role::kName || choices_.roles.contains(i)) continue;
+      if (!CouldName(i, values) || choices_.roles.contains(i)) continue;
       std::map<std::string, std::string_view> first;
       const bool differs = std::ranges::any_of(sheet_.rows(), [&](const Row& row) {
         std::string name;
@@ -230,6 +271,7 @@ class Inference {
 
   Error Doubt() const {
     std::vector<std::string> titles;
+    titles.reserve(doubts_.size());
     for (const std::size_t i : doubts_) titles.push_back(header_[i]);
     return header_.Wrong(
         "it is not clear whether {} should be a part of a case's name. This reading seems best; "
@@ -239,7 +281,7 @@ class Inference {
   }
 
   void DescribeStatuses() {
-    static const RE2 kFailure("(?i).*(?:failed|oom|error|exception)");
+    static const RE2 kFailure("(?i).*(?:failed|oom|error|exception|code|exit.?status)");
     static const RE2 kRun("(?i).*(?:status|success|ok)");
     layout_.message = header_.Find({"note", "message", "error_message", "error_msg", "reason"});
     for (const std::size_t i : layout_.With(Role::kStatus)) {
@@ -251,6 +293,11 @@ class Inference {
         status.if_no = v1::CASE_STATUS_OK;
       } else if (!RE2::FullMatch(title, kRun)) {
         status.if_no = v1::CASE_STATUS_WRONG_RESULT;
+      } else if (title.ends_with("status") && clues_[i].contents.numbers > 0) {
+        throw header_.Wrong(
+            "0 and 1 in {} could each mean success. Call it success or exit_code, or leave it out "
+            "with --ignore-columns {}.",
+            header_[i], i + 1);
       }
       // "triton_correct" says nothing of the other variants.
       for (const std::size_t value : layout_.With(Role::kValue)) {

@@ -17,7 +17,7 @@ using Place = std::optional<std::size_t>;
 enum class Role : std::uint8_t {
   kIgnored,
   kName,
-  // No part of the name. But rows of one name that differ in it are NAME, NAME #2 and so on.
+  // A part of the name only where rows of one name differ in it, as in the grids of a kernel.
   kApart,
   kValue,
   // A value's statistic, unit or metric; or the device, or a failure's message.

@@ -80,7 +80,10 @@ class RecordReader {
   }
 
  private:
-  bool IsHelions(Json record) const { return helions_.contains(record["model"]["name"].Text()); }
+  bool IsHelions(Json record) const {
+    return record["benchmark"]["name"].Text().starts_with("Helion") ||
+           helions_.contains(record["model"]["name"].Text());
+  }
 
   Reading& ReadingOf(const std::string& name, Json record) {
     Case*& item = by_name_[name];

@@ -64,7 +64,7 @@ std::size_t CountLineEnds(std::string_view text) {
 }
 
 // The rows that have any text, each without the empty cells at its end.
-std::vector<Row> Split(std::string_view text, char delimiter) {
+std::vector<Row> SplitRows(std::string_view text, char delimiter) {
   std::vector<Row> rows;
   std::size_t cells = 0;
   for (std::size_t line = 1; !text.empty(); ++line) {
@@ -173,13 +173,13 @@ std::optional<Sheet> FindSheet(std::string_view text, const HeaderTest& is_heade
   std::optional<std::pair<std::size_t, char>> first;
   // A comma is the likeliest to stand inside a cell, so it loses a tie.
   for (const char delimiter : {'\t', ';', ','}) {
-    const std::vector<Row> head = Split(text.substr(0, kHeadBytes), delimiter);
+    const std::vector<Row> head = SplitRows(text.substr(0, kHeadBytes), delimiter);
     for (std::size_t i = 0; i < head.size() && (!first || head[i].line < first->first); ++i) {
       if (is_header(std::span(head).subspan(i))) first = {head[i].line, delimiter};
     }
   }
   if (!first) return std::nullopt;
-  std::vector<Row> rows = Split(text, first->second);
+  std::vector<Row> rows = SplitRows(text, first->second);
   std::erase_if(rows, [&](const Row& row) { return row.line < first->first; });
   if (rows.empty()) return std::nullopt;
   const std::size_t columns = rows[0].cells.size();

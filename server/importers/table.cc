@@ -49,15 +49,16 @@ class TableReader {
   }
 
   void Run() {
-    for (const Row& row : sheet_.rows().subspan(layout_.has_units_row ? 1 : 0)) {
+    std::map<std::string, std::set<std::size_t>> differing = DifferingColumns();
+    for (const Row& row : rows_) {
       if (row.IsRemark() || IsSummary(row)) continue;
       RequireSameTable(row);
-      const std::string name = NameOf(row);
-      std::string apart;
-      for (const std::size_t i : apart_) apart += row[i] + '\0';
+      std::string name = NameOf(row);
+      for (const std::size_t i : std::set(differing[name]))
+        name += "," + header_[i] + "=" + Join(Split(row[i], ' '), " ");
       for (const std::string& variant : variants_) {
         const std::string whole = Join({variant, name}, "/");
-        Case*& item = by_name_[{whole, apart}];
+        Case*& item = by_name_[whole];
         if (item == nullptr) item = &cases_.AddNumbered(whole.empty() ? "all" : whole);
         ReadRow(row, variant, *item);
       }
@@ -72,6 +73,21 @@ class TableReader {
   }
 
  private:
+  // For each name, the columns that must be added to it to tell its rows apart.
+  std::map<std::string, std::set<std::size_t>> DifferingColumns() const {
+    std::map<std::string, std::set<std::size_t>> differing;
+    std::map<std::string, const Row*> first;
+    for (const Row& row : rows_) {
+      if (apart_.empty() || row.IsRemark()) continue;
+      const std::string name = NameOf(row);
+      const Row& other = *first.try_emplace(name, &row).first->second;
+      for (const std::size_t i : apart_) {
+        if (row[i] != other[i]) differing[name].insert(i);
+      }
+    }
+    return differing;
+  }
+
   bool IsSummary(const Row& row) const {
     const std::string first = Lower(row[0]);
     return (first == "average" || first == "geomean") &&
@@ -124,9 +140,8 @@ class TableReader {
   }
 
   v1::CaseStatus StatusAt(const Row& row, std::size_t place) const {
-    static const RE2 kNothing("(?i)|-+|n/?a|nan|none|null");
     const Column& column = layout_.columns[place];
-    if (RE2::FullMatch(row[place], kNothing)) return v1::CASE_STATUS_OK;
+    if (IsBlank(row[place])) return v1::CASE_STATUS_OK;
     if (const std::optional<bool> answer = AnswerIn(row[place]))
       return *answer ? column.if_yes : column.if_no;
     const bool tells_failures = column.if_no == v1::CASE_STATUS_OK;
@@ -262,14 +277,14 @@ class TableReader {
   const Row& header_;
   const Layout& layout_;
   Cases& cases_;
+  const std::span<const Row> rows_ = sheet_.rows().subspan(layout_.has_units_row ? 1 : 0);
   const std::vector<std::size_t> names_ = layout_.With(Role::kName);
   const std::vector<std::size_t> apart_ = layout_.With(Role::kApart);
   const std::vector<std::size_t> statuses_ = layout_.With(Role::kStatus);
   // In the table's order, and their columns.
   std::vector<std::string> variants_;
   std::map<std::string, std::vector<std::size_t>> values_;
-  // By name, and by what else tells them apart.
-  std::map<std::pair<std::string, std::string>, Case*> by_name_;
+  std::map<std::string, Case*> by_name_;
   bool has_repetitions_ = false;
   bool is_cut_ = false;
 };

@@ -75,6 +75,11 @@ void SetUnits(const Row& header, const AllClues& clues, Cases& cases, Layout& la
             (heading.unit.better != v1::BETTER_NONE &&
              (heading.unit.better == v1::BETTER_HIGHER) == (general.better == v1::BETTER_HIGHER)));
   };
+  // Where all are such as "global_mem" and "shared_mem", those are variants.
+  const bool has_plain = std::ranges::any_of(values, [&](std::size_t i) {
+    return clues[i].heading.topic != Topic::kMeasurement || !clues[i].heading.unit.name.empty() ||
+           clues[i].heading.subject.empty();
+  });
   const bool is_asked_for = std::ranges::any_of(values, asks_for_it);
   for (const std::size_t i : values) {
     const Heading& heading = clues[i].heading;
@@ -83,7 +88,7 @@ void SetUnits(const Row& header, const AllClues& clues, Cases& cases, Layout& la
     if (clues[i].is_long || column.unit_from) continue;
     const bool is_open = heading.topic != Topic::kMeasurement ||
                          (heading.subject.empty() && heading.unit.better == v1::BETTER_NONE) ||
-                         (values.size() == 1 && !heading.says_time);
+                         (!has_plain && !heading.says_time);
     const bool is_named = cases.options().units().contains(header[i]);
     column.is_settled = true;
     cases.CompareWithGeneralUnit(heading.unit, header[i]);

@@ -176,7 +176,8 @@ v1::PostRunResponse Post::Preview() {
   std::size_t bytes = 0;
   for (v1::CaseResult& result : whole.current) {
     result.clear_turns();
-    if ((bytes += result.ByteSizeLong()) > kMostBytes) {
+    bytes += result.ByteSizeLong();
+    if (bytes > kMostBytes) {
       preview.mutable_run()->add_notices(fmt::format(
           "These are only the first {}.", gpubench::Count(preview.results_size(), "case")));
       break;

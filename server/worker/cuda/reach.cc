@@ -45,7 +45,8 @@ class Walk {
 
   Reach Finish() {
     std::string text;
-    for (std::size_t next = 0; next < order_.size(); ++next) text += Visit(order_[next]);
+    // A visit adds to the list.
+    for (std::size_t next = 0; next < order_.size();) text += Visit(order_[next++]);
     Reach reach{.digest = Digest(text)};
     for (const auto& [place, name] : names_)
       (numbers_.contains(place) ? reach.reached : reach.unreached).insert(Signature(name));

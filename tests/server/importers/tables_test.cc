@@ -101,6 +101,59 @@ TEST(Columns, FailuresAreNoMeasurements) {
               ElementsAre("a: time 0.001 s lower", HasSubstr("b: timed_out")));
 }
 
+TEST(Columns, AFailedCheckIsNeverANameOrANote) {
+  for (const char* table :
+       {"op,ms,check\na,1,FAIL\n", "op,ms,pass\na,1,False\n", "op,ms,accuracy\na,1,False\n",
+        "op,ms,correct_vs_torch\na,1,no\n", "op,ms,result\na,1,FAIL\nb,1,N/A\nc,1,PASS\n"})
+    EXPECT_THAT(Cases(table).at(0), HasSubstr("a: wrong_result")) << table;
+  EXPECT_THAT(Cases("op,ms,exit_status\na,1,0\nb,1,139\n"),
+              ElementsAre("a: time 0.001 s lower", HasSubstr("b: crashed")));
+  ExpectCases({{"op,pass,ms\na,fwd,1\n", {"a,fwd: time 0.001 s lower"}}});
+}
+
+TEST(Columns, NoMeasurementIsANameOrIsLeftOut) {
+  for (const auto& [one, other] : {std::pair{"cpu", "gpu"},
+                                   {"host", "log"},
+                                   {"row_major", "col_major"},
+                                   {"fused_loss", "torch_loss"},
+                                   {"global_mem", "shared_mem"},
+                                   {"fast_path", "slow_path"},
+                                   {"causal", "full"},
+                                   {"max_pool", "avg_pool"}}) {
+    ExpectCases({{fmt::format("N,{},{}\n8,1.5,2.5\n", one, other),
+                  {fmt::format("{}/N=8: time 0.0015 s lower", one),
+                   fmt::format("{}/N=8: time 0.0025 s lower", other)},
+                  kInMs}});
+  }
+  ExpectCases({
+      {"N,cpu,gpu\n8,150,5\n",
+       {"cpu/N=8: time 0.15 s lower", "gpu/N=8: time 0.005 s lower"},
+       kInMs},
+      {"N,a,mine\n8,10,2.5\n",
+       {"a/N=8: time 0.01 s lower", "mine/N=8: time 0.0025 s lower"},
+       kInMs},
+      {"op,batch_latency,throughput\na,2,3\n",
+       {"a: time 0.002 s lower, throughput 3 higher"},
+       kInMs},
+      {"op,ms,vs_cublas\na,1,123\nb,1,n/a\n",
+       {"a: time 0.001 s lower, vs_cublas 123", "b: time 0.001 s lower"}},
+      {"N,version,time (s)\n8,v1,1\n", {"time/N=8,v1: time 1 s lower"}},
+      {"mem_size,A (s)\n8,1\n16,2\n",
+       {"A/mem_size=8: time 1 s lower", "A/mem_size=16: time 2 s lower"}},
+  });
+}
+
+TEST(Columns, RowsThatASettingTellsApartAreNoRepetitions) {
+  for (const auto& [title, one, other] : {std::tuple{"shared_mem_kb", "32", "64"},
+                                          {"temperature", "0.5", "1"},
+                                          {"gpu", "3090", "4090"},
+                                          {"iterations", "123", "4567"},
+                                          {"index", "int32", "int64"}}) {
+    const std::string table = fmt::format("op,{},time_ms\na,{},1\na,{},9\n", title, one, other);
+    EXPECT_EQ(Cases(table, Advice(Refusal(table))).size(), 2) << table;
+  }
+}
+
 TEST(Columns, WhatTheFirstReleaseReadRightlyKeepsItsNames) {
   ExpectCases({
       {"op,time (ms)\na,1\n", {"time/a: time 0.001 s lower"}},
@@ -126,6 +179,7 @@ TEST(Refusals, TheirAdviceGivesTheRightResult) {
       {"op,mean,stddev\na,2,1\n", {"a: time 0.002 s lower"}},
       {"op,latency,tflops\na,2,1\n", {"a: time 0.002 s lower, flops 1e+12 FLOP/s higher"}},
       {"name,value\na,2\n", {"a: time 0.002 s lower"}},
+      {"op,ms,status\na,2,0\n", {"a: time 0.002 s lower"}},
       {"op,ms,status\na,2,warm\n", {"a: time 0.002 s lower"}},
   };
   for (Table table : tables) {
@@ -169,9 +223,10 @@ TEST(Tools, TheirTablesNeedNoFlag) {
         "CUTLASS/tall/m=64,A=f16:row: wrong_result, Its Disposition is incorrect.",
         "CUTLASS/wide/m=63,A=f16:row: skipped, Its Status is misaligned_operand."}},
       {Example("ncu.csv"),
-       {"add(int, int): time 4e-06 s lower, Memory Throughput 40 % higher, Memory Throughput (B/s) "
+       {"add(int, int),Grid Size=(8, 1, 1): time 4e-06 s lower, Memory Throughput 40 % higher, "
+        "Memory Throughput (B/s) "
         "3e+09 B/s higher",
-        "add(int, int) #2: time 5e-05 s lower"}},
+        "add(int, int),Grid Size=(64, 1, 1): time 5e-05 s lower"}},
       {Example("ncu_raw.csv"),
        {"add: launch__registers_per_thread 32 register/thread, time 2.5e-06 s lower"}},
       {Example("nsys.csv"), {"fill<1, 2>: time 2e-06 s lower"}},
