@@ -41,6 +41,7 @@ std::optional<Sheet> GoogleConsoleSheet(std::string_view text) {
   static const RE2 kResult(
       R"(\s*(\S.*?)\s+([\d.]+(?:e[-+]\d+)?) ([num]?s)\s+([\d.]+(?:e[-+]\d+)?) [num]?s\s+(\d+)(\s.*)?)");
   static const RE2 kFailure(R"(\s*(\S.*?)\s+(ERROR OCCURRED|SKIPPED): '(.*)'\s*)");
+  // Spares a large table the patterns.
   if (text.find("s  ") == std::string_view::npos &&
       text.find("Iterations") == std::string_view::npos)
     return std::nullopt;
@@ -48,8 +49,8 @@ std::optional<Sheet> GoogleConsoleSheet(std::string_view text) {
                                       "error_occurred", "error_message"}}};
   std::size_t number = 0;
   for (std::size_t at = 0; at < text.size();) {
-    std::string line(text.substr(at, text.find('\n', at) - at));
-    at += line.size() + 1;
+    std::string line(text.substr(at, text.find_first_of("\r\n", at) - at));
+    at += line.size() + (text.substr(at + line.size(), 2) == "\r\n" ? 2 : 1);
     RE2::GlobalReplace(&line, kColour, "");
     Row row{++number, std::vector<std::string>(7)};
     std::string* const cell = row.cells.data();

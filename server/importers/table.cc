@@ -66,6 +66,9 @@ class TableReader {
     for (const auto& [name, item] : by_name_) {
       // Its other rows cannot make up for it.
       if (IsFailure(item->result.status())) item->readings.clear();
+      // Its other values must not pass for all that there is.
+      if (!item->readings.empty() && lacking_time_.contains(item))
+        item->Read("time", UnitOf("s")).fault = "its cell is empty.";
       if (item->readings.empty() && item->misses == 0)
         item->Miss(v1::CASE_STATUS_SKIPPED, "Its cell is empty.");
     }
@@ -168,7 +171,7 @@ class TableReader {
                             : Unguarded(row[layout_.message]));
     }
     for (const std::size_t i : values_.at(variant)) {
-      if (has_run && !row[i].empty()) ReadValue(row, i, item);
+      if (has_run) ReadValue(row, i, item);
     }
   }
 
@@ -194,7 +197,9 @@ class TableReader {
     std::string metric = column.metric_from ? Unguarded(row[column.metric_from]) : column.metric;
     if (layout_.metric_names.contains(metric)) metric = layout_.metric_names.at(metric);
     const bool is_only_shown = layout_.is_profile && metric != "time";
-    if (is_only_shown && (!amount || metric.empty())) return;
+    if (row[place].empty() && (metric == "time" || (metric.empty() && column.unit.name == "s")))
+      lacking_time_.insert(&item);
+    if (row[place].empty() || (is_only_shown && (!amount || metric.empty()))) return;
 
     Unit unit = UnitAt(row, place, amount);
     if (unit.better == v1::BETTER_NONE && column.metric_from)
@@ -285,6 +290,7 @@ class TableReader {
   std::vector<std::string> variants_;
   std::map<std::string, std::vector<std::size_t>> values_;
   std::map<std::string, Case*> by_name_;
+  std::set<Case*> lacking_time_;
   bool has_repetitions_ = false;
   bool is_cut_ = false;
 };

@@ -79,7 +79,7 @@ TEST_F(Commands, AProgramThatFailsIsOneFailedCase) {
   const std::vector<std::array<std::string, 3>> failures = {
       {"echo a,1; echo lost >&2; exit 3", "", "crashed `./bench.sh` ended with exit code 3.\nlost"},
       {"sleep 600", "timeout = '200ms'", "timed_out It did not finish"},
-      {"echo a,1; echo a,2", "", "crashed Its stdout: line 3"},
+      {"echo a,1; echo b,2,3,4", "", "crashed Its stdout: line 3"},
       {"printf 'name,value\\na,1' >out", "result = 'out'", "ok "},
       // The file of the run before is not taken for this one's.
       {"true", "result = 'out'", "crashed It wrote no out"},

@@ -116,6 +116,7 @@ TEST(GoogleBenchmark, NamesakesKeepTheirNumbersInAnyOrderAndFormat) {
 }
 
 TEST(GoogleBenchmark, ItsConsoleText) {
+  EXPECT_EQ(Cases("a  1 ns  1 ns  5\rb  2 ns  2 ns  5\r").size(), 2);
   EXPECT_THAT(Cases(Example("google.txt")),
               ElementsAre("scan<1, 2>: time 4e-06 s lower, cpu_time 1e-06 s lower, "
                           "bytes_per_second 2.14748e+09 B/s higher, hits 1500",

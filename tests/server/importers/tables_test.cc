@@ -91,6 +91,8 @@ TEST(Columns, FailuresAreNoMeasurements) {
           "fused,seq_len=128,causal=True: time 0.0005 s lower, peak_memory_mb 2.7e+08 B lower",
           "naive,seq_len=128,causal=True: wrong_result, Its correct is False."));
   EXPECT_DOUBLE_EQ(results[0].metrics(0).standard_error(), 1e-5);
+  EXPECT_THAT(Read("op,ms,peak_mb\na,,1\n").at(0).warnings().at(0).message(),
+              HasSubstr("time has no value"));
   EXPECT_THAT(
       Cases("op,time_ms\na,OOM\nb,0.000\nc,1\n"),
       ElementsAre(HasSubstr("a: crashed"), AllOf(HasSubstr("b: crashed"), HasSubstr("zero")),
