@@ -51,11 +51,10 @@ class Description {
                 v1::MetricKind kind = v1::METRIC_KIND_SIGNAL) {
     const Place place = Find(pattern);
     const Unit own = TitleOf(sheet.header()[place]).unit;
-    return (place ? layout.columns[*place] : unused_) = {
-               .role = Role::kValue,
-               .metric = metric,
-               .unit = own.name.empty() ? UnitOf(unit) : own,
-               .kind = kind};
+    Column& column = place ? layout.columns[*place] : unused_;
+    column = Column{.role = Role::kValue, .metric = metric, .unit = own, .kind = kind};
+    if (own.name.empty()) column.unit = UnitOf(unit);
+    return column;
   }
 
   Sheet& sheet;
