@@ -78,8 +78,7 @@ Words WordsOf(std::string title) {
 }
 
 std::optional<Unit> UnitInWord(const Words& words, std::size_t place, bool has_fractions) {
-  static const RE2 kBitsOrBytes("[KMGT]b(?:/s|ps)");
-  if (RE2::FullMatch(words[place], kBitsOrBytes)) return Unit{words[place], 1, v1::BETTER_HIGHER};
+  if (CouldBeBitsOrBytes(words[place])) return Unit{words[place], 1, v1::BETTER_HIGHER};
   const std::string word = Lower(words[place]);
   const bool is_seconds =
       place > 0 && place + 1 == words.size() &&

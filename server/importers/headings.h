@@ -52,4 +52,6 @@ struct Title {
 
 Title TitleOf(const std::string& cell);
 
+inline bool HasBracketedUnit(const std::string& cell) { return !TitleOf(cell).unit.name.empty(); }
+
 }  // namespace gpubench::importers

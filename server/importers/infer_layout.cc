@@ -65,12 +65,10 @@ class Inference {
 
   // As perf_report's are: they stand before its variants, which all have their unit in brackets.
   bool IsBeforeBrackets(std::size_t column) const {
-    const auto has_brackets = [](const std::string& title) {
-      return !TitleOf(title).unit.name.empty();
-    };
-    const auto first = std::find_if(header_.cells.begin() + 1, header_.cells.end(), has_brackets);
+    const auto first =
+        std::find_if(header_.cells.begin() + 1, header_.cells.end(), HasBracketedUnit);
     return first != header_.cells.end() && std::cmp_less(column, first - header_.cells.begin()) &&
-           std::all_of(first, header_.cells.end(), has_brackets);
+           std::all_of(first, header_.cells.end(), HasBracketedUnit);
   }
 
   bool IsStatus(std::size_t i) const {

@@ -27,8 +27,7 @@ std::optional<Unit> Known(std::string_view text) {
   static const RE2 kFlops(R"(([kmgtp]?)flop(?:s|/s|s/s))");
   static const RE2 kRate(R"(.+(?:/s|/sec|/second| per second)|fps|qps|ops)");
   static const RE2 kScaledRate(R"(([kmgt]?)(hz|(?:ops?|items|it|elems?|req|bits?|tokens)/s))");
-  static const RE2 kBitsOrBytes("[KMGT]b(?:/s|ps)");
-  if (RE2::FullMatch(std::string(text), kBitsOrBytes))
+  if (CouldBeBitsOrBytes(text))
     throw Invalid("{0} could be bits or bytes. Write {1}bit/s or {1}B/s.", text, text[0]);
   // As an abbreviation, it may end with a full stop.
   const std::string lower = Lower(text.substr(0, text.find_last_not_of('.') + 1));
@@ -61,6 +60,11 @@ std::optional<double> PlainNumber(std::string_view text) {
 Unit UnitOf(std::string_view text) { return Known(text).value_or(Unit{std::string(text)}); }
 
 bool IsKnownUnit(std::string_view text) { return Known(text).has_value(); }
+
+bool CouldBeBitsOrBytes(std::string_view text) {
+  static const RE2 kBitsOrBytes("[KMGT]b(?:/s|ps)");
+  return RE2::FullMatch(std::string(text), kBitsOrBytes);
+}
 
 Unit UnitInName(std::string_view name) {
   static const RE2 kPerSecond(R"((?:.*[_ ])?(\w+?)_per_s(?:ec|econd)?)");

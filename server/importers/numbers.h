@@ -27,6 +27,9 @@ Unit UnitOf(std::string_view text);
 // Whether UnitOf() knows more of `text` than its spelling.
 bool IsKnownUnit(std::string_view text);
 
+// As "Gb/s" could. UnitOf() and IsKnownUnit() refuse such a unit.
+bool CouldBeBitsOrBytes(std::string_view text);
+
 // What a metric's name says of it, as "latency_ms", "Time (us)" and "speedup" do.
 Unit UnitInName(std::string_view name);
 

@@ -99,9 +99,8 @@ class TableReader {
 
   void RequireSameTable(const Row& row) const {
     if (std::ranges::any_of(row.cells, StartsAsNumber)) return;
-    const auto has_unit = [](const std::string& cell) { return !TitleOf(cell).unit.name.empty(); };
     if ((!row[0].empty() && Lower(row[0]) == Lower(header_[0])) ||
-        std::ranges::any_of(row.cells, has_unit))
+        std::ranges::any_of(row.cells, HasBracketedUnit))
       throw row.Wrong("another table starts here. Put each into a file of its own.");
   }
 
@@ -204,9 +203,10 @@ class TableReader {
     Unit unit = UnitAt(row, place, amount);
     if (unit.better == v1::BETTER_NONE && column.metric_from)
       unit.better = UnitInName(metric).better;
-    if (!column.is_settled)
+    if (!column.is_settled) {
       cases_.CompareWithGeneralUnit(unit, Join({header_[place], row[column.unit_from]}, " "));
-    if (!column.is_settled) unit = cases_.UnitFor(metric.empty() ? "value" : metric, unit);
+      unit = cases_.UnitFor(metric.empty() ? "value" : metric, unit);
+    }
     if (amount && metric.empty() && unit.name.empty() && !cases_.HasDirection("value")) {
       throw row.Wrong("nothing says what {} is. Give its unit, as in --unit ms, or else --better.",
                       Abridge(row[place], 100));

@@ -102,10 +102,9 @@ void SetUnits(const Row& header, const AllClues& clues, Cases& cases, Layout& la
 bool HasColumnForEachVariant(const Row& header, const AllClues& clues, const Cases& cases,
                              const Layout& layout) {
   static const RE2 kSide("[MNKmnk]");
-  const auto has_brackets = [&](std::size_t i) { return !TitleOf(header[i]).unit.name.empty(); };
   const std::size_t count = clues.size();
   std::size_t first = 1;
-  while (first < count && !has_brackets(first)) ++first;
+  while (first < count && !HasBracketedUnit(header[first])) ++first;
   if (first == count) first = 1;
   while (first + 1 < count && RE2::FullMatch(header[0], kSide) &&
          RE2::FullMatch(header[first], kSide))
@@ -115,7 +114,7 @@ bool HasColumnForEachVariant(const Row& header, const AllClues& clues, const Cas
     const Column& column = layout.columns[i];
     if (header[i].empty()) continue;
     if (column.role != (i < first ? Role::kName : Role::kValue) || clues[i].is_long) return false;
-    if (i < first || has_brackets(i) || !clues[i].contents.unit.name.empty()) continue;
+    if (i < first || HasBracketedUnit(header[i]) || !clues[i].contents.unit.name.empty()) continue;
     if (general.name.empty()
             ? !cases.HasDirection("value") || !(column.unit.name.empty() || column.unit.name == "x")
             : general.name != column.unit.name || general.scale != column.unit.scale)
